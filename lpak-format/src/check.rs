@@ -1,0 +1,61 @@
+//! The checks that opening a pack leaves to `verify`, because they cost more as it grows.
+
+use alloc::vec::Vec;
+
+use crate::error::{require, span};
+use crate::name::{self, is_inside};
+use crate::{FormatError, HEADER_SIZE, Header, Index, Key, Kind, blob_alignment};
+
+/// Checks the index's checksum, the pack's id, and every rule that entries obey.
+pub fn check_index(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
+    let index = header.index(pack)?;
+    let (crc, id) = index.fingerprints(&header.base_id);
+    require(header.index_crc == crc, "the index's checksum is wrong")?;
+    require(header.id == id, "the pack's id does not match its index")?;
+
+    // Earlier names that the current one starts with. `a.txt` sorts between `a` and `a/x`, so one is not enough.
+    let mut prefixes: Vec<&[u8]> = Vec::new();
+    for entry in index.entries {
+        let name = index.name(entry)?;
+        require(name::check(name).is_ok(), "an entry has an illegal name")?;
+        require(prefixes.last().is_none_or(|previous| *previous < name), "the table is not sorted")?;
+        while prefixes.pop_if(|prefix| !name.starts_with(prefix)).is_some() {}
+        require(prefixes.last().is_none_or(|prefix| !is_inside(name, prefix)), "an entry is inside another")?;
+        prefixes.push(name);
+
+        let (offset, size) = (entry.offset.get(), entry.stored_size.get());
+        require(entry.kind()? == Kind::File || size == 0, "a folder or deletion mark has bytes")?;
+        let end = offset.checked_add(size).filter(|end| *end <= header.pack_size.get());
+        require(end.is_some() && (size == 0 || offset >= header.blobs_offset.get()), "a blob lies outside the blobs")?;
+        require(offset.is_multiple_of(blob_alignment(size)), "a blob is not aligned")?;
+    }
+    for (name, found) in index.findable() {
+        require(index.find(Key::new(name))? == Some(found), "the hash index misses a name")?;
+    }
+    Ok(())
+}
+
+/// Offset, size and CRC-32 of each distinct blob, in file order.
+pub fn blob_spans(index: &Index<'_>) -> Vec<(u64, u64, u32)> {
+    let blobs = index.entries.iter().filter(|entry| entry.stored_size != 0);
+    let mut spans: Vec<_> = blobs.map(|entry| (entry.offset.get(), entry.stored_size.get(), entry.crc.get())).collect();
+    spans.sort_unstable();
+    spans.dedup();
+    spans
+}
+
+/// Checks that blobs do not overlap, and that every byte that no checksum covers is zero.
+pub fn check_padding(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
+    // An optional feature may keep data of its own between the sections, or after them.
+    let gaps_are_ours = header.optional_features == 0;
+    require(!gaps_are_ours || pack.len() as u64 == header.pack_size.get(), "bytes follow the end of the pack")?;
+    let blobs = blob_spans(&header.index(pack)?).into_iter().map(|(offset, size, _)| (offset, size));
+    let mut end = HEADER_SIZE as u64;
+    for (offset, size) in header.sections().into_iter().chain(blobs).chain([(header.pack_size.get(), 0)]) {
+        let gap = offset.checked_sub(end).and_then(|size| span(pack, end, size));
+        let gap = gap.ok_or(FormatError::Damaged("two blobs overlap"))?;
+        require(!gaps_are_ours || gap.iter().all(|byte| *byte == 0), "padding is not zero")?;
+        end = offset.saturating_add(size);
+    }
+    Ok(())
+}

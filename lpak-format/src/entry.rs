@@ -1,0 +1,82 @@
+use zerocopy::little_endian::{U16, U32, U64};
+use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use crate::FormatError;
+use crate::error::span;
+
+/// The codec of a blob that holds the file's bytes as they are.
+pub const STORED: u8 = 0;
+/// Blobs of this size and more own whole pages, so that they can be mapped without a copy.
+pub const LARGE_BLOB: u64 = 64 * 1024;
+pub const PAGE: u64 = 4096;
+const EXECUTABLE: u8 = 1;
+
+/// The boundary that a blob starts on and is zero-padded to.
+pub fn blob_alignment(size: u64) -> u64 {
+    if size >= LARGE_BLOB { PAGE } else { 16 }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File = 0,
+    Folder = 1,
+    Deleted = 2,
+}
+
+#[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct Entry {
+    pub offset: U64,
+    pub stored_size: U64,
+    pub size: U64,
+    pub crc: U32,
+    pub name_offset: U32,
+    pub name_size: U16,
+    pub kind: u8,
+    pub flags: u8,
+    pub codec: u8,
+    pub reserved: [u8; 3],
+}
+
+impl Entry {
+    /// An entry without bytes: an empty folder, a deletion mark or an empty file.
+    pub fn bare(kind: Kind) -> Entry {
+        Entry { kind: kind as u8, ..Entry::new_zeroed() }
+    }
+
+    pub fn file(offset: u64, size: u64, crc: u32, executable: bool) -> Entry {
+        Entry {
+            offset: offset.into(),
+            stored_size: size.into(),
+            size: size.into(),
+            crc: crc.into(),
+            flags: if executable { EXECUTABLE } else { 0 },
+            ..Entry::bare(Kind::File)
+        }
+    }
+
+    #[inline]
+    pub fn kind(&self) -> Result<Kind, FormatError> {
+        match self.kind {
+            0 => Ok(Kind::File),
+            1 => Ok(Kind::Folder),
+            2 => Ok(Kind::Deleted),
+            _ => Err(FormatError::Damaged("an entry is of no known kind")),
+        }
+    }
+
+    #[inline]
+    pub fn is_executable(&self) -> bool {
+        self.flags & EXECUTABLE != 0
+    }
+
+    /// The entry's stored bytes within `pack`.
+    #[inline]
+    pub fn blob<'a>(&self, pack: &'a [u8]) -> Result<&'a [u8], FormatError> {
+        if self.codec == STORED && self.size != self.stored_size {
+            return Err(FormatError::Damaged("a stored entry has two different sizes"));
+        }
+        span(pack, self.offset.get(), self.stored_size.get())
+            .ok_or(FormatError::Damaged("an entry points outside the archive"))
+    }
+}

@@ -1,0 +1,111 @@
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use crate::error::{require, span};
+use crate::hash_index::Slot;
+use crate::{Entry, FormatError, Index};
+
+pub const MAGIC: [u8; 4] = *b"LPAK";
+pub const HEADER_SIZE: usize = size_of::<Header>();
+pub const MAX_ENTRIES: usize = 1 << 24;
+pub(crate) const TOO_MANY_ENTRIES: FormatError = FormatError::TooLarge("16,777,216 entries in one archive");
+pub(crate) const VERSION: u32 = 2;
+
+pub type PackId = [u8; 16];
+
+#[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct Header {
+    pub magic: [u8; 4],
+    pub version: U32,
+    pub required_features: U32,
+    pub optional_features: U32,
+    pub pack_size: U64,
+    pub table_offset: U64,
+    pub entry_count: U64,
+    pub names_offset: U64,
+    pub names_size: U64,
+    pub slots_offset: U64,
+    pub slot_count: U64,
+    pub blobs_offset: U64,
+    pub id: PackId,
+    pub base_id: PackId,
+    pub reserved: [u8; 8],
+    pub index_crc: U32,
+    pub header_crc: U32,
+}
+
+/// The format version, or `None` for bytes that are not an `.lpak`.
+pub fn version_of(bytes: &[u8]) -> Option<u32> {
+    let version = u32::from_le_bytes(*bytes.get(4..)?.first_chunk()?);
+    // A pack with damaged magic must not pass for a zip that it happens to contain.
+    let was_a_pack =
+        || Header::read_from_prefix(bytes).is_ok_and(|(header, _)| Header { magic: MAGIC, ..header }.crc_holds());
+    (bytes.starts_with(&MAGIC) || (version == VERSION && was_a_pack())).then_some(version)
+}
+
+impl Header {
+    /// Reads and checks the header at the start of `bytes`. The rest of the pack need not be there.
+    pub fn parse(bytes: &[u8]) -> Result<Header, FormatError> {
+        match version_of(bytes) {
+            Some(VERSION) => {}
+            Some(newer @ 3..) => return Err(FormatError::Newer("format version", newer)),
+            _ => return Err(FormatError::Damaged("no version 2 header")),
+        }
+        let cut = FormatError::Truncated { actual: bytes.len() as u64, expected: HEADER_SIZE as u64 };
+        let (header, _) = Header::read_from_prefix(bytes).map_err(|_| cut)?;
+        require(header.crc_holds(), "the header's checksum is wrong")?;
+        if header.required_features != 0 {
+            return Err(FormatError::Newer("features", header.required_features.get()));
+        }
+        if header.entry_count.get() > MAX_ENTRIES as u64 {
+            return Err(TOO_MANY_ENTRIES);
+        }
+        require(header.slot_count.get().is_power_of_two(), "the slot count is not a power of two")?;
+        let mut end = HEADER_SIZE as u64;
+        for (offset, size) in header.sections() {
+            require(offset >= end, "the sections overlap")?;
+            end = offset.saturating_add(size);
+        }
+        let blobs = header.blobs_offset.get();
+        require(end <= blobs && blobs <= header.pack_size.get(), "a section ends outside the pack")?;
+        Ok(header)
+    }
+
+    /// Offset and size of the table, the names and the slots.
+    #[inline]
+    pub fn sections(&self) -> [(u64, u64); 3] {
+        [
+            (self.table_offset.get(), self.entry_count.get().saturating_mul(size_of::<Entry>() as u64)),
+            (self.names_offset.get(), self.names_size.get()),
+            (self.slots_offset.get(), self.slot_count.get().saturating_mul(size_of::<Slot>() as u64)),
+        ]
+    }
+
+    /// The index within `pack`, which must reach at least to the end of the slots.
+    #[inline]
+    pub fn index<'a>(&self, pack: &'a [u8]) -> Result<Index<'a>, FormatError> {
+        let [table, names, slots] = self.sections();
+        let view = || {
+            Some(Index {
+                entries: <[Entry]>::ref_from_bytes(span(pack, table.0, table.1)?).ok()?,
+                names: span(pack, names.0, names.1)?,
+                slots: <[Slot]>::ref_from_bytes(span(pack, slots.0, slots.1)?).ok()?,
+            })
+        };
+        view().ok_or(FormatError::Damaged("the index ends outside the pack"))
+    }
+
+    /// The pack that this one is a patch for.
+    pub fn base(&self) -> Option<PackId> {
+        (self.base_id != PackId::default()).then_some(self.base_id)
+    }
+
+    pub fn computed_crc(&self) -> u32 {
+        crc32fast::hash(&self.as_bytes()[..HEADER_SIZE - 4])
+    }
+
+    fn crc_holds(&self) -> bool {
+        self.header_crc == self.computed_crc()
+    }
+}

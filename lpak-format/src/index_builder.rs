@@ -1,0 +1,86 @@
+use alloc::vec::Vec;
+
+use zerocopy::{FromZeros, IntoBytes};
+
+use crate::hash_index::{Slot, build_slots};
+use crate::header::{TOO_MANY_ENTRIES, VERSION};
+use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, MAGIC, MAX_ENTRIES, Name, PackId};
+
+/// An index in memory: for a pack being written, or for an archive that has none of its own.
+pub struct OwnedIndex {
+    pub entries: Vec<Entry>,
+    names: Vec<u8>,
+    slots: Vec<Slot>,
+}
+
+impl OwnedIndex {
+    /// `sorted` must be in byte order, with no name twice and none inside another.
+    pub fn new<'a>(sorted: impl ExactSizeIterator<Item = (&'a Name, Entry)>) -> Result<OwnedIndex, FormatError> {
+        if sorted.len() > MAX_ENTRIES {
+            return Err(TOO_MANY_ENTRIES);
+        }
+        let mut index = OwnedIndex { entries: Vec::with_capacity(sorted.len()), names: Vec::new(), slots: Vec::new() };
+        for (name, entry) in sorted {
+            let offset = u32::try_from(index.names.len()).map_err(|_| FormatError::TooLarge("4 GiB of names"))?;
+            index.entries.push(Entry { name_offset: offset.into(), name_size: (name.len() as u16).into(), ..entry });
+            index.names.extend_from_slice(name.as_bytes());
+        }
+        let count = index.view().findable().count();
+        if count > 2 * MAX_ENTRIES {
+            return Err(FormatError::TooLarge("33,554,432 files and folders in one archive"));
+        }
+        index.slots = build_slots(count, index.view().findable());
+        Ok(index)
+    }
+
+    #[inline]
+    pub fn view(&self) -> Index<'_> {
+        Index { entries: &self.entries, names: &self.names, slots: &self.slots }
+    }
+
+    /// Where the blobs start. It depends on the names alone, so blobs can be written before the index.
+    pub fn blobs_offset(&self) -> u64 {
+        (self.slots_offset() + self.slots.as_bytes().len() as u64).next_multiple_of(16)
+    }
+
+    fn names_offset(&self) -> u64 {
+        (HEADER_SIZE + self.entries.as_bytes().len()) as u64
+    }
+
+    fn slots_offset(&self) -> u64 {
+        (self.names_offset() + self.names.len() as u64).next_multiple_of(8)
+    }
+
+    /// Calls `write` with everything that precedes the blobs, in order.
+    pub fn write<E>(
+        &self,
+        pack_size: u64,
+        base: Option<PackId>,
+        write: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let base_id = base.unwrap_or_default();
+        let (index_crc, id) = self.view().fingerprints(&base_id);
+        let mut header = Header {
+            magic: MAGIC,
+            version: VERSION.into(),
+            pack_size: pack_size.into(),
+            table_offset: (HEADER_SIZE as u64).into(),
+            entry_count: (self.entries.len() as u64).into(),
+            names_offset: self.names_offset().into(),
+            names_size: (self.names.len() as u64).into(),
+            slots_offset: self.slots_offset().into(),
+            slot_count: (self.slots.len() as u64).into(),
+            blobs_offset: self.blobs_offset().into(),
+            id,
+            base_id,
+            index_crc: index_crc.into(),
+            ..Header::new_zeroed()
+        };
+        header.header_crc = header.computed_crc().into();
+        let [table, names, slots] = self.view().sections();
+        let zeros = |from: u64, to: u64| &[0; 16][..(to - from) as usize];
+        let after_names = zeros(self.names_offset() + names.len() as u64, self.slots_offset());
+        let after_slots = zeros(self.slots_offset() + slots.len() as u64, self.blobs_offset());
+        [header.as_bytes(), table, names, after_names, slots, after_slots].into_iter().try_for_each(write)
+    }
+}

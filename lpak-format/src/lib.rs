@@ -1,0 +1,28 @@
+//! The on-disk structures of `.lpak` files, as `spec/lpak.md` defines them.
+//!
+//! This crate is internal to lpak and has no stable API. Use `lpak-reader` and `lpak-writer`.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod check;
+mod entry;
+mod error;
+mod hash_index;
+mod header;
+mod index;
+mod index_builder;
+pub mod name;
+pub mod text;
+pub mod v1;
+
+pub use check::{blob_spans, check_index, check_padding};
+pub use entry::{Entry, Kind, LARGE_BLOB, PAGE, STORED, blob_alignment};
+pub use error::FormatError;
+pub use hash_index::{Key, PROBE_LIMIT};
+pub use header::{HEADER_SIZE, Header, MAGIC, MAX_ENTRIES, PackId, version_of};
+pub use index::{Found, Index};
+pub use index_builder::OwnedIndex;
+pub use name::Name;

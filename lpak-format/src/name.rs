@@ -1,0 +1,176 @@
+//! The rule for names, and how a name as typed becomes one that obeys it.
+
+use alloc::borrow::Cow;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub const MAX_NAME: usize = 4095;
+pub const MAX_DEPTH: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    #[error("it is not UTF-8")]
+    NotUtf8,
+    #[error("it is longer than the limit of 4,095 bytes")]
+    TooLong,
+    #[error("it is deeper than the limit of 256 levels")]
+    TooDeep,
+    #[error("it is empty, or has an empty, \".\" or \"..\" part")]
+    BadSegment,
+    #[error("it has a backslash or a NUL")]
+    BadCharacter,
+    #[error("it starts with a drive letter")]
+    Drive,
+    #[error("it leads out of the root")]
+    LeavesRoot,
+}
+
+/// A name that a pack may hold.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name(String);
+
+impl Name {
+    /// Resolves `.`, `..` and repeated slashes, then applies the rule.
+    pub fn new(typed: &str) -> Result<Name, NameError> {
+        Ok(Name(check(&resolve(typed.as_bytes())?)?.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl core::ops::Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl core::fmt::Display for Name {
+    fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// Applies the rule to a name exactly as it stands.
+pub fn check(name: &[u8]) -> Result<&str, NameError> {
+    if name.len() > MAX_NAME {
+        return Err(NameError::TooLong);
+    }
+    let text = core::str::from_utf8(name).map_err(|_| NameError::NotUtf8)?;
+    if name.contains(&b'\\') || name.contains(&0) {
+        Err(NameError::BadCharacter)
+    } else if matches!(name, [drive, b':', ..] if drive.is_ascii_alphabetic()) {
+        Err(NameError::Drive)
+    } else if name.is_empty() || !is_resolved(name) && segments(name).any(|part| matches!(part, b"" | b"." | b"..")) {
+        Err(NameError::BadSegment)
+    } else if name.len() > MAX_DEPTH && segments(name).count() > MAX_DEPTH {
+        Err(NameError::TooDeep)
+    } else {
+        Ok(text)
+    }
+}
+
+/// Removes `./`, `//`, `a/../` and a trailing slash. The root is the empty name.
+#[inline]
+pub fn resolve(typed: &[u8]) -> Result<Cow<'_, [u8]>, NameError> {
+    if is_resolved(typed) { Ok(Cow::Borrowed(typed)) } else { resolve_segments(typed) }
+}
+
+#[cold]
+fn resolve_segments(typed: &[u8]) -> Result<Cow<'_, [u8]>, NameError> {
+    if typed.starts_with(b"/") {
+        return Err(NameError::LeavesRoot);
+    }
+    if !segments(typed).any(|part| matches!(part, b"" | b"." | b"..")) {
+        return Ok(Cow::Borrowed(typed));
+    }
+    let mut kept: Vec<&[u8]> = Vec::new();
+    for part in segments(typed) {
+        match part {
+            b"" | b"." => {}
+            b".." => drop(kept.pop().ok_or(NameError::LeavesRoot)?),
+            _ => kept.push(part),
+        }
+    }
+    Ok(Cow::Owned(kept.join(&b'/')))
+}
+
+/// True if no part is empty or starts with a dot, which is enough to need no resolving.
+#[inline]
+pub fn is_resolved(name: &[u8]) -> bool {
+    let (Some(first), Some(last)) = (name.first(), name.last()) else { return true };
+    // '.' and '/' differ only in their lowest bit.
+    let starts_oddly = |before: u8, byte: u8| (before == b'/') & (byte | 1 == b'/');
+    *first | 1 != b'/' && *last != b'/' && !any_pair(&name[..name.len() - 1], &name[1..], starts_oddly)
+}
+
+/// Tests two equally long slices side by side. Whole blocks with no early exit compile to vector code.
+#[inline(always)]
+pub(crate) fn any_pair(left: &[u8], right: &[u8], test: impl Fn(u8, u8) -> bool) -> bool {
+    let block = |left: &[u8; 16], right: &[u8; 16]| (0..16).fold(false, |any, i| any | test(left[i], right[i]));
+    match (left.last_chunk(), right.last_chunk()) {
+        (Some(left_end), Some(right_end)) => {
+            let blocks = left.as_chunks().0.iter().zip(right.as_chunks().0);
+            blocks.fold(block(left_end, right_end), |any, (left, right)| any | block(left, right))
+        }
+        _ => left.iter().zip(right).any(|(left, right)| test(*left, *right)),
+    }
+}
+
+fn segments(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+    name.split(|byte| *byte == b'/')
+}
+
+/// The folders above `name`, outermost first, without the root.
+pub fn ancestors(name: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    name.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(at, _)| &name[..at])
+}
+
+/// True if `name` is somewhere inside `folder`.
+#[inline]
+pub fn is_inside(name: &[u8], folder: &[u8]) -> bool {
+    name.get(folder.len()) == Some(&b'/') && name.starts_with(folder)
+}
+
+/// `folder/name`, where either may be the root.
+pub fn join(folder: &str, name: &str) -> String {
+    let slash = if folder.is_empty() || name.is_empty() { "" } else { "/" };
+    [folder, slash, name].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rule_names_what_is_wrong() {
+        for good in ["a", "..a/.b", "caf\u{e9}/x y", "ab:c", "a/c:d", &"x".repeat(4095), &["d"; 256].join("/")] {
+            assert_eq!(check(good.as_bytes()), Ok(good));
+        }
+        for bad in ["", "/a", "a/", "a//b", ".", "a/../b", "0123456789abcdef0123456789/./x"] {
+            assert_eq!(check(bad.as_bytes()), Err(NameError::BadSegment), "{bad}");
+        }
+        assert_eq!(check(b"a\\b"), Err(NameError::BadCharacter));
+        assert_eq!(check(b"a\0"), Err(NameError::BadCharacter));
+        assert_eq!(check(b"C:/x"), Err(NameError::Drive));
+        assert_eq!(check(b"\xff"), Err(NameError::NotUtf8));
+        assert_eq!(check(&[b'x'; 4096]), Err(NameError::TooLong));
+        assert_eq!(check(["d"; 257].join("/").as_bytes()), Err(NameError::TooDeep));
+    }
+
+    #[test]
+    fn dots_resolve_at_every_position_and_never_climb_out() {
+        for length in 1..50 {
+            let folder = "f".repeat(length);
+            for typed in ["/./x", "//x", "/y/../x", "/x/", "/x/."] {
+                assert_eq!(Name::new(&[&folder, typed].concat()).unwrap().as_str(), join(&folder, "x"));
+            }
+        }
+        for typed in ["..", "a/../..", "/a"] {
+            assert_eq!(resolve(typed.as_bytes()), Err(NameError::LeavesRoot));
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! A Quake-style game folder.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::opener::Opener;
+use super::stack::{MAX_SOURCES, too_many_sources};
+use crate::source::Folder;
+use crate::{Error, Result};
+
+/// Whether this extension makes a file, or a folder, a source that goes above the PAKs.
+pub(super) fn is_package_extension(extension: &str, is_folder: bool) -> bool {
+    let known: &[&str] = if is_folder { &["pk3dir", "dpkdir"] } else { &["pk3", "dpk", "lpak"] };
+    known.iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+/// The names of the sources in `folder`, lowest first. Files with an extension in `extra` go with the pk3s.
+pub fn gamedir_order(folder: &Path, extra: &[&str]) -> io::Result<Vec<OsString>> {
+    let mut ranked = Vec::new();
+    for child in std::fs::read_dir(folder)? {
+        let (path, name) = child.map(|child| (child.path(), child.file_name()))?;
+        let Some(extension) = path.extension().and_then(|extension| extension.to_str()) else { continue };
+        let is_folder = path.is_dir();
+        let is_pak = !is_folder && extension.eq_ignore_ascii_case("pak");
+        let is_extra = !is_folder && extra.iter().any(|extra| extra.eq_ignore_ascii_case(extension));
+        if is_pak || is_extra || is_package_extension(extension, is_folder) {
+            ranked.push((!is_pak, name.to_ascii_lowercase(), name));
+        }
+    }
+    ranked.sort();
+    Ok(ranked.into_iter().map(|(_, _, name)| name).collect())
+}
+
+pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
+    let names = gamedir_order(folder, &[])?;
+    if names.len() >= MAX_SOURCES {
+        return Err(too_many_sources());
+    }
+    for path in names.iter().map(|name| folder.join(name)) {
+        match std::fs::metadata(&path).map_err(Error::from).and_then(|found| opener.source(&path, &found)) {
+            Ok(source) => opener.push(source),
+            Err(cause) => opener.warnings.push(format!("skipped {}: {cause}", path.display())),
+        }
+    }
+    opener.push(Arc::new(Folder::new(folder, opener.stack.options.confine_links, names.into_iter().collect())?));
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! `packs.index`, as `spec/packs-index.md` defines it.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::mount::Origin;
+use super::packages::parse_dependency;
+use super::stack::{MAX_SOURCES, too_many_sources};
+use super::{Mount, Stack};
+use crate::error::error;
+use crate::home::Home;
+use crate::{Error, ErrorKind, Options, Result, Vfs};
+
+const MAX_SIZE: u64 = 4 << 20;
+
+/// Each item is kept with its line number.
+#[derive(Default)]
+pub struct IndexFile {
+    path: PathBuf,
+    mounts: Vec<(usize, Mount)>,
+    package_folders: Vec<(usize, PathBuf)>,
+    roots: Vec<PathBuf>,
+    home: Option<(usize, String)>,
+    home_first: Option<usize>,
+    ignore_case: bool,
+    verify: bool,
+}
+
+/// Trimmed lines. A file that was joined from several may have a BOM on any of them.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r')).map(|line| line.trim_start_matches('\u{feff}').trim())
+}
+
+fn invalid(message: impl std::fmt::Display) -> Error {
+    error(ErrorKind::InvalidInput, message)
+}
+
+impl IndexFile {
+    pub fn read(path: &Path) -> Result<IndexFile> {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes));
+        read.map_err(|cause| Error::io("read", path, cause))?;
+        IndexFile::parse(path, &bytes)
+    }
+
+    /// Touches no file.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<IndexFile> {
+        if bytes.len() as u64 > MAX_SIZE {
+            return Err(error(ErrorKind::TooLarge, "past the limit of 4 MiB for an index").within(path.display()));
+        }
+        let text = lpak_format::text::decode(bytes).map_err(|cause| invalid(cause).within(path.display()))?;
+        let mut index = IndexFile { path: path.to_owned(), ..IndexFile::default() };
+        for (number, line) in (1..).zip(lines(text)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
+            index.parse_line(number, line).map_err(|cause| index.at_line(number, cause))?;
+        }
+        match (index.home_first, &index.home) {
+            (Some(number), None) => Err(index.at_line(number, invalid("\"home-first\" needs a \"home\" line"))),
+            _ => Ok(index),
+        }
+    }
+
+    fn at_line(&self, number: usize, cause: Error) -> Error {
+        cause.within(format_args!("{}:{number}", self.path.display()))
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    fn path_of(&self, value: &str) -> PathBuf {
+        self.folder().join(value.replace('\\', "/"))
+    }
+
+    fn parse_line(&mut self, number: usize, line: &str) -> Result<()> {
+        let (word, value) =
+            line.split_once(char::is_whitespace).map_or((line, ""), |(word, value)| (word, value.trim()));
+        match (word.to_ascii_lowercase().as_str(), value) {
+            ("splash" | "splashbg", _) => {}
+            ("pack" | "gamedir" | "packages" | "package" | "from" | "at" | "group" | "root" | "home", "") => {
+                return Err(invalid(format_args!("\"{word}\" needs a value")));
+            }
+            ("pack", path) => self.mounts.push((number, Mount::new(self.path_of(path)))),
+            ("gamedir", path) => self.mounts.push((number, Mount::gamedir(self.path_of(path)))),
+            ("packages", path) => self.package_folders.push((number, self.path_of(path))),
+            ("package", wanted) => {
+                let (name, version) = parse_dependency(wanted)?;
+                self.mounts.push((number, Mount::package(&name, version.as_deref())));
+            }
+            ("from", prefix) => self.amend(word, |mount| mount.from(prefix))?,
+            ("at", prefix) => self.amend(word, |mount| mount.at(prefix))?,
+            ("group", name) => self.amend(word, |mount| mount.group(name))?,
+            ("root", path) => self.roots.push(self.path_of(path)),
+            ("home", _) if self.home.is_some() => return Err(invalid("there is a \"home\" line already")),
+            ("home", name) => self.home = Some((number, name.replace('\\', "/"))),
+            ("optional", "") => self.amend(word, Mount::optional)?,
+            ("empty-deletes", "") => self.amend(word, Mount::empty_deletes)?,
+            ("home-first", "") => self.home_first = Some(number),
+            ("ignorecase", "") => self.ignore_case = true,
+            ("verify", "") => self.verify = true,
+            ("optional" | "empty-deletes" | "home-first" | "ignorecase" | "verify", _) => {
+                return Err(invalid(format_args!("\"{word}\" takes no value, and goes on a line of its own")));
+            }
+            (_, "") => self.mounts.push((number, Mount::new(self.path_of(word)))),
+            _ => {
+                return Err(invalid(format_args!(
+                    "unknown keyword \"{word}\" (for a path with spaces, write \"pack {line}\")"
+                )));
+            }
+        }
+        if self.mounts.len() + self.package_folders.len() > MAX_SOURCES { Err(too_many_sources()) } else { Ok(()) }
+    }
+
+    fn amend(&mut self, word: &str, change: impl FnOnce(Mount) -> Mount) -> Result<()> {
+        let (number, mount) =
+            self.mounts.pop().ok_or_else(|| invalid(format_args!("\"{word}\" needs a source above it")))?;
+        self.mounts.push((number, change(mount)));
+        Ok(())
+    }
+
+    /// The paths of its `pack` lines, whether they are there or not.
+    pub fn pack_paths(&self) -> impl Iterator<Item = &Path> {
+        self.mounts.iter().filter_map(|(_, mount)| match &mount.origin {
+            Origin::Path(path) => Some(path.as_path()),
+            _ => None,
+        })
+    }
+
+    pub fn package_folders(&self) -> impl Iterator<Item = &Path> {
+        self.package_folders.iter().map(|(_, folder)| folder.as_path())
+    }
+
+    /// Leaves out `home`, for commands that are about what is shipped.
+    pub fn without_home(self) -> IndexFile {
+        IndexFile { home: None, home_first: None, ..self }
+    }
+
+    pub fn mount(&self, mut options: Options) -> Result<Vfs> {
+        options.ignore_case |= self.ignore_case;
+        if self.verify {
+            options = options.verify(true);
+        }
+        let absolute = |path: &Path| std::path::absolute(path).map_err(|cause| Error::io("find", path, cause));
+        let mut stack = Stack { options, ..Stack::default() };
+        stack.roots = self.roots.iter().map(|root| absolute(root)).collect::<Result<_>>()?;
+        stack.default_roots = absolute(&self.path)?
+            .parent()
+            .map(Path::to_owned)
+            .into_iter()
+            .chain(std::env::current_dir().ok())
+            .collect();
+        for (number, folder) in &self.package_folders {
+            stack.add_packages(folder).map_err(|cause| self.at_line(*number, cause))?;
+        }
+        for (number, mount) in &self.mounts {
+            let mounted = stack.mount(mount.clone(), None).and_then(|id| stack.check_bases(Some(id)));
+            mounted.map_err(|cause| self.at_line(*number, cause))?;
+        }
+        if let Some((number, name)) = &self.home {
+            let home = Home::locate(name, self.folder()).and_then(|path| Home::new(&path, self.home_first.is_some()));
+            stack.home = Some(home.map_err(|cause| self.at_line(*number, cause))?);
+        }
+        Ok(Vfs::over(stack))
+    }
+}

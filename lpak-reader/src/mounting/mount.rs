@@ -1,0 +1,158 @@
+use std::path::{Path, PathBuf};
+
+use lpak_format::name;
+
+use crate::error::error;
+use crate::{Bytes, ErrorKind, Result};
+
+/// Something to mount, and how.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    pub(super) origin: Origin,
+    pub(super) placement: Placement,
+    pub(super) group: Option<String>,
+    pub(super) optional: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Origin {
+    Path(PathBuf),
+    Bytes(PathBuf, Bytes),
+    Gamedir(PathBuf),
+    Package(String, Option<String>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Placement {
+    pub(crate) from: String,
+    pub(crate) at: String,
+    pub(crate) empty_deletes: bool,
+}
+
+impl Mount {
+    fn of(origin: Origin) -> Mount {
+        Mount { origin, placement: Placement::default(), group: None, optional: false }
+    }
+
+    /// An `.lpak`, a zip, a Quake PAK or a folder, told apart by content.
+    pub fn new(path: impl Into<PathBuf>) -> Mount {
+        Mount::of(Origin::Path(path.into()))
+    }
+
+    /// An archive in memory, which is not copied. `label` stands for its path.
+    pub fn bytes(label: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Mount {
+        Mount::of(Origin::Bytes(label.into(), Bytes::from_owner(bytes)))
+    }
+
+    /// A Quake-style game folder: its PAKs, then its other archives, then its loose files.
+    pub fn gamedir(path: impl Into<PathBuf>) -> Mount {
+        Mount::of(Origin::Gamedir(path.into()))
+    }
+
+    /// A package and its dependencies, from the folders given to [`Vfs::add_packages`](crate::Vfs::add_packages).
+    /// With no version, the newest.
+    pub fn package(name: &str, version: Option<&str>) -> Mount {
+        Mount::of(Origin::Package(name.into(), version.map(Into::into)))
+    }
+
+    /// Exposes only this sub-tree, with the prefix stripped. Mounting fails if the source has no such folder.
+    pub fn from(mut self, prefix: &str) -> Mount {
+        self.placement.from = prefix.into();
+        self
+    }
+
+    /// Exposes the source under this folder.
+    pub fn at(mut self, prefix: &str) -> Mount {
+        self.placement.at = prefix.into();
+        self
+    }
+
+    /// A label, to unmount or read by.
+    pub fn group(self, name: &str) -> Mount {
+        Mount { group: Some(name.into()), ..self }
+    }
+
+    /// The source may be absent, but not damaged. A later [`refresh`](crate::Vfs::refresh) looks for it again.
+    pub fn optional(self) -> Mount {
+        Mount { optional: true, ..self }
+    }
+
+    /// An empty file in an archive is a deletion mark.
+    pub fn empty_deletes(mut self) -> Mount {
+        self.placement.empty_deletes = true;
+        self
+    }
+
+    pub(super) fn label(&self) -> String {
+        match &self.origin {
+            Origin::Path(path) | Origin::Bytes(path, _) | Origin::Gamedir(path) => path.display().to_string(),
+            Origin::Package(name, None) => format!("package {name}"),
+            Origin::Package(name, Some(version)) => format!("package {name} {version}"),
+        }
+    }
+
+    pub(super) fn resolve_prefixes(&mut self) -> Result<()> {
+        for prefix in [&mut self.placement.from, &mut self.placement.at].into_iter().filter(|prefix| !prefix.is_empty())
+        {
+            let typed = prefix.replace('\\', "/");
+            let resolved = name::resolve(typed.trim_start_matches('/').as_bytes())
+                .and_then(|name| if name.is_empty() { Ok(String::new()) } else { name::check(&name).map(Into::into) });
+            *prefix = resolved.map_err(|cause| {
+                error(ErrorKind::InvalidName, format_args!("the prefix {prefix} is illegal: {cause}"))
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Names one [`Mount`] in a [`Vfs`](crate::Vfs). No two mounts in a process have the same id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MountId(#[doc(hidden)] pub u64);
+
+/// One mounted archive or folder. A gamedir or a package has several, with the same id.
+#[derive(Clone, Debug)]
+pub struct MountInfo {
+    pub(super) id: MountId,
+    pub(super) path: PathBuf,
+    pub(super) placement: Placement,
+    pub(super) group: Option<String>,
+    pub(super) package: Option<super::Package>,
+}
+
+impl MountInfo {
+    /// The mount that brought it in.
+    pub fn id(&self) -> MountId {
+        self.id
+    }
+
+    /// The archive or folder.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The sub-tree that is exposed. Empty for all of it.
+    pub fn from(&self) -> &str {
+        &self.placement.from
+    }
+
+    /// The folder that it is exposed under. Empty for the root.
+    pub fn at(&self) -> &str {
+        &self.placement.at
+    }
+
+    /// Its group.
+    pub fn group(&self) -> Option<&str> {
+        self.group.as_deref()
+    }
+
+    /// Its name and version, if it was mounted as a package.
+    pub fn package(&self) -> Option<(&str, &str)> {
+        self.package.as_ref().map(|package| (package.name.as_str(), package.version.as_str()))
+    }
+
+    /// The name, and any version, of each package that it depends on.
+    pub fn dependencies(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let all = self.package.iter().flat_map(|package| &package.dependencies);
+        all.map(|(name, version)| (name.as_str(), version.as_deref()))
+    }
+}

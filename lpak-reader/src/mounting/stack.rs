@@ -1,0 +1,190 @@
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::mount::Origin;
+use super::opener::Opener;
+use super::{Mount, MountId, MountInfo};
+use crate::error::error;
+use crate::home::Home;
+use crate::source::Stamp;
+use crate::tree::Layer;
+use crate::{Error, ErrorKind, Options, Result};
+
+pub(super) const MAX_SOURCES: usize = 16384;
+
+pub(super) fn too_many_sources() -> Error {
+    error(ErrorKind::TooLarge, "past the limit of 16,384 sources in one tree")
+}
+
+/// Everything that makes up a tree. Cheap to clone, so that a change that fails changes nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Stack {
+    pub(crate) options: Options,
+    /// Lowest first.
+    pub(super) mounts: Vec<Arc<Mounted>>,
+    pub(super) package_folders: Vec<PathBuf>,
+    pub(crate) home: Option<Home>,
+    pub(crate) roots: Vec<PathBuf>,
+    /// Where the tree appears if there is no root.
+    pub(crate) default_roots: Vec<PathBuf>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Mounted {
+    pub(super) id: MountId,
+    pub(super) mount: Mount,
+    /// The mount's absolute path, and what was there.
+    path: Option<PathBuf>,
+    stamp: Option<Stamp>,
+    /// Lowest first.
+    pub(super) layers: Vec<Arc<Layer>>,
+    warnings: Vec<String>,
+}
+
+impl Mounted {
+    fn is_at(&self, path: &Path, stamp: Option<&Stamp>) -> bool {
+        let same_stamp = self.stamp.zip(stamp).is_some_and(|(own, other)| own.is_same_file(other));
+        same_stamp || self.path.as_deref().is_some_and(|own| own.file_name() == path.file_name() && own == path)
+    }
+
+    fn repeats(&self, mount: &Mount, path: Option<&Path>, stamp: Option<&Stamp>) -> bool {
+        let same_origin = match (&self.mount.origin, &mount.origin) {
+            (Origin::Path(_), Origin::Path(_)) | (Origin::Gamedir(_), Origin::Gamedir(_)) => {
+                path.is_some_and(|path| self.is_at(path, stamp))
+            }
+            (Origin::Bytes(_, a), Origin::Bytes(_, b)) => std::ptr::eq::<[u8]>(&**a, &**b),
+            (Origin::Package(a, a_version), Origin::Package(b, b_version)) => (a, a_version) == (b, b_version),
+            _ => false,
+        };
+        same_origin && self.mount.placement == mount.placement && self.mount.group == mount.group
+    }
+}
+
+fn metadata_if_present(path: &Path) -> Result<Option<std::fs::Metadata>> {
+    match std::fs::metadata(path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        found => Ok(Some(found?)),
+    }
+}
+
+impl Stack {
+    /// Lowest first. A package that several mounts need comes once, beneath all of them.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = (&Mounted, &Arc<Layer>)> {
+        let mut seen = HashSet::new();
+        let all = self.mounts.iter().flat_map(|mounted| mounted.layers.iter().map(move |layer| (&**mounted, layer)));
+        all.filter(move |(_, layer)| layer.package.is_none() || seen.insert(Arc::as_ptr(layer)))
+    }
+
+    /// Mounts on top, or beneath `below`. Patches are not checked against their bases here.
+    pub(super) fn mount(&mut self, mount: Mount, below: Option<MountId>) -> Result<MountId> {
+        let original = mount.clone();
+        self.insert(mount, below).map_err(|cause| cannot_mount(&original, cause))
+    }
+
+    fn insert(&mut self, mut mount: Mount, below: Option<MountId>) -> Result<MountId> {
+        static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
+        mount.resolve_prefixes()?;
+        let given = match &mount.origin {
+            Origin::Path(path) | Origin::Gamedir(path) => Some(path.as_path()),
+            _ => None,
+        };
+        let path = given.map(std::path::absolute).transpose()?;
+        let found = given.map(metadata_if_present).transpose()?.flatten();
+        let stamp = found.as_ref().map(Stamp::of);
+        if let Some(old) = self.mounts.iter().find(|old| old.repeats(&mount, path.as_deref(), stamp.as_ref())) {
+            let (id, is_replaced) = (old.id, old.stamp != stamp && found.as_ref().is_some_and(|new| new.is_file()));
+            return if is_replaced { self.refresh(id).map(|()| id) } else { Ok(id) };
+        }
+        let Opener { layers, warnings, .. } = Opener::open(self, &mount, given.zip(found.as_ref()))?;
+        let count: usize = self.mounts.iter().map(|mounted| mounted.layers.len().max(1)).sum();
+        if count + layers.len().max(1) > MAX_SOURCES {
+            return Err(too_many_sources());
+        }
+        let id = MountId(NEXT_ID.fetch_add(1, Relaxed) as u64);
+        let position = below.and_then(|below| self.position(below)).unwrap_or(self.mounts.len());
+        self.mounts.insert(position, Arc::new(Mounted { id, mount, path, stamp, layers, warnings }));
+        Ok(id)
+    }
+
+    fn position(&self, id: MountId) -> Option<usize> {
+        self.mounts.iter().position(|mounted| mounted.id == id)
+    }
+
+    pub(super) fn refresh(&mut self, id: MountId) -> Result<()> {
+        let position =
+            self.position(id).ok_or_else(|| error(ErrorKind::NotFound, "cannot refresh: it is not mounted"))?;
+        let old = &self.mounts[position];
+        let reopen = || {
+            let found = old.path.as_deref().map(metadata_if_present).transpose()?.flatten();
+            let Opener { layers, warnings, .. } =
+                Opener::open(self, &old.mount, old.path.as_deref().zip(found.as_ref()))?;
+            Ok(Mounted { layers, warnings, stamp: found.as_ref().map(Stamp::of), ..Mounted::clone(old) })
+        };
+        let new = reopen().map_err(|cause| cannot_mount(&old.mount, cause))?;
+        self.mounts[position] = Arc::new(new);
+        Ok(())
+    }
+
+    /// Drops the mounts of `path`, and any archive of that path that a gamedir brought in.
+    pub(super) fn unmount_path(&mut self, path: &Path) -> bool {
+        let before = (self.mounts.len(), self.layers().count());
+        let stamp = std::fs::metadata(path).ok().as_ref().map(Stamp::of);
+        let absolute = std::path::absolute(path).unwrap_or_default();
+        let is_it = |layer: &Arc<Layer>| {
+            let own = layer.archive().and_then(|archive| archive.stamp);
+            [path, &absolute].contains(&layer.path())
+                || own.zip(stamp).is_some_and(|(own, other)| own.is_same_file(&other))
+        };
+        self.mounts.retain(|mounted| {
+            !mounted.is_at(&absolute, stamp.as_ref())
+                && (matches!(mounted.mount.origin, Origin::Gamedir(_)) || !mounted.layers.last().is_some_and(is_it))
+        });
+        for mounted in &mut self.mounts {
+            if matches!(mounted.mount.origin, Origin::Gamedir(_)) && mounted.layers.iter().any(is_it) {
+                Arc::make_mut(mounted).layers.retain(|layer| !is_it(layer));
+            }
+        }
+        before != (self.mounts.len(), self.layers().count())
+    }
+
+    /// Fails if a patch, in the mount `only` or else anywhere, lacks its base beneath it.
+    pub(super) fn check_bases(&self, only: Option<MountId>) -> Result<()> {
+        let headers =
+            || self.layers().filter_map(|(mounted, layer)| Some((mounted.id, layer, layer.archive()?.header()?)));
+        for (height, (id, layer, header)) in headers().enumerate() {
+            if let Some(base) = header.base().filter(|_| only.is_none_or(|only| only == id))
+                && !headers().take(height).any(|(_, _, beneath)| beneath.id == base)
+            {
+                let (path, base) = (layer.path().display(), u128::from_be_bytes(base));
+                let message = format_args!(
+                    "cannot mount {path}: it is a patch for the pack with id {base:032x}, which is not beneath it (mount that pack, and any earlier patch, first)"
+                );
+                return Err(error(ErrorKind::InvalidInput, message));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn infos(&self) -> Vec<MountInfo> {
+        let describe = |(mounted, layer): (&Mounted, &Arc<Layer>)| MountInfo {
+            id: mounted.id,
+            path: layer.path().to_owned(),
+            placement: layer.placement.clone(),
+            group: mounted.mount.group.clone(),
+            package: layer.package.clone(),
+        };
+        self.layers().map(describe).collect()
+    }
+
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let of_archives = self.layers().filter_map(|(_, layer)| layer.archive()).flat_map(|archive| &archive.warnings);
+        let all = self.mounts.iter().flat_map(|mounted| &mounted.warnings).chain(of_archives);
+        all.map(|warning| lpak_format::text::printable(warning).into_owned()).collect()
+    }
+}
+
+fn cannot_mount(mount: &Mount, cause: Error) -> Error {
+    cause.within(format_args!("cannot mount {}", mount.label()))
+}

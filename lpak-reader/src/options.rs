@@ -1,0 +1,36 @@
+/// How a [`Vfs`](crate::Vfs) treats all of its sources.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) ignore_case: bool,
+    pub(crate) check_indexes: bool,
+    pub(crate) check_files: bool,
+    pub(crate) confine_links: bool,
+    pub(crate) max_file_size: Option<u64>,
+}
+
+impl Options {
+    /// Exact names, no checksums, no size cap, and links in folders followed anywhere.
+    pub fn new() -> Options {
+        Options::default()
+    }
+
+    /// Ignores ASCII case in every lookup. Within a source the exact name wins, then the bytewise first.
+    pub fn ignore_case(self, on: bool) -> Options {
+        Options { ignore_case: on, ..self }
+    }
+
+    /// Checks each index when it is mounted, and each file's checksum before its first read.
+    pub fn verify(self, on: bool) -> Options {
+        Options { check_indexes: on, check_files: on, ..self }
+    }
+
+    /// Hides every link that leads out of the folder source that it is in.
+    pub fn confine_links(self, on: bool) -> Options {
+        Options { confine_links: on, ..self }
+    }
+
+    /// Refuses to read or open a file of more than `bytes`.
+    pub fn max_file_size(self, bytes: u64) -> Options {
+        Options { max_file_size: Some(bytes), ..self }
+    }
+}

@@ -1,0 +1,71 @@
+use std::path::Path;
+
+use crate::mounting::mount_unchecked;
+use crate::source::Archive;
+use crate::tree::Tree;
+use crate::{Bytes, DirEntry, File, Metadata, Mount, Result, Vfs};
+
+/// One archive by itself: an `.lpak`, a zip or a Quake PAK. A patch opens without its base.
+#[derive(Clone)]
+pub struct Pack {
+    vfs: Vfs,
+    tree: std::sync::Arc<Tree>,
+}
+
+impl Pack {
+    /// Maps an archive. For an `.lpak` this reads only the header, however many entries there are.
+    pub fn open(path: impl AsRef<Path>) -> Result<Pack> {
+        Pack::mount(Mount::new(path.as_ref()))
+    }
+
+    /// Reads an archive in memory, without copying it.
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Pack> {
+        Pack::mount(Mount::bytes("the pack in memory", bytes))
+    }
+
+    fn mount(mount: Mount) -> Result<Pack> {
+        let vfs = Vfs::new();
+        mount_unchecked(&vfs, mount)?;
+        Ok(Pack { tree: vfs.shared.tree.load_full(), vfs })
+    }
+
+    pub(crate) fn archive(&self) -> Option<&Archive> {
+        self.tree.layers.first()?.archive()
+    }
+
+    /// A file's contents. A stored file is not copied.
+    pub fn read(&self, name: &str) -> Result<Bytes> {
+        self.vfs.read(name)
+    }
+
+    /// Opens a file as a stream.
+    pub fn open_file(&self, name: &str) -> Result<File> {
+        self.vfs.open(name)
+    }
+
+    /// What a name is.
+    pub fn metadata(&self, name: &str) -> Result<Metadata> {
+        self.vfs.metadata(name)
+    }
+
+    /// A folder's files and folders, in byte order. The root is `""`.
+    pub fn read_dir(&self, folder: &str) -> Result<Vec<DirEntry>> {
+        self.vfs.read_dir(folder)
+    }
+
+    /// The name of every file, in byte order.
+    pub fn files(&self) -> Result<Vec<String>> {
+        self.vfs.files("")
+    }
+
+    /// Checks the structure and every checksum. The error names each damaged file, one a line.
+    pub fn verify(&self) -> Result<()> {
+        self.vfs.verify()
+    }
+}
+
+impl std::fmt::Debug for Pack {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_tuple("Pack").field(&self.tree.layers.first().map(|layer| layer.path())).finish()
+    }
+}

@@ -1,0 +1,102 @@
+//! Says which layer to ask first, so that a lookup in many archives costs little more than in one.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use once_cell::race::OnceBox;
+
+use super::Layer;
+
+/// With fewer archives than this, asking each is as quick.
+const MIN_ARCHIVES: usize = 4;
+const MAX_PROBES: usize = 256;
+const NONE: u16 = u16::MAX;
+
+/// Layers are numbered from the top. Names that share a tag share a slot, which only makes a search start higher.
+#[derive(Clone, Copy)]
+struct Slot {
+    tag: u32,
+    top: u16,
+    /// The top layer in which the name is a file or a deletion mark.
+    top_leaf: u16,
+}
+
+pub(super) struct Directory {
+    slots: Box<[Slot]>,
+    /// Whether some archive has a file or deletion mark where a lower one has a folder.
+    pub(super) has_covers: bool,
+}
+
+impl Directory {
+    #[inline]
+    fn position(&self, hash: u64) -> Option<usize> {
+        let mut run = (0..MAX_PROBES).map(|step| (hash as usize).wrapping_add(step) & (self.slots.len() - 1));
+        run.find(|at| self.slots[*at].top == NONE || self.slots[*at].tag == (hash >> 32) as u32)
+    }
+
+    /// No archive above this layer has the name.
+    #[inline]
+    pub(super) fn top(&self, hash: u64) -> usize {
+        self.position(hash).map_or(0, |at| self.slots[at].top.into())
+    }
+
+    /// No archive above this layer has the name as a file or deletion mark.
+    #[inline]
+    pub(super) fn top_leaf(&self, hash: u64) -> usize {
+        self.position(hash).map_or(0, |at| self.slots[at].top_leaf.into())
+    }
+
+    fn build(layers: &[Arc<Layer>], any_case: bool) -> Option<Directory> {
+        let mut names = Vec::new();
+        for (layer, depth) in layers.iter().zip(0..NONE).filter(|(layer, _)| layer.archive().is_some()) {
+            layer.each_hash(any_case, |hash, is_folder| names.push((hash, depth, is_folder)))?;
+        }
+        let slots = vec![Slot { tag: 0, top: NONE, top_leaf: NONE }; (names.len() * 2).next_power_of_two()];
+        let mut directory = Directory { slots: slots.into(), has_covers: false };
+        for (hash, depth, is_folder) in names {
+            let Some(at) = directory.position(hash) else {
+                directory.has_covers = true;
+                continue;
+            };
+            let slot = &mut directory.slots[at];
+            directory.has_covers |= is_folder && slot.top_leaf < depth;
+            let top_leaf = if is_folder { slot.top_leaf } else { slot.top_leaf.min(depth) };
+            *slot = Slot { tag: (hash >> 32) as u32, top: slot.top.min(depth), top_leaf };
+        }
+        Some(directory)
+    }
+}
+
+/// Mounting must not cost more for a larger pack, so the directory is built later: by the one reader that finds that
+/// going without has cost as much as building it will. Other readers carry on meanwhile.
+pub(super) struct LazyDirectory {
+    built: OnceBox<Directory>,
+    is_wanted: AtomicBool,
+    probes_left: AtomicUsize,
+}
+
+impl LazyDirectory {
+    pub(super) fn new(layers: &[Arc<Layer>]) -> LazyDirectory {
+        let sizes = || layers.iter().filter_map(|layer| Some(layer.archive()?.index().ok()?.entries.len()));
+        let is_wanted = AtomicBool::new(sizes().count() >= MIN_ARCHIVES);
+        LazyDirectory { built: OnceBox::new(), is_wanted, probes_left: AtomicUsize::new(sizes().sum()) }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, layers: &[Arc<Layer>], any_case: bool) -> Option<&Directory> {
+        if self.is_wanted.load(Relaxed) {
+            self.count_lookup(layers, any_case);
+        }
+        self.built.get()
+    }
+
+    #[cold]
+    fn count_lookup(&self, layers: &[Arc<Layer>], any_case: bool) {
+        if self.probes_left.fetch_sub(layers.len(), Relaxed) <= layers.len()
+            && self.is_wanted.swap(false, Relaxed)
+            && let Some(directory) = Directory::build(layers, any_case)
+        {
+            self.built.get_or_init(|| Box::new(directory));
+        }
+    }
+}

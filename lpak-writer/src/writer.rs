@@ -1,0 +1,243 @@
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
+
+use crate::atomic_file::AtomicFile;
+use crate::blobs::Blobs;
+use crate::gather::Gathered;
+use crate::item::{Content, Item, legal_name};
+use crate::read_ahead::read_in_order;
+use crate::{Error, ErrorKind, Progress, Summary, plan};
+
+const MAX_THREADS: usize = 8;
+/// Bytes between nudges to the disk, so that it writes while we read and little is left for the last flush.
+const FLUSH_STEP: u64 = 8 << 20;
+
+type OnProgress = Box<dyn FnMut(Progress) -> ControlFlow<()> + Send>;
+
+/// Gathers files, then writes them as one pack.
+pub struct Writer {
+    out: PathBuf,
+    pub(crate) gathered: Gathered,
+    pub(crate) is_patch: bool,
+    pub(crate) base: Option<PackId>,
+    use_rules: bool,
+    strict: bool,
+    dry_run: bool,
+    is_version_1: bool,
+    threads: usize,
+    on_progress: OnProgress,
+}
+
+impl Writer {
+    /// Starts a pack that [`write`](Writer::write) will put at `out`. A file already there is never packed.
+    pub fn new(out: impl Into<PathBuf>) -> Writer {
+        let (out, mut gathered) = (out.into(), Gathered::default());
+        if out.is_file() {
+            gathered.skip(&out);
+        }
+        Writer {
+            out,
+            gathered,
+            is_patch: false,
+            base: None,
+            use_rules: true,
+            strict: false,
+            dry_run: false,
+            is_version_1: false,
+            threads: std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS),
+            on_progress: Box::new(|_| ControlFlow::Continue(())),
+        }
+    }
+
+    /// Whether `.packignore` files govern roots added from now on. On by default.
+    pub fn use_packignore(&mut self, on: bool) -> &mut Writer {
+        self.use_rules = on;
+        self
+    }
+
+    /// Fails, and writes nothing, if there is any warning.
+    pub fn strict(&mut self, on: bool) -> &mut Writer {
+        self.strict = on;
+        self
+    }
+
+    /// Reads everything and gives the true summary, but writes nothing.
+    pub fn dry_run(&mut self, on: bool) -> &mut Writer {
+        self.dry_run = on;
+        self
+    }
+
+    /// Writes format version 1, which has no empty folders, executable bits or sharing, and ends at 2 GiB.
+    pub fn version_1(&mut self, on: bool) -> &mut Writer {
+        self.is_version_1 = on;
+        self
+    }
+
+    /// How many threads read the inputs, from 1 to 8. The pack does not depend on it.
+    pub fn threads(&mut self, count: usize) -> &mut Writer {
+        self.threads = count.clamp(1, MAX_THREADS);
+        self
+    }
+
+    /// Calls `report` as input is read. `Break` cancels, and leaves an older pack as it was.
+    pub fn on_progress(&mut self, report: impl FnMut(Progress) -> ControlFlow<()> + Send + 'static) -> &mut Writer {
+        self.on_progress = Box::new(report);
+        self
+    }
+
+    /// Adds the file or folder `base/root`, named by its path from `base`. Links are followed, and `.packignore`
+    /// files from `base` down apply. An absolute or `../` root is stored under its last component.
+    pub fn add_root(&mut self, base: impl AsRef<Path>, root: impl AsRef<Path>) -> Result<&mut Writer, Error> {
+        self.gathered.add_root(base.as_ref(), root.as_ref(), self.use_rules).map(|()| self)
+    }
+
+    /// Adds a file or folder as `name`. No `.packignore` governs it.
+    pub fn add_path(&mut self, name: &str, path: impl AsRef<Path>) -> Result<&mut Writer, Error> {
+        self.gathered.add_as(path.as_ref(), name).map(|()| self)
+    }
+
+    /// Adds a file from memory.
+    pub fn add_bytes(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<&mut Writer, Error> {
+        let (name, bytes) = (legal_name(name)?, bytes.into());
+        let item = Item {
+            name,
+            kind: Kind::File,
+            size: bytes.len() as u64,
+            executable: false,
+            content: Content::Bytes(bytes),
+        };
+        self.gathered.push(item).map(|()| self)
+    }
+
+    /// Adds a deletion mark, which hides the file or folder `name` in the packs beneath this one.
+    pub fn add_deletion(&mut self, name: &str) -> Result<&mut Writer, Error> {
+        self.gathered.push(Item::bare(legal_name(name)?, Kind::Deleted)).map(|()| self)
+    }
+
+    pub(crate) fn into_items(mut self) -> Result<(Vec<Item>, Summary), Error> {
+        plan::settle(&mut self.gathered.items)?;
+        Ok((self.gathered.items, self.gathered.summary))
+    }
+
+    /// Writes the pack to a temporary file, flushes it, and renames it into place.
+    pub fn write(mut self) -> Result<Summary, Error> {
+        let mut index = self.plan()?;
+        if self.dry_run {
+            self.place_blobs(&mut index, None, None)?;
+            return Ok(self.gathered.summary);
+        }
+        let out = AtomicFile::create(&self.out).map_err(|cause| self.cannot_write(cause))?;
+        let file = out.file();
+        std::thread::scope(|scope| {
+            let (nudge, nudges) = sync_channel(1);
+            let flush = move || nudges.into_iter().try_for_each(|()| file.sync_data());
+            let flusher =
+                std::thread::Builder::new().spawn_scoped(scope, flush).map_err(|cause| self.cannot_write(cause))?;
+            self.place_blobs(&mut index, Some(file), Some(nudge))?;
+            self.write_index(&index, file)?;
+            // The system reports a failed write only once, and that may have been to the flusher.
+            let flushed = flusher.join().unwrap_or_else(|_| Err(io::Error::other("flushing failed")));
+            flushed.map_err(|cause| self.cannot_write(cause))
+        })?;
+        let total = self.gathered.summary.bytes;
+        report(&mut self.on_progress, Progress { done: total, total })?;
+        out.commit().map_err(|cause| self.cannot_write(cause))?;
+        Ok(self.gathered.summary)
+    }
+
+    fn cannot_write(&self, cause: io::Error) -> Error {
+        Error::io("write", &self.out, cause)
+    }
+
+    fn plan(&mut self) -> Result<OwnedIndex, Error> {
+        plan::settle(&mut self.gathered.items)?;
+        if self.is_version_1 {
+            self.fit_version_1()?;
+        }
+        let Gathered { items, summary, .. } = &mut self.gathered;
+        summary.files = items.iter().filter(|item| item.kind == Kind::File).count() as u64;
+        summary.bytes = items.iter().fold(0, |sum, item| item.size.saturating_add(sum));
+        let index =
+            OwnedIndex::new(items.iter().map(|item| (&item.name, Entry::bare(item.kind)))).map_err(Error::too_large)?;
+        summary.warnings.extend(plan::name_warnings(&index.view()));
+
+        let warnings = || summary.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");
+        if !self.is_patch && items.iter().all(|item| item.kind == Kind::Folder) {
+            let left_out = summary.left_out.len();
+            let rules = if left_out > 0 { format!(" (.packignore left out {left_out})") } else { String::new() };
+            return Err(Error::invalid(format!("nothing to pack{rules}: {}", warnings()).trim_end_matches(": ")));
+        }
+        if self.strict && !summary.warnings.is_empty() {
+            return Err(Error::new(ErrorKind::Strict, format!("strict packing allows no warning: {}", warnings())));
+        }
+        let padded = items.iter().map(|item| item.size.min(v1::MAX_SIZE).next_multiple_of(v1::ALIGNMENT));
+        if self.is_version_1 && v1::blobs_offset(&index.view()) + padded.sum::<u64>() > v1::MAX_SIZE {
+            return Err(Error::too_large(v1::TOO_LARGE));
+        }
+        Ok(index)
+    }
+
+    fn fit_version_1(&mut self) -> Result<(), Error> {
+        let dropped: Vec<Item> = self.gathered.items.extract_if(.., |item| item.kind != Kind::File).collect();
+        for Item { name, kind, .. } in dropped {
+            if kind == Kind::Deleted {
+                return Err(Error::invalid(format!("version 1 cannot hold the deletion mark {name}")));
+            }
+            self.gathered.warn(format!("{name} is an empty folder, which version 1 cannot hold, and is left out"));
+        }
+        Ok(())
+    }
+
+    fn place_blobs(
+        &mut self,
+        index: &mut OwnedIndex,
+        file: Option<&File>,
+        nudge: Option<SyncSender<()>>,
+    ) -> Result<(), Error> {
+        let Gathered { items, summary, .. } = &mut self.gathered;
+        let cannot_write = |cause: io::Error| Error::io("write", &self.out, cause);
+        let start = if self.is_version_1 { v1::blobs_offset(&index.view()) } else { index.blobs_offset() };
+        let mut blobs = Blobs::new(items, file, start, self.is_version_1).map_err(cannot_write)?;
+        let mut progress = Progress { done: 0, total: summary.bytes };
+        let mut next_flush = FLUSH_STEP;
+        read_in_order(items, self.threads, self.is_version_1, |piece| {
+            let item = &items[piece.item];
+            if let (Some(offset), Some(digest), Kind::File) =
+                (blobs.push(&piece).map_err(cannot_write)?, piece.digest, item.kind)
+            {
+                let entry = &mut index.entries[piece.item];
+                let placed = Entry::file(offset, item.size, digest.checksum, item.executable);
+                *entry = Entry { name_offset: entry.name_offset, name_size: entry.name_size, ..placed };
+            }
+            if blobs.end >= next_flush && nudge.as_ref().is_some_and(|nudge| nudge.try_send(()).is_ok()) {
+                next_flush = blobs.end + FLUSH_STEP;
+            }
+            progress.done += piece.bytes.len() as u64;
+            report(&mut self.on_progress, progress)
+        })?;
+        (summary.pack_size, summary.shared_bytes) = (blobs.end, blobs.shared_bytes);
+        blobs.finish().map_err(cannot_write)
+    }
+
+    fn write_index(&self, index: &OwnedIndex, mut file: &File) -> Result<(), Error> {
+        file.rewind().map_err(|cause| self.cannot_write(cause))?;
+        let written = if self.is_version_1 {
+            file.write_all(&v1::encode(&index.view()).map_err(Error::too_large)?)
+        } else {
+            index.write(self.gathered.summary.pack_size, self.base, |bytes| file.write_all(bytes))
+        };
+        written.map_err(|cause| self.cannot_write(cause))
+    }
+}
+
+fn report(on_progress: &mut OnProgress, progress: Progress) -> Result<(), Error> {
+    match on_progress(progress) {
+        ControlFlow::Continue(()) => Ok(()),
+        ControlFlow::Break(()) => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
+    }
+}
