@@ -13,6 +13,11 @@ pub(crate) const VERSION: u32 = 2;
 
 pub type PackId = [u8; 16];
 
+/// The bytes in order, as hex digits.
+pub fn id_text(id: PackId) -> alloc::string::String {
+    alloc::format!("{:032x}", u128::from_be_bytes(id))
+}
+
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
 pub struct Header {

@@ -22,7 +22,7 @@ pub use check::{blob_spans, check_index, check_padding};
 pub use entry::{Entry, Kind, LARGE_BLOB, PAGE, STORED, blob_alignment};
 pub use error::FormatError;
 pub use hash_index::{Key, PROBE_LIMIT};
-pub use header::{HEADER_SIZE, Header, MAGIC, MAX_ENTRIES, PackId, version_of};
+pub use header::{HEADER_SIZE, Header, MAGIC, MAX_ENTRIES, PackId, id_text, version_of};
 pub use index::{Found, Index};
 pub use index_builder::OwnedIndex;
 pub use name::Name;

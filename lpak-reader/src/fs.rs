@@ -7,11 +7,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use lpak_format::{Kind, name};
+use lpak_format::{Kind, Name, name};
 
 use crate::global::with_global;
+use crate::home::Keep;
 use crate::source::Node;
 use crate::trace::{self, Operation, Outcome};
 use crate::tree::{Hit, Tree};
@@ -78,6 +79,22 @@ pub fn open_packed<T>(
     route(path, Operation::Open, |tree, _, hit| Ok(packed(tree.open(hit)?)?), on_disk)
 }
 
+/// Where a write to `path` goes, if that is home. Fails if the path is packed and cannot be overridden.
+#[doc(hidden)]
+pub fn path_to_write(path: &Path, keep: Keep) -> Result<Option<PathBuf>> {
+    let tree = with_global(|vfs| vfs.shared.tree.load_full())?;
+    let Some(name) = names(&tree, path).find_map(|name| Name::new(str::from_utf8(&name).ok()?).ok()) else {
+        return Ok(None);
+    };
+    let is_in_tree = tree.find(name.as_bytes())?.is_some();
+    if !is_in_tree && (tree.home().is_none() || (keep == Keep::Contents && path.exists())) {
+        return Ok(None);
+    }
+    tree.path_to_write(&name, keep, None)
+        .map(Some)
+        .map_err(|cause| cause.within(format_args!("cannot write {}", path.display())))
+}
+
 fn disk_metadata(path: &Path) -> io::Result<Metadata> {
     let special = Node { kind: Kind::File, ..Node::IMPLIED_FOLDER };
     Ok(Metadata::of(&Node::on_disk(Default::default(), &std::fs::metadata(path)?).unwrap_or(special)))
@@ -104,7 +121,7 @@ fn as_name(path: &Path) -> Option<Cow<'_, [u8]>> {
 fn names<'a>(tree: &'a Tree, path: &'a Path) -> impl Iterator<Item = Cow<'a, [u8]>> {
     let stack = &tree.stack;
     let roots = if !stack.roots.is_empty() || path.is_relative() { &stack.roots } else { &stack.default_roots };
-    let under = move |root: &std::path::PathBuf| {
+    let under = move |root: &PathBuf| {
         let absolute = std::path::absolute(path).ok()?;
         let rest =
             absolute.strip_prefix(root).ok().or_else(|| absolute.strip_prefix(root.canonicalize().ok()?).ok())?;

@@ -24,7 +24,9 @@ impl Glob {
 
     /// Whether it matches the name or a folder above it, as users of a command expect.
     pub fn selects(&self, name: &str) -> bool {
-        self.matches(name.as_bytes()) || ancestors(name.as_bytes()).any(|folder| self.matches(folder))
+        matches!(self.pattern.as_str(), "" | ".")
+            || self.matches(name.as_bytes())
+            || ancestors(name.as_bytes()).any(|folder| self.matches(folder))
     }
 
     /// The deepest folder that every match is inside.

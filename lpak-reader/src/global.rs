@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwapOption;
 
-use crate::{Error, Result, Vfs, host};
+use crate::{Result, Vfs, host};
 
 /// `EX_CONFIG` in `sysexits.h`.
-const MISCONFIGURED: i32 = 78;
+pub const MISCONFIGURED: i32 = 78;
 
 static GLOBAL: ArcSwapOption<Vfs> = ArcSwapOption::const_empty();
 
@@ -69,15 +69,11 @@ pub(crate) fn complain(message: std::fmt::Arguments<'_>) {
     let _ = std::io::stderr().write_all(format!("lpak: {message}\n").as_bytes());
 }
 
-pub fn exit_misconfigured(cause: &Error) -> ! {
-    complain(format_args!("{cause}"));
-    std::process::exit(MISCONFIGURED)
-}
-
 /// What a constructor does.
 pub fn mount_or_exit() {
     if let Err(cause) = global() {
-        exit_misconfigured(&cause);
+        complain(format_args!("{cause}"));
+        std::process::exit(MISCONFIGURED);
     }
 }
 

@@ -53,10 +53,10 @@ pub mod internal {
 
     pub use crate::error::error;
     pub use crate::extract::extract;
-    pub use crate::fs::open_packed;
+    pub use crate::fs::{open_packed, path_to_write};
     #[cfg(feature = "glob")]
     pub use crate::glob::Glob;
-    pub use crate::global::{discover, exit_misconfigured, mount_or_exit};
+    pub use crate::global::{MISCONFIGURED, discover, mount_or_exit};
     pub use crate::home::Keep;
     pub use crate::host::{Host, set_host};
     #[cfg(target_os = "linux")]

@@ -53,8 +53,8 @@ pub mod internal {
         writer.base = base;
     }
 
-    /// Keeps a folder, such as the one that the pack is written into, out of the pack.
-    pub fn skip_folder(writer: &mut crate::Writer, folder: &std::path::Path) {
-        writer.gathered.skip(folder);
+    /// Keeps a file or folder, such as the one that the pack is written into, out of the pack.
+    pub fn skip(writer: &mut crate::Writer, path: &std::path::Path) {
+        writer.gathered.skip(path);
     }
 }

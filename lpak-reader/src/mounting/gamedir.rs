@@ -41,7 +41,10 @@ pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
     for path in names.iter().map(|name| folder.join(name)) {
         match std::fs::metadata(&path).map_err(Error::from).and_then(|found| opener.source(&path, &found)) {
             Ok(source) => opener.push(source),
-            Err(cause) => opener.warnings.push(format!("skipped {}: {cause}", path.display())),
+            Err(cause) => {
+                opener.warnings.push(format!("skipped {}: {cause}", path.display()));
+                opener.skipped.push(path);
+            }
         }
     }
     opener.push(Arc::new(Folder::new(folder, opener.stack.options.confine_links, names.into_iter().collect())?));

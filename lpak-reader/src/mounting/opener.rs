@@ -1,7 +1,7 @@
 //! Turns one mount into layers, reusing archives that are open already and have not changed.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lpak_format::{Key, Kind};
@@ -19,6 +19,7 @@ pub(super) struct Opener<'a> {
     /// Lowest first.
     pub(super) layers: Vec<Arc<Layer>>,
     pub(super) warnings: Vec<String>,
+    pub(super) skipped: Vec<PathBuf>,
 }
 
 impl<'a> Opener<'a> {
@@ -28,7 +29,7 @@ impl<'a> Opener<'a> {
         mount: &'a Mount,
         found: Option<(&Path, &std::fs::Metadata)>,
     ) -> Result<Opener<'a>> {
-        let mut opener = Opener { stack, mount, layers: Vec::new(), warnings: Vec::new() };
+        let mut opener = Opener { stack, mount, layers: Vec::new(), warnings: Vec::new(), skipped: Vec::new() };
         match (&mount.origin, found) {
             (Origin::Bytes(label, bytes), _) => {
                 opener.push(Arc::new(Archive::from_bytes(label, bytes.clone(), &stack.options)?))

@@ -41,6 +41,8 @@ pub(crate) struct Mounted {
     /// Lowest first.
     pub(super) layers: Vec<Arc<Layer>>,
     warnings: Vec<String>,
+    /// The damaged archives of a gamedir.
+    skipped: Vec<PathBuf>,
 }
 
 impl Mounted {
@@ -97,14 +99,14 @@ impl Stack {
             let (id, is_replaced) = (old.id, old.stamp != stamp && found.as_ref().is_some_and(|new| new.is_file()));
             return if is_replaced { self.refresh(id).map(|()| id) } else { Ok(id) };
         }
-        let Opener { layers, warnings, .. } = Opener::open(self, &mount, given.zip(found.as_ref()))?;
+        let Opener { layers, warnings, skipped, .. } = Opener::open(self, &mount, given.zip(found.as_ref()))?;
         let count: usize = self.mounts.iter().map(|mounted| mounted.layers.len().max(1)).sum();
         if count + layers.len().max(1) > MAX_SOURCES {
             return Err(too_many_sources());
         }
         let id = MountId(NEXT_ID.fetch_add(1, Relaxed) as u64);
         let position = below.and_then(|below| self.position(below)).unwrap_or(self.mounts.len());
-        self.mounts.insert(position, Arc::new(Mounted { id, mount, path, stamp, layers, warnings }));
+        self.mounts.insert(position, Arc::new(Mounted { id, mount, path, stamp, layers, warnings, skipped }));
         Ok(id)
     }
 
@@ -118,9 +120,9 @@ impl Stack {
         let old = &self.mounts[position];
         let reopen = || {
             let found = old.path.as_deref().map(metadata_if_present).transpose()?.flatten();
-            let Opener { layers, warnings, .. } =
+            let Opener { layers, warnings, skipped, .. } =
                 Opener::open(self, &old.mount, old.path.as_deref().zip(found.as_ref()))?;
-            Ok(Mounted { layers, warnings, stamp: found.as_ref().map(Stamp::of), ..Mounted::clone(old) })
+            Ok(Mounted { layers, warnings, skipped, stamp: found.as_ref().map(Stamp::of), ..Mounted::clone(old) })
         };
         let new = reopen().map_err(|cause| cannot_mount(&old.mount, cause))?;
         self.mounts[position] = Arc::new(new);
@@ -157,9 +159,9 @@ impl Stack {
             if let Some(base) = header.base().filter(|_| only.is_none_or(|only| only == id))
                 && !headers().take(height).any(|(_, _, beneath)| beneath.id == base)
             {
-                let (path, base) = (layer.path().display(), u128::from_be_bytes(base));
+                let (path, base) = (layer.path().display(), lpak_format::id_text(base));
                 let message = format_args!(
-                    "cannot mount {path}: it is a patch for the pack with id {base:032x}, which is not beneath it (mount that pack, and any earlier patch, first)"
+                    "cannot mount {path}: it is a patch for the pack with id {base}, which is not beneath it (mount that pack, and any earlier patch, first)"
                 );
                 return Err(error(ErrorKind::InvalidInput, message));
             }
@@ -176,6 +178,10 @@ impl Stack {
             package: layer.package.clone(),
         };
         self.layers().map(describe).collect()
+    }
+
+    pub(crate) fn skipped(&self) -> impl Iterator<Item = &PathBuf> {
+        self.mounts.iter().flat_map(|mounted| &mounted.skipped)
     }
 
     pub(super) fn warnings(&self) -> Vec<String> {

@@ -151,6 +151,11 @@ impl Tree {
         Ok(archive.stored(&hit.node)?.map(|blob| archive.bytes().part(blob)))
     }
 
+    /// The archives of gamedirs that were too damaged to mount.
+    pub fn skipped(&self) -> impl Iterator<Item = &std::path::PathBuf> {
+        self.stack.skipped()
+    }
+
     /// The `root` lines of the index.
     pub fn roots(&self) -> &[std::path::PathBuf] {
         &self.stack.roots

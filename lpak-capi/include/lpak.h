@@ -1,0 +1,178 @@
+/* lpak: a game's assets in memory-mapped packs, read as one tree.
+ *
+ * A tree is a stack of sources: .lpak files, zips, Quake PAKs and folders. A later source shadows an earlier one.
+ * Names are relative UTF-8 paths with '/'. A stored file is never copied: you borrow its bytes from the mapping.
+ *
+ * Trees   Each function that takes an lpak_vfs also takes NULL, for the process-wide tree. Before main, that tree
+ *         mounts the first packs.index found: $LPAK_INDEX, beside the executable, or in ../Resources from there. If
+ *         that fails, the process says why and ends with status 78. With no index the tree starts empty.
+ * Disk    Only lpak_fopen, lpak_exists and lpak_size fall back to the disk.
+ * Errors  A function gives LPAK_OK or a code, or else NULL or -1 where it says so. lpak_last_error then has the message.
+ *         A required pointer that is NULL is LPAK_INVALID_INPUT, never a crash.
+ * Owners  What you get from a function is yours, until you pass it to the function named there. It stays valid after
+ *         its source is unmounted and after its tree is freed. lpak keeps no string that you pass.
+ * Threads Any number of threads may use one tree, and mount or unmount while others read. A stream is for one thread at a
+ *         time. Do not free an object while another thread uses it.
+ *
+ * Replace a pack by renaming a new file over it. Overwriting a mapped pack in place can raise SIGBUS.
+ */
+#ifndef LPAK_H
+#define LPAK_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Later versions may add codes. */
+enum {
+    LPAK_OK = 0,
+    LPAK_NOT_FOUND = 1,
+    LPAK_IS_A_DIRECTORY = 2,
+    LPAK_NOT_A_DIRECTORY = 3,
+    LPAK_INVALID_NAME = 4,
+    LPAK_INVALID_INPUT = 5,
+    LPAK_DAMAGED = 6,
+    LPAK_UNSUPPORTED = 7,
+    LPAK_TOO_LARGE = 8,
+    LPAK_READ_ONLY = 9,
+    LPAK_IO = 10
+};
+
+/* The code and the message of this thread's last failure. The message is never NULL, and lasts until the next one. */
+int lpak_last_code(void);
+const char *lpak_last_error(void);
+
+/* ---- Trees ---- */
+
+typedef struct lpak_vfs lpak_vfs;
+
+/* Flags for a new tree. */
+enum {
+    LPAK_IGNORE_CASE = 1,  /* lookups ignore ASCII case */
+    LPAK_VERIFY = 2,       /* check each index at mount, and each file's checksum before its first read */
+    LPAK_CONFINE_LINKS = 4 /* hide links that lead out of a folder source */
+};
+
+/* A tree of your own: empty if index is NULL, or else what that packs.index lists. A file larger than max_file_size
+ * cannot be read, unless that is 0. NULL on failure. Free it with lpak_vfs_free. */
+lpak_vfs *lpak_vfs_new(const char *index, unsigned flags, uint64_t max_file_size);
+void lpak_vfs_free(lpak_vfs *vfs);
+
+/* Flags for a mount. */
+enum {
+    LPAK_OPTIONAL = 1,      /* the source may be absent, but not damaged */
+    LPAK_EMPTY_DELETES = 2, /* an empty file in an archive is a deletion mark */
+    LPAK_GAMEDIR = 4,       /* the path is a Quake-style game folder */
+    LPAK_PACKAGE = 8        /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
+};
+
+/* Start from all zeros. */
+typedef struct lpak_mount_options {
+    const char *from;  /* expose only this sub-tree, with the prefix stripped */
+    const char *at;    /* expose it under this folder */
+    const char *group; /* a label to unmount by */
+    unsigned flags;
+} lpak_mount_options;
+
+/* Mounts an archive or a folder above the others. options and id may be NULL. */
+int lpak_mount(lpak_vfs *vfs, const char *path, const lpak_mount_options *options, uint64_t *id);
+
+/* Mounts an archive in memory, without copying it. Keep it unchanged until it is unmounted and all bytes and streams
+ * from it are given back. label stands for its path in messages. */
+int lpak_mount_memory(lpak_vfs *vfs, const char *label, const void *data, size_t size,
+                      const lpak_mount_options *options, uint64_t *id);
+
+int lpak_add_packages(lpak_vfs *vfs, const char *folder);
+
+/* Unmounting what is not mounted does nothing, and is LPAK_OK. */
+int lpak_unmount(lpak_vfs *vfs, uint64_t id);
+int lpak_unmount_path(lpak_vfs *vfs, const char *path);
+int lpak_unmount_group(lpak_vfs *vfs, const char *group);
+
+/* Reads a mount's source again, in its place in the order. */
+int lpak_refresh(lpak_vfs *vfs, uint64_t id);
+
+/* ---- Reading ---- */
+
+typedef struct lpak_bytes {
+    const void *data; /* aligned to 16 bytes, unless it is stored in a zip or PAK. Not NUL-terminated */
+    size_t size;
+    void *owner; /* private */
+} lpak_bytes;
+
+/* Borrows a whole file. Give it back with lpak_release, which zeroes *bytes, as a failure does. */
+int lpak_read(lpak_vfs *vfs, const char *name, lpak_bytes *bytes);
+void lpak_release(lpak_bytes *bytes);
+
+typedef struct lpak_stream lpak_stream;
+
+/* Opens a file without holding it in memory. NULL on failure. Close it with lpak_close. */
+lpak_stream *lpak_open(lpak_vfs *vfs, const char *name);
+void lpak_close(lpak_stream *stream);
+
+/* These give -1 on failure. A read is short only at the end of the file. whence is SEEK_SET, SEEK_CUR or SEEK_END,
+ * and a seek gives the new position. */
+int64_t lpak_stream_read(lpak_stream *stream, void *buffer, size_t size);
+int64_t lpak_stream_seek(lpak_stream *stream, int64_t offset, int whence);
+int64_t lpak_stream_tell(lpak_stream *stream);
+int64_t lpak_stream_size(lpak_stream *stream);
+
+typedef struct lpak_info {
+    uint64_t size;
+    int is_dir;
+    int is_executable;
+} lpak_info;
+
+int lpak_stat(lpak_vfs *vfs, const char *name, lpak_info *info);
+
+/* Both arguments last only for the call. Return nonzero to stop. It may call lpak, but must not throw or longjmp. */
+typedef int (*lpak_visitor)(void *context, const char *text, const lpak_info *info);
+
+/* Visits the name of each file and folder in a folder, in byte order. The root is "". */
+int lpak_list(lpak_vfs *vfs, const char *folder, lpak_visitor visit, void *context);
+
+/* Visits the path of each source that has a name: the one that wins, then those that it shadows. info is NULL for a
+ * source that deletes the name. LPAK_NOT_FOUND if there is none. */
+int lpak_which(lpak_vfs *vfs, const char *name, lpak_visitor visit, void *context);
+
+/* Visits what mounting skipped or doubted, such as a damaged archive in a gamedir. info is NULL. */
+int lpak_warnings(lpak_vfs *vfs, lpak_visitor visit, void *context);
+
+/* Asks the system to start reading a file, or all of a folder, from disk. */
+int lpak_prefetch(lpak_vfs *vfs, const char *name);
+
+/* ---- Writing, to home ---- */
+
+/* name is a folder in the user's data directory, or a path if it has a '/'. If first is nonzero, files in home shadow
+ * the sources. Otherwise a packed name is LPAK_READ_ONLY. No name or link leads out of home. */
+int lpak_set_home(lpak_vfs *vfs, const char *name, int first);
+
+/* lpak_save replaces a file atomically. Both make the folders above it. */
+int lpak_save(lpak_vfs *vfs, const char *name, const void *data, size_t size);
+int lpak_append(lpak_vfs *vfs, const char *name, const void *data, size_t size);
+int lpak_mkdir(lpak_vfs *vfs, const char *name);
+int lpak_rename(lpak_vfs *vfs, const char *from, const char *to);
+int lpak_remove(lpak_vfs *vfs, const char *name);
+
+/* ---- Drop-ins: the process-wide tree, then the disk ---- */
+
+/* As fopen. A packed name gives a read-only stream, to be closed with fclose. That stream has no descriptor, and cannot
+ * be given to freopen or read as wide characters. On Windows it is a temporary copy instead; prefer lpak_open there.
+ * With a home, writes to relative paths go there. */
+FILE *lpak_fopen(const char *path, const char *mode);
+
+/* 1 if there is such a file or folder, or else 0. */
+int lpak_exists(const char *path);
+
+/* A file's size, or -1. */
+int64_t lpak_size(const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,61 @@
+//! Arguments as C passes them. Only C makes values of these types, so they hold what `lpak.h` says they do.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char, c_void};
+use std::path::Path;
+
+use lpak_reader::internal::error;
+use lpak_reader::{ErrorKind, Result, Vfs};
+
+use crate::errors::invalid;
+
+/// Null, or a C string.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+impl Text {
+    pub fn raw(&self) -> Result<&CStr> {
+        // SAFETY: the type's invariant.
+        required((!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }))
+    }
+
+    pub fn name(&self) -> Result<&str> {
+        let raw = self.raw()?;
+        raw.to_str()
+            .map_err(|_| error(ErrorKind::InvalidName, format_args!("{} is not UTF-8", raw.to_bytes().escape_ascii())))
+    }
+
+    pub fn optional_name(&self) -> Result<Option<&str>> {
+        (!self.0.is_null()).then(|| self.name()).transpose()
+    }
+
+    #[cfg(unix)]
+    pub fn path(&self) -> Result<&Path> {
+        Ok(Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(self.raw()?.to_bytes())))
+    }
+
+    #[cfg(not(unix))]
+    pub fn path(&self) -> Result<&Path> {
+        self.name().map(Path::new)
+    }
+}
+
+pub fn required<T>(pointer: Option<T>) -> Result<T> {
+    pointer.ok_or_else(|| invalid("a required argument is NULL"))
+}
+
+/// The caller's own tree, or the process-wide one.
+pub fn tree(vfs: Option<&Vfs>) -> Result<Cow<'_, Vfs>> {
+    vfs.map_or_else(|| lpak_reader::global().map(Cow::Owned), |own| Ok(Cow::Borrowed(own)))
+}
+
+/// # Safety
+/// `data` is null, or points to `size` bytes that stay unchanged for `'a`.
+pub unsafe fn bytes<'a>(data: *const c_void, size: usize) -> Result<&'a [u8]> {
+    if size == 0 {
+        return Ok(&[]);
+    }
+    // SAFETY: the caller's promise.
+    required((!data.is_null()).then(|| unsafe { std::slice::from_raw_parts(data.cast(), size) }))
+}

@@ -1,0 +1,13 @@
+//! liblpak. `include/lpak.h` is the contract of every function here: each trusts its pointers as far as that says.
+
+#![allow(unsafe_code, clippy::missing_safety_doc)]
+
+mod arguments;
+mod drop_in;
+mod errors;
+mod file_stream;
+mod reading;
+mod trees;
+mod writing;
+
+lpak_reader::mount_before_main!();

@@ -1,0 +1,122 @@
+use std::ffi::{c_int, c_uint, c_void};
+
+use lpak_reader::{Mount, MountId, Options, Result, Vfs};
+
+use crate::arguments::{Text, bytes, tree};
+use crate::errors::{boxed, invalid, status};
+
+const IGNORE_CASE: c_uint = 1;
+const VERIFY: c_uint = 2;
+const CONFINE_LINKS: c_uint = 4;
+
+const OPTIONAL: c_uint = 1;
+const EMPTY_DELETES: c_uint = 2;
+const GAMEDIR: c_uint = 4;
+const PACKAGE: c_uint = 8;
+
+#[repr(C)]
+pub struct MountOptions {
+    from: Text,
+    at: Text,
+    group: Text,
+    flags: c_uint,
+}
+
+fn known(flags: c_uint, all: c_uint) -> Result<impl Fn(c_uint) -> bool> {
+    if flags & !all == 0 {
+        Ok(move |flag: c_uint| flags & flag != 0)
+    } else {
+        Err(invalid("a flag is unknown, or does not apply here"))
+    }
+}
+
+fn mount(vfs: Option<&Vfs>, mut mount: Mount, options: Option<&MountOptions>, id: Option<&mut u64>) -> Result<()> {
+    if let Some(options) = options {
+        mount = mount.from(options.from.optional_name()?.unwrap_or("")).at(options.at.optional_name()?.unwrap_or(""));
+        mount = options.group.optional_name()?.into_iter().fold(mount, Mount::group);
+        mount = if options.flags & OPTIONAL != 0 { mount.optional() } else { mount };
+        mount = if options.flags & EMPTY_DELETES != 0 { mount.empty_deletes() } else { mount };
+    }
+    let mounted = tree(vfs)?.mount(mount)?;
+    id.into_iter().for_each(|id| *id = mounted.0);
+    Ok(())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_vfs_new(index: Text, flags: c_uint, max_file_size: u64) -> Option<Box<Vfs>> {
+    boxed(|| {
+        let has = known(flags, IGNORE_CASE | VERIFY | CONFINE_LINKS)?;
+        let options =
+            Options::new().ignore_case(has(IGNORE_CASE)).verify(has(VERIFY)).confine_links(has(CONFINE_LINKS));
+        let options = if max_file_size == 0 { options } else { options.max_file_size(max_file_size) };
+        if index.raw().is_ok() { Vfs::from_index_with(index.path()?, options) } else { Ok(Vfs::with_options(options)) }
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_vfs_free(vfs: Option<Box<Vfs>>) {
+    drop(vfs);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_mount(
+    vfs: Option<&Vfs>,
+    path: Text,
+    options: Option<&MountOptions>,
+    id: Option<&mut u64>,
+) -> c_int {
+    status(|| {
+        let has = known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES | GAMEDIR | PACKAGE)?;
+        let source = match (has(GAMEDIR), has(PACKAGE)) {
+            (false, false) => Mount::new(path.path()?),
+            (true, false) => Mount::gamedir(path.path()?),
+            (false, true) => match path.name()?.trim().split_once(char::is_whitespace) {
+                Some((name, version)) => Mount::package(name, Some(version.trim())),
+                None => Mount::package(path.name()?.trim(), None),
+            },
+            (true, true) => return Err(invalid("a source cannot be both a gamedir and a package")),
+        };
+        mount(vfs, source, options, id)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lpak_mount_memory(
+    vfs: Option<&Vfs>,
+    label: Text,
+    data: *const c_void,
+    size: usize,
+    options: Option<&MountOptions>,
+    id: Option<&mut u64>,
+) -> c_int {
+    status(|| {
+        known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES).map(drop)?;
+        // SAFETY: the caller keeps the memory for as long as anything refers to it.
+        mount(vfs, Mount::bytes(label.path()?, unsafe { bytes(data, size) }?), options, id)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_add_packages(vfs: Option<&Vfs>, folder: Text) -> c_int {
+    status(|| tree(vfs)?.add_packages(folder.path()?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_unmount(vfs: Option<&Vfs>, id: u64) -> c_int {
+    status(|| tree(vfs).map(|vfs| vfs.unmount(MountId(id))).map(drop))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_unmount_path(vfs: Option<&Vfs>, path: Text) -> c_int {
+    status(|| Ok(tree(vfs)?.unmount_path(path.path()?)).map(drop))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_unmount_group(vfs: Option<&Vfs>, group: Text) -> c_int {
+    status(|| Ok(tree(vfs)?.unmount_group(group.name()?)).map(drop))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_refresh(vfs: Option<&Vfs>, id: u64) -> c_int {
+    status(|| tree(vfs)?.refresh(MountId(id)))
+}

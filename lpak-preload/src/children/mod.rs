@@ -1,0 +1,7 @@
+//! Starting other code: programs, libraries, and the catalogues that glibc loads by itself.
+
+pub mod catalogues;
+pub mod environment;
+pub mod library;
+pub mod program;
+pub mod spawn_actions;

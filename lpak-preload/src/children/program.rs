@@ -1,0 +1,130 @@
+//! Finds what to execute for a path that may be packed.
+
+use std::ffi::{CString, c_char, c_int};
+use std::io::BufRead;
+use std::os::fd::OwnedFd;
+
+use super::environment::{self, Strings, strings};
+use crate::base::errno::{Errno, Result, of_io, of_reader};
+use crate::base::hook::CPath;
+use crate::base::kernel;
+use crate::files::copy;
+use crate::view::route::{Answer, Operation, Request, Resolved};
+use crate::view::spot::{Spot, What};
+
+/// As in the kernel.
+const MAX_INTERPRETERS: usize = 5;
+const MAX_FIRST_LINE: usize = 255;
+
+pub enum Image {
+    /// For the kernel to find, from this folder.
+    Path(c_int, CString),
+    Copy(OwnedFd),
+}
+
+pub struct Program {
+    pub image: Image,
+    /// In place of `argv[0]`, for a packed script: its interpreter, any argument, and its own path.
+    prefix: Vec<CString>,
+    arguments: Vec<*const c_char>,
+}
+
+enum Step {
+    Run(Image),
+    Interpret(Vec<CString>),
+}
+
+/// The kernel could only give an interpreter the script's `/proc` path, so the first line is read here.
+fn step_for(spot: &Spot<'_>) -> Result<Answer<Step>> {
+    let hit = match &spot.what {
+        What::Packed(hit) if hit.node.executable => hit,
+        What::Packed(_) | What::Folder(_) => return Err(Errno::ACCESS),
+        _ => return spot.on_disk(),
+    };
+    let mut file = spot.view.tree.open(hit).map_err(of_reader)?;
+    let start = file.fill_buf().map_err(of_io)?;
+    let Some(line) = start[..start.len().min(MAX_FIRST_LINE)].strip_prefix(b"#!") else {
+        return copy::of_hit(spot, hit).map(|copy| Answer::Done(Step::Run(Image::Copy(copy))));
+    };
+    let is_blank = |byte: &u8| b" \t".contains(byte);
+    let trim = |text: &[u8]| {
+        Some(
+            text[text.iter().position(|byte| !is_blank(byte))?..=text.iter().rposition(|byte| !is_blank(byte))?]
+                .to_vec(),
+        )
+    };
+    let line = line.split(|byte| b"\n\0".contains(byte)).next().and_then(trim).ok_or(Errno::NOEXEC)?;
+    Ok(Answer::Done(Step::Interpret(
+        line.splitn(2, is_blank).filter_map(trim).map(|word| kernel::c_string(&word)).collect(),
+    )))
+}
+
+impl Program {
+    pub fn of(image: Image) -> Program {
+        Program { image, prefix: Vec::new(), arguments: Vec::new() }
+    }
+
+    /// Fails as `execve` would for something that a search of `PATH` should pass over.
+    pub fn if_executable(self) -> Result<Program> {
+        match &self.image {
+            Image::Path(_, path) if kernel::real_folder(path.to_bytes()).is_some() => Err(Errno::ACCESS),
+            Image::Path(_, path) => rustix::fs::access(path, rustix::fs::Access::EXEC_OK).map(|()| self),
+            Image::Copy(_) => Ok(self),
+        }
+    }
+
+    pub fn find(folder: c_int, path: CPath<'_>) -> Result<Program> {
+        let (mut folder, mut path, mut prefix) = (folder, path.text().to_owned(), Vec::new());
+        for _ in 0..=MAX_INTERPRETERS {
+            let step = match Request::new(Operation::Open, path.as_c_str().into()).at(folder).resolve(step_for)? {
+                Resolved::Ours(step) => step,
+                Resolved::Real(folder, path) => Step::Run(Image::Path(folder, path)),
+            };
+            match step {
+                Step::Run(image) => return Ok(Program { prefix, ..Program::of(image) }),
+                Step::Interpret(words) => {
+                    let script = std::mem::replace(&mut path, words[0].clone());
+                    prefix = words.into_iter().chain([script]).chain(prefix.into_iter().skip(1)).collect();
+                    folder = libc::AT_FDCWD;
+                }
+            }
+        }
+        Err(Errno::LOOP)
+    }
+
+    /// # Safety
+    /// As for [`strings`]. The result lives as long as both `self` and `given`.
+    pub unsafe fn arguments(&mut self, given: Strings) -> Strings {
+        if self.prefix.is_empty() {
+            return given;
+        }
+        // SAFETY: the caller's promise.
+        let rest = unsafe { strings(given) }.skip(1).map(std::ffi::CStr::as_ptr);
+        self.arguments = self.prefix.iter().map(|word| word.as_ptr()).chain(rest).chain([std::ptr::null()]).collect();
+        self.arguments.as_ptr()
+    }
+}
+
+/// Calls `attempt` with each place in `PATH` where `file` may be, as `execvp` does, until one is there.
+pub fn search<T>(file: CPath<'_>, mut attempt: impl FnMut(CPath<'_>) -> Result<T>) -> Result<T> {
+    if file.bytes().is_empty() || file.bytes().contains(&b'/') {
+        return attempt(file);
+    }
+    let mut cause = Errno::NOENT;
+    for folder in environment::variable(b"PATH").unwrap_or_else(|| b"/bin:/usr/bin".into()).split(|byte| *byte == b':')
+    {
+        let path = kernel::c_string(&[folder, if folder.is_empty() { b"" } else { b"/" }, file.bytes()].concat());
+        match attempt(path.as_c_str().into()) {
+            Err(Errno::ACCESS) => cause = Errno::ACCESS,
+            Err(Errno::NOENT | Errno::NOTDIR | Errno::STALE | Errno::NODEV | Errno::TIMEDOUT) => {}
+            outcome => return outcome,
+        }
+    }
+    Err(cause)
+}
+
+/// How a spawned child reaches one of our descriptors, whatever its file actions close or replace.
+pub fn path_from_child(fd: &OwnedFd) -> CString {
+    let process = kernel::read_link(b"/proc/thread-self").unwrap_or_else(|_| b"self".into());
+    kernel::c_string(format!("/proc/{}/fd/{}", process.escape_ascii(), std::os::fd::AsRawFd::as_raw_fd(fd)).as_bytes())
+}

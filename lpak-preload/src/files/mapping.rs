@@ -1,0 +1,60 @@
+//! `mmap` of a served descriptor, with no copy.
+
+use std::ffi::{c_int, c_void};
+
+use super::served::Stored;
+
+const PAGE: usize = lpak_format::PAGE as usize;
+
+unsafe extern "C" {
+    fn mremap(old: *mut c_void, old_size: usize, new_size: usize, flags: c_int, ...) -> *mut c_void;
+}
+
+/// A copy-on-write view of part of the pack's own private mapping, or `None` if it takes a real descriptor.
+///
+/// # Safety
+/// With `MAP_FIXED`, whatever is at `address` is replaced.
+pub unsafe fn view(
+    file: &Stored,
+    address: *mut c_void,
+    length: usize,
+    protection: c_int,
+    flags: c_int,
+    offset: i64,
+) -> Option<*mut c_void> {
+    let (offset, length) = (usize::try_from(offset).ok()?, length.checked_next_multiple_of(PAGE)?);
+    let is_fixed = flags & libc::MAP_FIXED != 0;
+    let is_allowed = match flags & !(libc::MAP_FIXED | libc::MAP_NORESERVE | libc::MAP_POPULATE | libc::MAP_DENYWRITE) {
+        libc::MAP_PRIVATE => true,
+        libc::MAP_SHARED => protection & libc::PROT_WRITE == 0,
+        _ => false,
+    };
+    let fits = offset.is_multiple_of(PAGE)
+        && length > 0
+        && offset.checked_add(length)? <= file.bytes.len().next_multiple_of(PAGE);
+    // The pack may be on a filesystem that forbids execution.
+    if !(file.owns_pages && is_allowed && fits) || protection & libc::PROT_EXEC != 0 {
+        return None;
+    }
+    let how = libc::MREMAP_MAYMOVE | libc::MREMAP_DONTUNMAP | if is_fixed { libc::MREMAP_FIXED } else { 0 };
+    let saved = crate::base::errno::get();
+    // SAFETY: the range is inside a private file mapping that is never written. DONTUNMAP leaves it mapped, and its
+    // pages are read from the file again when they are next touched.
+    let view = unsafe {
+        let view = mremap(
+            file.bytes.as_ptr().add(offset).cast_mut().cast(),
+            length,
+            length,
+            how,
+            if is_fixed { address } else { std::ptr::null_mut() },
+        );
+        if view != libc::MAP_FAILED && protection != libc::PROT_READ && libc::mprotect(view, length, protection) != 0 {
+            libc::munmap(view, length);
+            libc::MAP_FAILED
+        } else {
+            view
+        }
+    };
+    crate::base::errno::set(saved);
+    (view != libc::MAP_FAILED).then_some(view)
+}

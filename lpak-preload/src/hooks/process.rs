@@ -1,0 +1,186 @@
+//! Starting processes.
+
+use std::os::fd::AsRawFd;
+
+use super::prelude::*;
+use crate::base::vfork as vfork_state;
+use crate::children::environment::{self, Environment, Strings, strings};
+use crate::children::program::{self, Image, Program};
+use crate::children::spawn_actions::{ActionList, Rewritten};
+use crate::files::served::Sharing;
+use crate::view::base_folder;
+
+/// # Safety
+/// As for [`strings`].
+unsafe fn prepare_child(given: Strings) -> Option<Environment> {
+    served::promote_for(Sharing::Exec);
+    // SAFETY: the caller's promise.
+    unsafe { start::setup()?.inheritance.as_ref()?.complete(given) }
+}
+
+/// For `system` and `popen`, which spawn where no hook sees it.
+fn prepare_shell() {
+    served::promote_for(Sharing::Exec);
+    start::setup().and_then(|setup| setup.inheritance.as_ref()).inspect(|inheritance| inheritance.restore());
+}
+
+/// Gets ready for a new process that is made with these `clone` flags.
+pub fn prepare_clone(flags: usize) -> Option<usize> {
+    let has = |flag: c_int| flags & flag as usize != 0;
+    if !has(libc::CLONE_FILES) {
+        served::promote_for(if has(libc::CLONE_VFORK) { Sharing::Vfork } else { Sharing::All });
+    }
+    if has(libc::CLONE_VM) && has(libc::CLONE_VFORK) {
+        vfork_state::expect_child();
+    }
+    None
+}
+
+pub const VFORK: usize = (libc::CLONE_VM | libc::CLONE_VFORK) as usize;
+
+/// # Safety
+/// As for `execveat`.
+unsafe fn execute(mut program: Program, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
+    // SAFETY: what the pointers lead to is parked, and stays until this thread parks something else.
+    unsafe {
+        let completed = prepare_child(variables);
+        let (arguments, variables) =
+            (program.arguments(arguments), completed.as_ref().map_or(variables, Environment::as_ptr));
+        // A parked descriptor would later be closed in the parent, where its number means something else.
+        let (folder, path, copy) =
+            match std::mem::replace(&mut program.image, Image::Path(AT_FDCWD, Default::default())) {
+                Image::Path(folder, path) => (folder, path, None),
+                Image::Copy(copy) => (copy.as_raw_fd(), Default::default(), Some(copy)),
+            };
+        let spelled = CPath::from_ptr(path.as_ptr());
+        vfork_state::park(Box::new((program, completed, path)));
+        match copy {
+            Some(_) => execveat::real(folder, spelled, arguments, variables, libc::AT_EMPTY_PATH),
+            None if folder == AT_FDCWD && flags == 0 => execve::real(spelled, arguments, variables),
+            None => execveat::real(folder, spelled, arguments, variables, flags),
+        }
+    }
+}
+
+/// `find` is given what makes a path the child's, and must find the program.
+///
+/// # Safety
+/// As for `posix_spawn`.
+unsafe fn spawn(
+    find: impl FnOnce(&dyn Fn(CPath<'_>) -> Result<Program>) -> Result<Program>,
+    actions: *const ActionList,
+    (arguments, variables): (Strings, Strings),
+    real: impl FnOnce(CPath<'_>, *const ActionList, Strings, Strings) -> c_int,
+) -> c_int {
+    // SAFETY: the caller's promise. Everything that is passed on lives until the real call returns.
+    let attempt = || unsafe {
+        let actions = Rewritten::of(actions)?;
+        let mut program = find(&|path| Program::find(AT_FDCWD, actions.in_child(path).as_c_str().into()))?;
+        let completed = prepare_child(variables);
+        let path = match &program.image {
+            Image::Path(_, path) => path.clone(),
+            Image::Copy(copy) => program::path_from_child(copy),
+        };
+        let variables = completed.as_ref().map_or(variables, Environment::as_ptr);
+        Ok(real(path.as_c_str().into(), &actions.list(), program.arguments(arguments), variables))
+    };
+    attempt().unwrap_or_else(Errno::raw_os_error)
+}
+
+hooks! {
+    fn execve (path: CPath<'_>, arguments: Strings, variables: Strings) -> c_int {
+        if start::setup_for(path.bytes()).is_none() {
+            return execve::real(path, arguments, variables);
+        }
+        Program::find(AT_FDCWD, path).map_or_else(fail, |program| execute(program, arguments, variables, 0))
+    }
+
+    fn execveat (folder: c_int, path: CPath<'_>, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
+        let found = match start::setup_for(path.bytes()) {
+            None => return execveat::real(folder, path, arguments, variables, flags),
+            Some(_) if path.bytes().is_empty() => served::promote(folder).map(|()| Program::of(Image::Path(folder, Default::default()))),
+            Some(_) => Program::find(folder, path),
+        };
+        found.map_or_else(fail, |program| execute(program, arguments, variables, flags))
+    }
+
+    #[alone]
+    fn fexecve (fd: c_int, arguments: Strings, variables: Strings) -> c_int {
+        execveat(fd, c"".into(), arguments, variables, libc::AT_EMPTY_PATH)
+    }
+
+    fn execvpe (file: CPath<'_>, arguments: Strings, variables: Strings) -> c_int {
+        if start::setup_for(file.bytes()).is_none() {
+            return execvpe::real(file, arguments, variables);
+        }
+        reply(program::search(file, |path| {
+            execve(path, arguments, variables);
+            if errno::get() == libc::ENOEXEC {
+                let rest = strings(arguments).skip(1).map(std::ffi::CStr::as_ptr);
+                let for_shell: Vec<_> = [c"/bin/sh".as_ptr(), path.as_ptr()].into_iter().chain(rest).chain([std::ptr::null()]).collect();
+                execve(c"/bin/sh".into(), for_shell.as_ptr(), variables);
+            }
+            Err(errno::last())
+        }))
+    }
+
+    #[alone]
+    fn execv (path: CPath<'_>, arguments: Strings) -> c_int {
+        execve(path, arguments, environment::current())
+    }
+
+    #[alone]
+    fn execvp (file: CPath<'_>, arguments: Strings) -> c_int {
+        execvpe(file, arguments, environment::current())
+    }
+
+    fn posix_spawn @ "GLIBC_2.15" (child: *mut c_int, path: CPath<'_>, actions: *const ActionList, attributes: *const c_void, arguments: Strings, variables: Strings) -> c_int {
+        let real = |path: CPath<'_>, actions, arguments, variables| posix_spawn::real(child, path, actions, attributes, arguments, variables);
+        match start::setup_for(path.bytes()) {
+            Some(_) => spawn(|find| find(path), actions, (arguments, variables), real),
+            None => real(path, actions, arguments, variables),
+        }
+    }
+
+    fn posix_spawnp @ "GLIBC_2.15" (child: *mut c_int, file: CPath<'_>, actions: *const ActionList, attributes: *const c_void, arguments: Strings, variables: Strings) -> c_int {
+        if start::setup_for(file.bytes()).is_none() {
+            return posix_spawnp::real(child, file, actions, attributes, arguments, variables);
+        }
+        let real = |path: CPath<'_>, actions, arguments, variables| posix_spawn::real(child, path, actions, attributes, arguments, variables);
+        spawn(|find| program::search(file, |path| find(path)?.if_executable()), actions, (arguments, variables), real)
+    }
+
+    fn system (command: CPath<'_>) -> c_int {
+        prepare_shell();
+        system::real(command)
+    }
+
+    fn popen (command: CPath<'_>, mode: CPath<'_>) -> *mut libc::FILE {
+        prepare_shell();
+        popen::real(command, mode)
+    }
+
+    fn daemon (keep_folder: c_int, keep_descriptors: c_int) -> c_int {
+        let outcome = daemon::real(keep_folder, keep_descriptors);
+        base_folder::working_directory_changed();
+        outcome
+    }
+}
+
+/// The environment follows the null that ends the arguments.
+unsafe extern "C-unwind" fn execve_from_list(path: CPath<'_>, arguments: Strings) -> c_int {
+    // SAFETY: that is `execle`'s contract.
+    unsafe { execve(path, arguments, *arguments.add(strings(arguments).count() + 1).cast()) }
+}
+
+list_hooks! {
+    execl => execv;
+    execlp => execvp;
+    execle => execve_from_list;
+}
+
+detours! {
+    vfork | __vfork => |_| prepare_clone(VFORK);
+    _Fork => |_| prepare_clone(0);
+    clone => |arguments| prepare_clone(arguments[2]);
+}

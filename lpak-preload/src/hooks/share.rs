@@ -1,0 +1,94 @@
+//! Calls that hand a descriptor to the kernel, to glibc's own threads or to another process. It is made real first.
+
+use libc::{aiocb, fd_set, msghdr};
+
+use super::prelude::*;
+
+/// # Safety
+/// `message` is null, or as `sendmsg` takes it.
+unsafe fn promote_rights(message: *const msghdr) -> Result<()> {
+    // SAFETY: the macros stay within the control data.
+    unsafe {
+        let mut header = if message.is_null() { std::ptr::null_mut() } else { libc::CMSG_FIRSTHDR(message) };
+        while let Some(control) = header.as_ref() {
+            if (control.cmsg_level, control.cmsg_type) == (libc::SOL_SOCKET, libc::SCM_RIGHTS)
+                && control.cmsg_len <= (*message).msg_controllen
+            {
+                let count = control.cmsg_len.saturating_sub(size_of::<libc::cmsghdr>()) / size_of::<c_int>();
+                (0..count).try_for_each(|at| {
+                    served::promote(libc::CMSG_DATA(header).cast::<c_int>().add(at).read_unaligned())
+                })?;
+            }
+            header = libc::CMSG_NXTHDR(message, header);
+        }
+    }
+    Ok(())
+}
+
+/// # Safety
+/// Each set is null, or has at least `count` bits.
+unsafe fn promote_sets(count: c_int, sets: [*mut fd_set; 3]) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let is_in = |fd: c_int, set: &*mut fd_set| {
+        !set.is_null() && unsafe { *set.cast::<u8>().add(fd as usize / 8) } >> (fd % 8) & 1 == 1
+    };
+    served::numbers()
+        .take_while(|fd| *fd < count)
+        .filter(|fd| sets.iter().any(|set| is_in(*fd, set)))
+        .try_for_each(served::promote)
+}
+
+hooks! {
+    fn sendfile | sendfile64 (to: c_int, from: c_int, offset: *mut i64, size: usize) -> isize {
+        promoted(from, || sendfile::real(to, from, offset, size))
+    }
+
+    fn splice (from: c_int, from_offset: *mut i64, to: c_int, to_offset: *mut i64, size: usize, flags: c_uint) -> isize {
+        promoted(from, || splice::real(from, from_offset, to, to_offset, size, flags))
+    }
+
+    fn copy_file_range (from: c_int, from_offset: *mut i64, to: c_int, to_offset: *mut i64, size: usize, flags: c_uint) -> isize {
+        let (saved, copied) = (errno::get(), promoted(from, || copy_file_range::real(from, from_offset, to, to_offset, size, flags)));
+        if copied >= 0 || errno::get() != libc::EXDEV || !status::is_packed(from) {
+            return copied;
+        }
+        // The copy is on another filesystem, though `stat` said that the file was not.
+        errno::set(saved);
+        let own_offset = (!to_offset.is_null()).then(|| libc::lseek(to, 0, libc::SEEK_CUR));
+        if own_offset.is_some() {
+            libc::lseek(to, *to_offset, libc::SEEK_SET);
+        }
+        let sent = sendfile::real(to, from, from_offset, size);
+        if let Some(own_offset) = own_offset {
+            *to_offset += sent.max(0) as i64;
+            libc::lseek(to, own_offset, libc::SEEK_SET);
+        }
+        sent
+    }
+
+    fn sendmsg (socket: c_int, message: *const msghdr, flags: c_int) -> isize {
+        promote_rights(message).map_or_else(fail, |()| sendmsg::real(socket, message, flags))
+    }
+
+    fn sendmmsg (socket: c_int, messages: *mut libc::mmsghdr, count: c_uint, flags: c_int) -> c_int {
+        let promoted = (0..count as usize).take_while(|_| !messages.is_null()).try_for_each(|at| promote_rights(messages.add(at).cast()));
+        promoted.map_or_else(fail, |()| sendmmsg::real(socket, messages, count, flags))
+    }
+
+    fn select (count: c_int, reads: *mut fd_set, writes: *mut fd_set, errors: *mut fd_set, timeout: *mut c_void) -> c_int {
+        promote_sets(count, [reads, writes, errors]).map_or_else(fail, |()| select::real(count, reads, writes, errors, timeout))
+    }
+
+    fn pselect (count: c_int, reads: *mut fd_set, writes: *mut fd_set, errors: *mut fd_set, timeout: *mut c_void, mask: *mut c_void) -> c_int {
+        promote_sets(count, [reads, writes, errors]).map_or_else(fail, |()| pselect::real(count, reads, writes, errors, timeout, mask))
+    }
+
+    fn aio_read | aio_read64 (request: *mut aiocb) -> c_int {
+        promoted((*request).aio_fildes, || aio_read::real(request))
+    }
+
+    fn lio_listio @ "GLIBC_2.4" | lio_listio64 (mode: c_int, requests: *const *mut aiocb, count: c_int, event: *mut c_void) -> c_int {
+        let mut all = (0..count.max(0) as usize).filter_map(|at| (*requests.add(at)).as_ref());
+        all.try_for_each(|request| served::promote(request.aio_fildes)).map_or_else(fail, |()| lio_listio::real(mode, requests, count, event))
+    }
+}

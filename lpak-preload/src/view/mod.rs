@@ -1,0 +1,9 @@
+//! What a path means: where the tree appears, and what it has there.
+
+pub mod base_folder;
+pub mod locate;
+pub mod roots;
+pub mod route;
+pub mod spot;
+pub mod start;
+pub mod writes;
