@@ -1,0 +1,18 @@
+//! Links the `lpak-shim` binary as a shared library.
+
+use std::env::var;
+
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(has_shim)");
+    println!("cargo::rerun-if-changed=shim/exports.map");
+    let target = ["OS", "ENV", "ARCH"].map(|part| var(format!("CARGO_CFG_TARGET_{part}")).unwrap_or_default());
+    if target != ["linux", "gnu", "x86_64"] {
+        return;
+    }
+    println!("cargo::rustc-cfg=has_shim");
+    let exports = format!("--version-script={}/shim/exports.map", var("CARGO_MANIFEST_DIR").unwrap_or_default());
+    // -Xlinker, because -Wl would split the path at a comma.
+    for argument in ["-shared", "-Xlinker", &exports, "-Wl,-e,lpak_shim_entry,-soname,liblpak_preload.so"] {
+        println!("cargo::rustc-link-arg-bin=lpak-shim={argument}");
+    }
+}

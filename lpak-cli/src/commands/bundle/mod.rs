@@ -1,0 +1,112 @@
+mod staging;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use lpak_writer::Writer;
+
+use self::staging::Staging;
+use crate::gathering::{self, Gathering};
+use crate::output::{Output, bad_usage};
+use crate::{interrupt, shim};
+
+const PACK: &str = "game.lpak";
+const INDEX: &str = "packs.index";
+/// Starts the line of `packs.index` that tells a bundle from any other folder. The program's name follows.
+const SIGNATURE: &str = "# Made by lpak bundle for ";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The game's program
+    exe: PathBuf,
+    #[command(flatten)]
+    gathering: Gathering,
+    /// The folder to make. If it exists, it must be empty or an earlier bundle
+    #[arg(short, long, value_name = "DIR")]
+    out: PathBuf,
+    /// The program links lpak itself, so leave out the shim and the launcher
+    #[arg(long)]
+    linked: bool,
+    /// Send the game's writes to this folder in the player's data directory
+    #[arg(long, value_name = "NAME")]
+    home: Option<String>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn is_one_line(text: &str) -> bool {
+    !text.trim().is_empty() && !text.contains(char::is_control)
+}
+
+/// The files that an earlier bundle in `folder` wrote.
+fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
+    if !folder.exists() || fs::read_dir(folder).is_ok_and(|mut children| children.next().is_none()) {
+        return Ok(Vec::new());
+    }
+    let index = fs::read_to_string(folder.join(INDEX)).unwrap_or_default();
+    let Some(name) = index.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix(SIGNATURE)) else {
+        bail!("{} exists and is not a bundle, so it is left alone; choose a new or empty folder", folder.display());
+    };
+    let wrapped = format!("{name}.bin");
+    let launching = folder.join(&wrapped).exists().then(|| [wrapped, shim::LIBRARY_NAME.into()]);
+    Ok([name, PACK, INDEX].map(String::from).into_iter().chain(launching.into_iter().flatten()).collect())
+}
+
+/// Adds the program under another name, the shim, and a launcher. Gives the oldest glibc that the shim runs on.
+#[cfg(has_shim)]
+fn add_launcher(staging: &Staging, exe: &Path, name: &str) -> Result<String> {
+    crate::program::check_loads_shim(exe).context("cannot bundle it without --linked")?;
+    let (shim, wrapped) = (shim::find()?, format!("{name}.bin"));
+    let launcher = include_str!("launcher.sh").replace("@PROGRAM@", &format!("'{}'", wrapped.replace('\'', r"'\''")));
+    staging.add(&wrapped, File::open(exe)?, true)?;
+    staging.add(name, launcher.as_bytes(), true)?;
+    staging.add(shim::LIBRARY_NAME, File::open(&shim)?, true)?;
+    crate::program::oldest_glibc(&shim)
+}
+
+#[cfg(not(has_shim))]
+fn add_launcher(_: &Staging, _: &Path, _: &str) -> Result<String> {
+    bail!("the shim works only on x86-64 Linux with glibc; use --linked")
+}
+
+pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
+    let Arguments { exe, gathering, out: shown, linked, home, json } = arguments;
+    if home.as_deref().is_some_and(|home| !is_one_line(home)) {
+        return Err(bad_usage("--home takes a name on one line"));
+    }
+    ensure!(exe.is_file(), "cannot bundle {}: there is no such file", exe.display());
+    let name = exe.file_name().and_then(|name| name.to_str());
+    let name = name.filter(|name| is_one_line(name) && ![PACK, INDEX, shim::LIBRARY_NAME].contains(name));
+    let name = name.with_context(|| format!("cannot bundle {}: give the program another name", exe.display()))?;
+    let cannot_write = || format!("cannot write {}", shown.display());
+    let target = fs::canonicalize(&shown).or_else(|_| std::path::absolute(&shown)).with_context(cannot_write)?;
+    let replaced = files_of_old_bundle(&target)?;
+
+    interrupt::defer()?;
+    let staging = Staging::beside(&target).with_context(cannot_write)?;
+    let mut writer = Writer::new(staging.path.join(PACK));
+    [&target, &staging.path].into_iter().for_each(|own| lpak_writer::internal::skip(&mut writer, own));
+    gathering.add_to(&mut writer)?;
+    let glibc = (!linked).then(|| add_launcher(&staging, &exe, name)).transpose().with_context(cannot_write)?;
+    if linked {
+        File::open(&exe).and_then(|program| staging.add(name, program, true)).with_context(cannot_write)?;
+    }
+    let index =
+        format!("{SIGNATURE}{name}\npack {PACK}\n{}", home.map(|home| format!("home {home}\n")).unwrap_or_default());
+    staging.add(INDEX, index.as_bytes(), false).with_context(cannot_write)?;
+    let summary = gathering::write(writer)?;
+    lpak_reader::Vfs::from_index(staging.path.join(INDEX)).context("the bundle would not start")?;
+    staging.commit(&replaced).with_context(cannot_write)?;
+
+    if json {
+        let mut report = gathering::summary_json(&summary);
+        report["program"] = shown.join(name).to_string_lossy().into();
+        report["oldest_glibc"] = glibc.into();
+        return out.json(&report);
+    }
+    gathering.print(out, &format!("wrote {}", shown.display()), &summary)?;
+    let needs = glibc.map(|version| format!(" (the shim needs glibc {version} or later)"));
+    out.line(format_args!("start it with {}{}", shown.join(name).display(), needs.unwrap_or_default()))
+}

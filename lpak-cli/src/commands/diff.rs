@@ -1,0 +1,108 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use lpak_reader::internal::{self as reader, Tree};
+use lpak_writer::Writer;
+use lpak_writer::internal::{self as writer, Item};
+use serde_json::json;
+
+use crate::changes::Changes;
+use crate::gathering;
+use crate::output::{self, Output, size};
+use crate::source::{self, Source};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What players have: an archive or an index, or a folder that is gathered as lpak pack would
+    old: PathBuf,
+    /// What they should get, in the same forms
+    new: PathBuf,
+    /// Write a pack that, mounted over OLD, gives exactly NEW
+    #[arg(short, long, value_name = "PATCH")]
+    out: Option<PathBuf>,
+    /// Let the patch mount over anything, not only over OLD
+    #[arg(long, requires = "out")]
+    any_base: bool,
+    /// Look for a folder in DIR, and name its files from there
+    #[arg(short = 'C', value_name = "DIR", default_value = ".", hide_default_value = true)]
+    base: PathBuf,
+    /// Take what .packignore files leave out of a folder
+    #[arg(long)]
+    no_ignore: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Arguments {
+    /// One side's files, and its tree unless it is a folder.
+    fn side(&self, path: &Path) -> Result<(Vec<Item>, Option<std::sync::Arc<Tree>>)> {
+        if !self.base.join(path).is_dir() {
+            let vfs = Source::Path(path.to_owned()).shipped()?;
+            return Ok((source::items(&vfs)?, Some(reader::tree(&vfs))));
+        }
+        let mut gatherer = Writer::new(self.out.clone().unwrap_or_default());
+        [&self.old, &self.new]
+            .into_iter()
+            .filter(|side| side.is_file())
+            .for_each(|side| writer::skip(&mut gatherer, side));
+        gatherer.use_packignore(!self.no_ignore).add_root(&self.base, path)?;
+        let (items, summary) = writer::into_items(gatherer)?;
+        summary.warnings.iter().for_each(output::warn);
+        if !summary.left_out.is_empty() {
+            output::hint(format_args!(
+                ".packignore leaves {} out of {}",
+                output::count(summary.left_out.len(), "file"),
+                path.display()
+            ));
+        }
+        Ok((items, None))
+    }
+
+    fn write(&self, patch: &Path, items: Vec<Item>, old: Option<&Tree>) -> Result<u64> {
+        let layers = || old.iter().flat_map(|tree| &tree.layers);
+        let mut inputs = layers().map(|layer| layer.path()).chain([self.old.as_path(), &self.new]);
+        let is_input = inputs.any(|input| same_file::is_same_file(input, patch).unwrap_or(false));
+        ensure!(!is_input, "{} is part of what is being compared; write the patch to another file", patch.display());
+        let base = layers().find_map(|layer| layer.archive()?.id()).filter(|_| !self.any_base);
+        if base.is_none() && !self.any_base {
+            output::warn(format_args!(
+                "{} has no version 2 pack, so the patch will mount over anything",
+                self.old.display()
+            ));
+        }
+        let mut pack = Writer::new(patch);
+        writer::make_patch(&mut pack, base);
+        items.into_iter().try_for_each(|item| writer::add_item(&mut pack, item))?;
+        Ok(gathering::write(pack)?.pack_size)
+    }
+}
+
+pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
+    let ((old, old_tree), (new, _)) = (arguments.side(&arguments.old)?, arguments.side(&arguments.new)?);
+    let first_names = old.first().zip(new.first()).map(|(old, new)| format!("{} and {}", old.name, new.name));
+    let Changes { added, changed, deleted, shares_a_name, patch } =
+        Changes::between(&old, new, old_tree.as_ref().is_some_and(|tree| tree.ignores_case()))?;
+    if let Some(names) = first_names.filter(|_| !shares_a_name) {
+        output::warn(format_args!(
+            "OLD and NEW share no name (their first are {names}); -C sets how a folder's files are named"
+        ));
+    }
+    let patch_size =
+        arguments.out.as_ref().map(|path| arguments.write(path, patch, old_tree.as_deref())).transpose()?;
+    if arguments.json {
+        return out.json(&json!({"added": added, "changed": changed, "deleted": deleted, "patch_size": patch_size}));
+    }
+    for (label, names) in [("added", &added), ("changed", &changed), ("deleted", &deleted)] {
+        names.iter().try_for_each(|name| out.line(format_args!("{label:<8} {name}")))?;
+    }
+    let written =
+        arguments.out.zip(patch_size).map(|(path, bytes)| format!("; wrote {}, {}", path.display(), size(bytes)));
+    out.line(format_args!(
+        "{} added, {} changed, {} deleted{}",
+        added.len(),
+        changed.len(),
+        deleted.len(),
+        written.unwrap_or_default()
+    ))
+}

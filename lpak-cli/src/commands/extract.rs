@@ -1,0 +1,52 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use lpak_reader::internal::{self, Kind};
+
+use crate::interrupt;
+use crate::output::{self, FAILED, Output, count, size};
+use crate::source::{self, SourceArguments};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: SourceArguments,
+    /// Write only these files and folders. * stays within a folder, and ** crosses folders
+    glob: Vec<String>,
+    /// The folder to write into. Nothing is written outside it
+    #[arg(short, long, value_name = "DIR")]
+    out: PathBuf,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// One damaged file does not keep the others from being saved.
+pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
+    let (source, globs) = arguments.source.with_words(arguments.glob, usize::MAX)?;
+    let tree = internal::tree(&source.inspect()?);
+    let mut chosen = Vec::new();
+    source::walk(&tree, &globs, |name, hit| {
+        chosen.extend((hit.node.kind != Kind::Deleted).then_some((name, hit)));
+        Ok(())
+    })?;
+    std::fs::create_dir_all(&arguments.out)
+        .map_err(|cause| anyhow::anyhow!("cannot make {}: {cause}", arguments.out.display()))?;
+    interrupt::defer()?;
+    let (mut files, mut bytes, mut has_failed) = (0u64, 0u64, false);
+    for (name, hit) in chosen.iter().take_while(|_| !interrupt::is_interrupted()) {
+        match internal::extract(&tree, name, hit, &arguments.out) {
+            Ok(()) => (files, bytes) = (files + u64::from(hit.node.kind == Kind::File), bytes + hit.node.size),
+            Err(cause) => {
+                output::error(cause);
+                has_failed = true;
+            }
+        }
+    }
+    if arguments.json {
+        out.json(&serde_json::json!({"files": files, "bytes": bytes}))?;
+    } else {
+        out.line(format_args!("wrote {}, {}, into {}", count(files, "file"), size(bytes), arguments.out.display()))?;
+    }
+    if has_failed { Err(FAILED.into()) } else { Ok(()) }
+}

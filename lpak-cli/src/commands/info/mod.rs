@@ -1,0 +1,109 @@
+mod sizes;
+mod trace;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use lpak_format::PackId;
+use lpak_reader::MountInfo;
+use lpak_reader::internal::{self, Archive, Kind};
+use serde_json::{Value, json};
+
+use self::sizes::Sizes;
+use self::trace::Coverage;
+use crate::output::Output;
+use crate::source::{self, SourceArguments};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: SourceArguments,
+    /// A file written through LPAK_TRACE: show what that run missed, and what it never opened
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
+    let vfs = arguments.source.alone()?.inspect()?;
+    let (tree, infos) = (internal::tree(&vfs), vfs.mounts());
+    let archives = tree.layers.iter().rev().filter(|layer| !layer.is_home).map(|layer| layer.archive());
+    let mounts: Vec<Mounted<'_>> =
+        infos.iter().zip(archives).map(|(info, archive)| Mounted { info, archive }).collect();
+    let mut files = Vec::new();
+    source::walk(&tree, &[], |name, hit| {
+        files.extend((hit.node.kind == Kind::File).then_some((name, hit.node.size)));
+        Ok(())
+    })?;
+    let sizes = Sizes::of(&files);
+    let coverage = arguments.trace.map(|path| Coverage::read(&path, &files, tree.ignores_case())).transpose()?;
+    if arguments.json {
+        let mut report = sizes.json();
+        report["mounts"] = mounts.iter().map(Mounted::json).collect();
+        report["home"] = tree.home().map(|home| home.to_string_lossy()).into();
+        report["trace"] = coverage.map(|coverage| coverage.json()).into();
+        return out.json(&report);
+    }
+    out.line("mounts, lowest first:")?;
+    mounts.iter().try_for_each(|mounted| out.line(format_args!("  {}", mounted.text())))?;
+    if let Some(home) = tree.home() {
+        out.line(format_args!("home: {}", home.display()))?;
+    }
+    sizes.print(out)?;
+    coverage.map_or(Ok(()), |coverage| coverage.print(out))
+}
+
+struct Mounted<'a> {
+    info: &'a MountInfo,
+    archive: Option<&'a Archive>,
+}
+
+impl Mounted<'_> {
+    fn format(&self) -> &'static str {
+        self.archive.map_or("folder", Archive::format)
+    }
+
+    /// Its own id, and its base's.
+    fn ids(&self) -> [Option<String>; 2] {
+        let header = self.archive.and_then(Archive::header);
+        let ids: [Option<PackId>; 2] = [header.map(|header| header.id), header.and_then(|header| header.base())];
+        ids.map(|id| id.map(lpak_format::id_text))
+    }
+
+    fn text(&self) -> String {
+        let spelled =
+            |name: &str, version: Option<&str>| version.map_or(name.into(), |version| format!("{name} {version}"));
+        let needs: Vec<String> = self.info.dependencies().map(|(name, version)| spelled(name, version)).collect();
+        let [id, base] = self.ids();
+        let facts = [
+            ("package", self.info.package().map(|(name, version)| spelled(name, Some(version)))),
+            ("needs", Some(needs.join(", "))),
+            ("from", Some(self.info.from().into())),
+            ("at", Some(self.info.at().into())),
+            ("group", self.info.group().map(Into::into)),
+            ("id", id),
+            ("patch for", base),
+        ];
+        let stated = facts.iter().filter_map(|(label, value)| {
+            Some(format!("; {label} {}", value.as_ref().filter(|value| !value.is_empty())?))
+        });
+        format!("{} ({}{})", self.info.path().display(), self.format(), stated.collect::<String>())
+    }
+
+    fn json(&self) -> Value {
+        let [id, base] = self.ids();
+        json!({
+            "path": self.info.path().to_string_lossy(),
+            "format": self.format(),
+            "from": self.info.from(),
+            "at": self.info.at(),
+            "group": self.info.group(),
+            "id": id,
+            "base": base,
+            "package": self.info.package().map(|(name, version)| json!({"name": name, "version": version})),
+            "dependencies": Value::from_iter(self.info.dependencies().map(|(name, version)| json!({"name": name, "version": version}))),
+        })
+    }
+}

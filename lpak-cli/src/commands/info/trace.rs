@@ -1,0 +1,63 @@
+//! Compares a run's trace with what is in the tree.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use lpak_format::text::printable;
+use lpak_reader::internal::{Operation, Outcome, parse_trace_line};
+use serde_json::{Value, json};
+
+use crate::output::Output;
+
+#[derive(Default)]
+pub struct Coverage {
+    missing: BTreeSet<String>,
+    /// Opened from the disk, so a player who has only the packs lacks them.
+    from_disk: BTreeSet<String>,
+    never_opened: BTreeSet<String>,
+}
+
+impl Coverage {
+    pub fn read(path: &Path, files: &[(String, u64)], any_case: bool) -> Result<Coverage> {
+        let key = |name: &str| if any_case { name.to_ascii_lowercase() } else { name.to_owned() };
+        let cannot_read = || format!("cannot read {}", path.display());
+        let (mut coverage, mut opened) = (Coverage::default(), HashSet::new());
+        for (number, line) in (1u64..).zip(BufReader::new(std::fs::File::open(path).with_context(cannot_read)?).lines())
+        {
+            let line = line.with_context(cannot_read)?;
+            let line = line.trim_start_matches('\u{feff}');
+            if line.trim().is_empty() {
+                continue;
+            }
+            match parse_trace_line(line)
+                .with_context(|| format!("{}:{number}: not a line of a trace", path.display()))?
+            {
+                (Outcome::Hit(_), Operation::Open, name) => opened.insert(key(name)),
+                (Outcome::Disk, Operation::Open, name) => coverage.from_disk.insert(name.into()),
+                (Outcome::Missing, operation, name) if operation != Operation::Write => {
+                    coverage.missing.insert(name.into())
+                }
+                _ => continue,
+            };
+        }
+        let names = files.iter().map(|(name, _)| name);
+        coverage.never_opened = names.filter(|name| !opened.contains(&key(&printable(name)))).cloned().collect();
+        Ok(coverage)
+    }
+
+    pub fn json(&self) -> Value {
+        json!({"missing": self.missing, "from_disk": self.from_disk, "never_opened": self.never_opened})
+    }
+
+    pub fn print(&self, out: &mut Output) -> Result<()> {
+        for (heading, names) in
+            [("missing", &self.missing), ("opened from disk", &self.from_disk), ("never opened", &self.never_opened)]
+        {
+            out.line(format_args!("{heading} ({}):", names.len()))?;
+            names.iter().try_for_each(|name| out.line(format_args!("  {name}")))?;
+        }
+        Ok(())
+    }
+}

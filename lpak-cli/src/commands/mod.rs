@@ -1,0 +1,74 @@
+mod bundle;
+mod cat;
+mod conflicts;
+mod diff;
+mod extract;
+mod info;
+mod ls;
+mod manual;
+mod pack;
+mod run;
+mod verify;
+mod which;
+
+use anyhow::Result;
+
+use crate::output::Output;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Pack folders and files into one .lpak
+    Pack(pack::Arguments),
+    /// List the visible files, in byte order
+    Ls(ls::Arguments),
+    /// Print files
+    Cat(cat::Arguments),
+    /// Write files into a folder
+    Extract(extract::Arguments),
+    /// Check the structure and every checksum
+    Verify(verify::Arguments),
+    /// Show the mounts, sizes by folder and type, and what a traced run missed
+    Info(info::Arguments),
+    /// Show the source that wins a name, then those that it shadows
+    Which(which::Arguments),
+    /// List the files that shadow different bytes
+    Conflicts(conflicts::Arguments),
+    /// Become a program that sees packs as loose files
+    Run(run::Arguments),
+    /// Show what changed between two versions, and write a patch
+    Diff(diff::Arguments),
+    /// Make a folder that a player can run from anywhere
+    Bundle(bundle::Arguments),
+    /// Print the path of the shim, for LD_PRELOAD
+    ShimPath,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+    #[cfg(has_shim)]
+    #[command(hide = true)]
+    ExecUnderShim { words: Vec<std::ffi::OsString> },
+}
+
+impl Command {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        match self {
+            Command::Pack(arguments) => pack::run(arguments, out),
+            Command::Ls(arguments) => ls::run(arguments, out),
+            Command::Cat(arguments) => cat::run(arguments, out),
+            Command::Extract(arguments) => extract::run(arguments, out),
+            Command::Verify(arguments) => verify::run(arguments, out),
+            Command::Info(arguments) => info::run(arguments, out),
+            Command::Which(arguments) => which::run(arguments, out),
+            Command::Conflicts(arguments) => conflicts::run(arguments, out),
+            Command::Run(arguments) => run::run(arguments),
+            Command::Diff(arguments) => diff::run(arguments, out),
+            Command::Bundle(arguments) => bundle::run(arguments, out),
+            Command::ShimPath => out.bytes(&[crate::shim::find()?.as_os_str().as_encoded_bytes(), b"\n"].concat()),
+            Command::Completions { shell } => manual::completions(shell, out),
+            Command::Man => manual::man_page(out),
+            #[cfg(has_shim)]
+            Command::ExecUnderShim { words } => run::exec_under_shim(&words),
+        }
+    }
+}

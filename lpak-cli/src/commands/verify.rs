@@ -1,0 +1,40 @@
+use anyhow::Result;
+use lpak_reader::internal;
+
+use crate::output::{self, FAILED, Output, count};
+use crate::source::{Source, SourceArguments};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: SourceArguments,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
+    check(&arguments.source.alone()?, arguments.json, out)
+}
+
+pub fn check(source: &Source, as_json: bool, out: &mut Output) -> Result<()> {
+    let (mut archives, mut problems) = (0, Vec::new());
+    match source.inspect() {
+        Ok(vfs) => {
+            let tree = internal::tree(&vfs);
+            problems.extend(tree.skipped().map(|path| format!("{}: it cannot be mounted", path.display())));
+            for archive in tree.layers.iter().rev().filter_map(|layer| layer.archive()) {
+                archives += 1;
+                problems.extend(archive.verify().iter().map(ToString::to_string));
+            }
+        }
+        Err(cause) => problems.push(cause.to_string()),
+    }
+    problems.iter().for_each(output::error);
+    if as_json {
+        out.json(&serde_json::json!({"ok": problems.is_empty(), "archives": archives, "problems": problems}))?;
+    } else if problems.is_empty() {
+        out.line(format_args!("{}: ok ({} checked)", source.path().display(), count(archives, "archive")))?;
+    }
+    if problems.is_empty() { Ok(()) } else { Err(FAILED.into()) }
+}

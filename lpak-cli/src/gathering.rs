@@ -1,0 +1,125 @@
+//! What `pack` and `bundle` share: choosing files, writing them, and saying what was packed.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use lpak_writer::{Summary, Writer};
+use serde_json::{Value, json};
+
+use crate::interrupt;
+use crate::output::{self, Output, bad_usage, count, size};
+use crate::source::{self, Source};
+
+const DEFAULT_ROOT: &str = "assets";
+
+#[derive(clap::Args)]
+pub struct Gathering {
+    /// Folders or files to pack, named as the game asks for them [default: assets]
+    #[arg(value_name = "ROOT")]
+    roots: Vec<PathBuf>,
+    /// Look for the inputs in DIR, and name them from there. The output does not move
+    #[arg(short = 'C', value_name = "DIR")]
+    base: Option<PathBuf>,
+    /// Add a file or folder under a name of your choice. No .packignore governs it
+    #[arg(long, value_name = "SRC=NAME")]
+    add: Vec<String>,
+    /// Repack a source, such as a pk3, or an index of a base and its patches
+    #[arg(long, value_name = "SOURCE")]
+    from: Option<PathBuf>,
+    /// Repack a Quake-style game folder
+    #[arg(long, value_name = "DIR", conflicts_with = "from")]
+    gamedir: Option<PathBuf>,
+    /// Pack what .packignore files leave out
+    #[arg(long)]
+    no_ignore: bool,
+    /// Fail on any warning
+    #[arg(long)]
+    strict: bool,
+    /// Name each file that is left out, with its rule
+    #[arg(short, long)]
+    verbose: bool,
+    /// How many threads read the inputs. The pack does not depend on it
+    #[arg(short = 'j', long, value_name = "N")]
+    threads: Option<std::num::NonZeroUsize>,
+}
+
+impl Gathering {
+    fn input(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.base.clone().unwrap_or_default().join(path)
+    }
+
+    /// Either side may have an `=` of its own, so the split is where SRC exists.
+    fn split<'a>(&self, addition: &'a str) -> Result<(PathBuf, &'a str)> {
+        let mut splits = addition.match_indices('=').map(|(at, _)| (self.input(&addition[..at]), &addition[at + 1..]));
+        let split = splits.clone().find(|(path, _)| path.exists()).or_else(|| splits.next());
+        split.ok_or_else(|| bad_usage(format_args!("--add takes SRC=NAME, not {addition}")))
+    }
+
+    pub fn add_to(&self, writer: &mut Writer) -> Result<()> {
+        writer.use_packignore(!self.no_ignore).strict(self.strict);
+        self.threads.inspect(|count| _ = writer.threads(count.get()));
+        let repacked = self.from.as_ref().map(|path| Source::Path(self.input(path)));
+        let repacked = repacked.or(self.gamedir.as_ref().map(|folder| Source::Gamedir(self.input(folder))));
+        if let Some(source) = &repacked {
+            let vfs = source.shipped()?;
+            anyhow::ensure!(!self.strict || vfs.warnings().is_empty(), "strict packing allows no warning");
+            source::items(&vfs)?.into_iter().try_for_each(|item| lpak_writer::internal::add_item(writer, item))?;
+        }
+        let wants_default =
+            self.roots.is_empty() && repacked.is_none() && (self.add.is_empty() || self.input(DEFAULT_ROOT).exists());
+        for root in self.roots.iter().map(PathBuf::as_path).chain(wants_default.then_some(Path::new(DEFAULT_ROOT))) {
+            writer.add_root(self.base.as_deref().unwrap_or(Path::new(".")), root)?;
+        }
+        for addition in &self.add {
+            let (path, name) = self.split(addition)?;
+            writer.add_path(name, path)?;
+        }
+        Ok(())
+    }
+
+    pub fn print(&self, out: &mut Output, heading: &str, summary: &Summary) -> Result<()> {
+        for (root, name) in &summary.renamed_roots {
+            out.line(format_args!("{} is stored under {name}", root.display()))?;
+        }
+        for file in summary.left_out.iter().filter(|_| self.verbose) {
+            out.line(format_args!("left out {} ({})", file.name, file.rule))?;
+        }
+        let more = if self.verbose || summary.left_out.is_empty() { "" } else { " (-v names them)" };
+        out.line(format_args!(
+            "{heading}: {}, {}, {} saved by sharing, {} left out by .packignore{more}",
+            count(summary.files, "file"),
+            size(summary.bytes),
+            size(summary.shared_bytes),
+            summary.left_out.len(),
+        ))
+    }
+}
+
+pub fn summary_json(summary: &Summary) -> Value {
+    json!({
+        "files": summary.files,
+        "bytes": summary.bytes,
+        "shared_bytes": summary.shared_bytes,
+        "pack_size": summary.pack_size,
+        "left_out": Value::from_iter(summary.left_out.iter().map(|file| json!({"name": file.name, "rule": file.rule}))),
+        "renamed_roots": Value::from_iter(summary.renamed_roots.iter().map(|(root, name)| json!({"root": root.to_string_lossy(), "name": name}))),
+        "warnings": Value::from_iter(summary.warnings.iter().map(ToString::to_string)),
+    })
+}
+
+/// Writes the pack with a progress bar, stops cleanly at Ctrl-C, and gives the warnings.
+pub fn write(mut writer: Writer) -> Result<Summary> {
+    interrupt::defer()?;
+    let bar = output::progress_bar();
+    writer.on_progress(move |progress| {
+        if bar.length().is_none() {
+            bar.set_length(progress.total);
+        }
+        bar.set_position(progress.done);
+        if interrupt::is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    let summary = writer.write()?;
+    summary.warnings.iter().for_each(output::warn);
+    Ok(summary)
+}

@@ -1,0 +1,103 @@
+//! Results go to stdout; warnings, errors and progress to stderr.
+
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, StdoutLock, Write};
+
+use anyhow::{Result, anyhow};
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use lpak_format::text::printable;
+
+/// Ends the command with this exit status. Whatever there was to say has been said.
+#[derive(Debug)]
+pub struct Status(pub u8);
+
+pub const FAILED: Status = Status(1);
+
+impl Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "exit status {}", self.0)
+    }
+}
+
+impl std::error::Error for Status {}
+
+pub struct Output {
+    stdout: BufWriter<StdoutLock<'static>>,
+    is_closed: bool,
+}
+
+impl Output {
+    pub fn new() -> Output {
+        Output { stdout: BufWriter::with_capacity(1 << 16, io::stdout().lock()), is_closed: false }
+    }
+
+    /// Whether the reader has gone. That is no error, and the rest of the command's work still counts.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        match if self.is_closed { Ok(()) } else { write(&mut self.stdout) } {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => self.is_closed = true,
+            written => written.map_err(|cause| anyhow!("cannot write the output: {cause}"))?,
+        }
+        Ok(())
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.write(|out| out.write_all(bytes))
+    }
+
+    /// One line, whatever control characters the text has.
+    pub fn line(&mut self, text: impl Display) -> Result<()> {
+        self.write(|out| writeln!(out, "{}", printable(&text.to_string())))
+    }
+
+    pub fn json(&mut self, value: &serde_json::Value) -> Result<()> {
+        self.write(|out| writeln!(out, "{value:#}"))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.write(|out| out.flush())
+    }
+}
+
+fn tell(label: &str, text: impl Display) {
+    // With stderr closed there is no one to tell.
+    let _ = io::stderr().write_all(format!("lpak: {label}{}\n", printable(&text.to_string())).as_bytes());
+}
+
+pub fn error(text: impl Display) {
+    tell("", text);
+}
+
+pub fn warn(text: impl Display) {
+    tell("warning: ", text);
+}
+
+pub fn hint(text: impl Display) {
+    tell("hint: ", text);
+}
+
+/// For a mistake in the arguments that clap cannot see.
+pub fn bad_usage(text: impl Display) -> anyhow::Error {
+    error(format_args!("{text} (see --help)"));
+    Status(2).into()
+}
+
+/// Shown only on a terminal.
+pub fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta} {msg}");
+    ProgressBar::no_length()
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear)
+}
+
+pub fn size(bytes: u64) -> String {
+    if bytes < 1024 { count(bytes, "byte") } else { HumanBytes(bytes).to_string() }
+}
+
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}

@@ -1,0 +1,139 @@
+//! The SOURCE argument, and the tree that it stands for.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use lpak_reader::internal::{self, Glob, Hit, IndexFile, Kind, Tree};
+use lpak_reader::{Mount, Options, Vfs};
+use lpak_writer::internal::{Content, Item};
+
+use crate::output::{self, bad_usage};
+
+#[derive(clap::Args)]
+pub struct SourceArguments {
+    /// An .lpak, a zip, a Quake PAK, a folder, or an index (a file named *.index)
+    #[arg(required_unless_present = "gamedir")]
+    source: Option<PathBuf>,
+    /// A Quake-style game folder, in place of SOURCE
+    #[arg(long, value_name = "DIR")]
+    gamedir: Option<PathBuf>,
+}
+
+impl SourceArguments {
+    /// The source, and the words after it. With `--gamedir`, clap has taken the first of those for SOURCE.
+    pub fn with_words(self, rest: impl IntoIterator<Item = String>, most: usize) -> Result<(Source, Vec<String>)> {
+        let (source, first) = match self.gamedir {
+            Some(folder) => (Source::Gamedir(folder), self.source),
+            None => (Source::Path(self.source.unwrap_or_default()), None),
+        };
+        let words: Vec<String> =
+            first.map(|word| word.to_string_lossy().into_owned()).into_iter().chain(rest).collect();
+        if words.len() > most {
+            return Err(bad_usage("give SOURCE or --gamedir, not both"));
+        }
+        Ok((source, words))
+    }
+
+    pub fn alone(self) -> Result<Source> {
+        Ok(self.with_words([], 0)?.0)
+    }
+}
+
+pub enum Source {
+    Path(PathBuf),
+    Gamedir(PathBuf),
+}
+
+pub fn is_index(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("index")) && !path.is_dir()
+}
+
+pub fn hint_at_gamedir(path: &Path) {
+    if internal::gamedir_order(path, &[]).is_ok_and(|archives| !archives.is_empty()) {
+        output::hint(format_args!("{0} holds archives; to look inside them, use --gamedir {0}", path.display()));
+    }
+}
+
+impl Source {
+    pub fn path(&self) -> &Path {
+        let (Source::Path(path) | Source::Gamedir(path)) = self;
+        path
+    }
+
+    /// The tree as a game sees it, except that a patch can be looked at without its base.
+    pub fn inspect(&self) -> Result<Vfs> {
+        self.mount(|index| index, internal::mount_unchecked)
+    }
+
+    /// What is shipped: without anyone's saves, and with each patch on its base.
+    pub fn shipped(&self) -> Result<Vfs> {
+        self.mount(IndexFile::without_home, Vfs::mount)
+    }
+
+    fn mount<T>(
+        &self,
+        adjust: fn(IndexFile) -> IndexFile,
+        mount: fn(&Vfs, Mount) -> lpak_reader::Result<T>,
+    ) -> Result<Vfs> {
+        let options = internal::check_files(Options::new());
+        let mut vfs = Vfs::with_options(options.clone());
+        match self {
+            Source::Gamedir(folder) => drop(vfs.mount(Mount::gamedir(folder))?),
+            Source::Path(path) if is_index(path) => vfs = adjust(IndexFile::read(path)?).mount(options)?,
+            Source::Path(path) => {
+                // The reader's own message for this suggests a line for an index.
+                path.metadata().map_err(|cause| anyhow::anyhow!("cannot open {}: {cause}", path.display()))?;
+                hint_at_gamedir(path);
+                mount(&vfs, Mount::new(path))?;
+            }
+        }
+        vfs.warnings().iter().for_each(output::warn);
+        Ok(vfs)
+    }
+}
+
+/// Visits each file, empty folder and deletion mark that a glob selects, or all of them if there is none.
+/// A glob that selects nothing is an error.
+pub fn walk<'a>(
+    tree: &'a Tree,
+    patterns: &[String],
+    mut each: impl FnMut(String, Hit<'a>) -> Result<()>,
+) -> Result<()> {
+    let mut globs: Vec<_> =
+        patterns.iter().map(|pattern| (Glob::new(pattern, tree.ignores_case()), pattern, false)).collect();
+    tree.walk("", &mut |name, hit| {
+        let mut is_selected = globs.is_empty();
+        for (_, _, has_matched) in globs.iter_mut().filter(|(glob, ..)| glob.selects(&name)) {
+            is_selected = true;
+            *has_matched |= hit.node.kind != Kind::Deleted;
+        }
+        if is_selected { each(name, hit) } else { Ok(()) }
+    })?;
+    match globs.iter().find(|(.., has_matched)| !has_matched) {
+        Some((_, pattern, _)) => {
+            anyhow::bail!("nothing matches {pattern} (* stays within a folder, and ** crosses folders)")
+        }
+        None => Ok(()),
+    }
+}
+
+/// The tree's files and empty folders, as the writer takes them, in byte order.
+pub fn items(vfs: &Vfs) -> Result<Vec<Item>> {
+    let (tree, mut items) = (internal::tree(vfs), Vec::new());
+    walk(&tree, &[], |name, hit| {
+        let mut item = Item::bare(lpak_format::Name::new(&name)?, hit.node.kind);
+        if hit.node.kind == Kind::File {
+            let tree: Arc<Tree> = tree.clone();
+            (item.size, item.executable) = (hit.node.size, hit.node.executable);
+            item.content = Content::Stream(Box::new(move || {
+                let hit = tree.find(name.as_bytes())?.ok_or(std::io::ErrorKind::NotFound)?;
+                Ok(Box::new(tree.open(&hit)?))
+            }));
+        }
+        items.extend((item.kind != Kind::Deleted).then_some(item));
+        Ok(())
+    })?;
+    items.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(items)
+}
