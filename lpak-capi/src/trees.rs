@@ -108,12 +108,18 @@ pub extern "C" fn lpak_unmount(vfs: Option<&Vfs>, id: u64) -> c_int {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_unmount_path(vfs: Option<&Vfs>, path: Text) -> c_int {
-    status(|| Ok(tree(vfs)?.unmount_path(path.path()?)).map(drop))
+    status(|| {
+        tree(vfs)?.unmount_path(path.path()?);
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_unmount_group(vfs: Option<&Vfs>, group: Text) -> c_int {
-    status(|| Ok(tree(vfs)?.unmount_group(group.name()?)).map(drop))
+    status(|| {
+        tree(vfs)?.unmount_group(group.name()?);
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -46,7 +46,8 @@ pub(crate) fn child_of(folder: &Path, part: &str) -> io::Result<PathBuf> {
     }
 }
 
-fn make_folders(top: &Path, name: &str) -> io::Result<PathBuf> {
+/// Makes the folder `name` under `top`, following no link.
+pub fn make_folders(top: &Path, name: &str) -> io::Result<PathBuf> {
     if !top.is_dir() {
         fs::create_dir_all(top)?;
     }

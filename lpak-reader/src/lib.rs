@@ -52,7 +52,7 @@ pub mod internal {
     pub use lpak_format::Kind;
 
     pub use crate::error::error;
-    pub use crate::extract::extract;
+    pub use crate::extract::{extract, make_folders};
     pub use crate::fs::{open_packed, path_to_write};
     #[cfg(feature = "glob")]
     pub use crate::glob::Glob;
@@ -62,11 +62,12 @@ pub mod internal {
     #[cfg(target_os = "linux")]
     pub use crate::launch::{Launch, TREE_VARIABLE, preload_spelling};
     pub use crate::mounting::{
-        IndexFile, PackageFile, compare_versions, gamedir_order, mount_below, mount_unchecked, parse_dependencies,
+        IndexFile, Listed, MAX_SOURCES, Origin, PackageFile, Placement, compare_versions, gamedir_order, mount_all,
+        mount_below, mount_unchecked, parse_dependencies, raw_lines,
     };
     #[cfg(target_os = "linux")]
     pub use crate::sealed::sealed_copy;
-    pub use crate::source::{Archive, Node, Place};
+    pub use crate::source::{Archive, Node, Place, Stamp};
     pub use crate::trace::{Operation, Outcome, parse_trace_line, record, trace_path};
     pub use crate::tree::{Child, Hit, Layer, Tree};
 
@@ -74,8 +75,9 @@ pub mod internal {
         vfs.shared.tree.load_full()
     }
 
-    pub fn archive(pack: &crate::Pack) -> Option<&Archive> {
-        pack.archive()
+    /// The packages that an archive's `DEPS` names.
+    pub fn dependencies(archive: &Archive) -> crate::Result<Vec<(String, Option<String>)>> {
+        crate::mounting::dependencies(archive)
     }
 
     /// Checks each file before its first read, without the cost of checking whole indexes at mount.

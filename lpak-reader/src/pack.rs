@@ -1,15 +1,12 @@
 use std::path::Path;
 
 use crate::mounting::mount_unchecked;
-use crate::source::Archive;
-use crate::tree::Tree;
 use crate::{Bytes, DirEntry, File, Metadata, Mount, Result, Vfs};
 
 /// One archive by itself: an `.lpak`, a zip or a Quake PAK. A patch opens without its base.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Pack {
     vfs: Vfs,
-    tree: std::sync::Arc<Tree>,
 }
 
 impl Pack {
@@ -26,11 +23,7 @@ impl Pack {
     fn mount(mount: Mount) -> Result<Pack> {
         let vfs = Vfs::new();
         mount_unchecked(&vfs, mount)?;
-        Ok(Pack { tree: vfs.shared.tree.load_full(), vfs })
-    }
-
-    pub(crate) fn archive(&self) -> Option<&Archive> {
-        self.tree.layers.first()?.archive()
+        Ok(Pack { vfs })
     }
 
     /// A file's contents. A stored file is not copied.
@@ -61,11 +54,5 @@ impl Pack {
     /// Checks the structure and every checksum. The error names each damaged file, one a line.
     pub fn verify(&self) -> Result<()> {
         self.vfs.verify()
-    }
-}
-
-impl std::fmt::Debug for Pack {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_tuple("Pack").field(&self.tree.layers.first().map(|layer| layer.path())).finish()
     }
 }

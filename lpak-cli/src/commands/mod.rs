@@ -3,10 +3,12 @@ mod cat;
 mod conflicts;
 mod diff;
 mod extract;
+mod fetch;
 mod info;
 mod ls;
 mod manual;
 mod pack;
+mod publish;
 mod run;
 mod verify;
 mod which;
@@ -39,6 +41,10 @@ pub enum Command {
     Diff(diff::Arguments),
     /// Make a folder that a player can run from anywhere
     Bundle(bundle::Arguments),
+    /// Write the metadata that lets any static host serve a folder of archives
+    Publish(publish::Arguments),
+    /// Download published archives, or only what changed in them
+    Fetch(fetch::Arguments),
     /// Print the path of the shim, for LD_PRELOAD
     ShimPath,
     /// Print a completion script for a shell
@@ -64,6 +70,8 @@ impl Command {
             Command::Run(arguments) => run::run(arguments),
             Command::Diff(arguments) => diff::run(arguments, out),
             Command::Bundle(arguments) => bundle::run(arguments, out),
+            Command::Publish(arguments) => publish::run(arguments, out),
+            Command::Fetch(arguments) => fetch::run(arguments, out),
             Command::ShimPath => out.bytes(&[crate::shim::find()?.as_os_str().as_encoded_bytes(), b"\n"].concat()),
             Command::Completions { shell } => manual::completions(shell, out),
             Command::Man => manual::man_page(out),

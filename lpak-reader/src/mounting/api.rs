@@ -101,3 +101,11 @@ pub fn mount_below(vfs: &Vfs, mount: Mount, below: Option<MountId>) -> Result<Mo
 pub fn mount_unchecked(vfs: &Vfs, mount: Mount) -> Result<MountId> {
     vfs.edit(|stack| stack.mount(mount, None))
 }
+
+/// Mounts each in turn, as one change.
+pub fn mount_all(vfs: &Vfs, mounts: impl IntoIterator<Item = Mount>) -> Result<()> {
+    vfs.edit(|stack| {
+        mounts.into_iter().try_for_each(|mount| stack.mount(mount, None).map(drop))?;
+        stack.check_bases(None)
+    })
+}

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::mount::Origin;
+use super::mount::{Origin, Placement};
 use super::packages::parse_dependency;
 use super::stack::{MAX_SOURCES, too_many_sources};
 use super::{Mount, Stack};
@@ -17,18 +17,48 @@ const MAX_SIZE: u64 = 4 << 20;
 #[derive(Default)]
 pub struct IndexFile {
     path: PathBuf,
-    mounts: Vec<(usize, Mount)>,
+    sources: Vec<Listed>,
     package_folders: Vec<(usize, PathBuf)>,
     roots: Vec<PathBuf>,
     home: Option<(usize, String)>,
     home_first: Option<usize>,
-    ignore_case: bool,
+    pub ignore_case: bool,
     verify: bool,
+}
+
+/// A source in an index.
+pub struct Listed {
+    /// Its own line, then those that amend it.
+    pub lines: Vec<usize>,
+    mount: Mount,
+}
+
+impl Listed {
+    pub fn origin(&self) -> &Origin {
+        &self.mount.origin
+    }
+
+    pub fn placement(&self) -> &Placement {
+        &self.mount.placement
+    }
+
+    pub fn group(&self) -> Option<&str> {
+        self.mount.group.as_deref()
+    }
+
+    pub fn is_optional(&self) -> bool {
+        self.mount.optional
+    }
+}
+
+/// The lines that line numbers count.
+pub fn raw_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 /// Trimmed lines. A file that was joined from several may have a BOM on any of them.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r')).map(|line| line.trim_start_matches('\u{feff}').trim())
+    raw_lines(text).map(|line| line.trim_start_matches('\u{feff}').trim())
 }
 
 fn invalid(message: impl std::fmt::Display) -> Error {
@@ -79,50 +109,51 @@ impl IndexFile {
             ("pack" | "gamedir" | "packages" | "package" | "from" | "at" | "group" | "root" | "home", "") => {
                 return Err(invalid(format_args!("\"{word}\" needs a value")));
             }
-            ("pack", path) => self.mounts.push((number, Mount::new(self.path_of(path)))),
-            ("gamedir", path) => self.mounts.push((number, Mount::gamedir(self.path_of(path)))),
+            ("pack", path) => self.list(number, Mount::new(self.path_of(path))),
+            ("gamedir", path) => self.list(number, Mount::gamedir(self.path_of(path))),
             ("packages", path) => self.package_folders.push((number, self.path_of(path))),
             ("package", wanted) => {
                 let (name, version) = parse_dependency(wanted)?;
-                self.mounts.push((number, Mount::package(&name, version.as_deref())));
+                self.list(number, Mount::package(&name, version.as_deref()));
             }
-            ("from", prefix) => self.amend(word, |mount| mount.from(prefix))?,
-            ("at", prefix) => self.amend(word, |mount| mount.at(prefix))?,
-            ("group", name) => self.amend(word, |mount| mount.group(name))?,
+            ("from", prefix) => self.amend(number, word, |mount| mount.from(prefix))?,
+            ("at", prefix) => self.amend(number, word, |mount| mount.at(prefix))?,
+            ("group", name) => self.amend(number, word, |mount| mount.group(name))?,
             ("root", path) => self.roots.push(self.path_of(path)),
             ("home", _) if self.home.is_some() => return Err(invalid("there is a \"home\" line already")),
             ("home", name) => self.home = Some((number, name.replace('\\', "/"))),
-            ("optional", "") => self.amend(word, Mount::optional)?,
-            ("empty-deletes", "") => self.amend(word, Mount::empty_deletes)?,
+            ("optional", "") => self.amend(number, word, Mount::optional)?,
+            ("empty-deletes", "") => self.amend(number, word, Mount::empty_deletes)?,
             ("home-first", "") => self.home_first = Some(number),
             ("ignorecase", "") => self.ignore_case = true,
             ("verify", "") => self.verify = true,
             ("optional" | "empty-deletes" | "home-first" | "ignorecase" | "verify", _) => {
                 return Err(invalid(format_args!("\"{word}\" takes no value, and goes on a line of its own")));
             }
-            (_, "") => self.mounts.push((number, Mount::new(self.path_of(word)))),
+            (_, "") => self.list(number, Mount::new(self.path_of(word))),
             _ => {
                 return Err(invalid(format_args!(
                     "unknown keyword \"{word}\" (for a path with spaces, write \"pack {line}\")"
                 )));
             }
         }
-        if self.mounts.len() + self.package_folders.len() > MAX_SOURCES { Err(too_many_sources()) } else { Ok(()) }
+        if self.sources.len() + self.package_folders.len() > MAX_SOURCES { Err(too_many_sources()) } else { Ok(()) }
     }
 
-    fn amend(&mut self, word: &str, change: impl FnOnce(Mount) -> Mount) -> Result<()> {
-        let (number, mount) =
-            self.mounts.pop().ok_or_else(|| invalid(format_args!("\"{word}\" needs a source above it")))?;
-        self.mounts.push((number, change(mount)));
+    fn list(&mut self, number: usize, mount: Mount) {
+        self.sources.push(Listed { lines: vec![number], mount });
+    }
+
+    fn amend(&mut self, number: usize, word: &str, change: impl FnOnce(Mount) -> Mount) -> Result<()> {
+        let Listed { mut lines, mount } =
+            self.sources.pop().ok_or_else(|| invalid(format_args!("\"{word}\" needs a source above it")))?;
+        lines.push(number);
+        self.sources.push(Listed { lines, mount: change(mount) });
         Ok(())
     }
 
-    /// The paths of its `pack` lines, whether they are there or not.
-    pub fn pack_paths(&self) -> impl Iterator<Item = &Path> {
-        self.mounts.iter().filter_map(|(_, mount)| match &mount.origin {
-            Origin::Path(path) => Some(path.as_path()),
-            _ => None,
-        })
+    pub fn sources(&self) -> &[Listed] {
+        &self.sources
     }
 
     pub fn package_folders(&self) -> impl Iterator<Item = &Path> {
@@ -151,9 +182,9 @@ impl IndexFile {
         for (number, folder) in &self.package_folders {
             stack.add_packages(folder).map_err(|cause| self.at_line(*number, cause))?;
         }
-        for (number, mount) in &self.mounts {
+        for Listed { lines, mount } in &self.sources {
             let mounted = stack.mount(mount.clone(), None).and_then(|id| stack.check_bases(Some(id)));
-            mounted.map_err(|cause| self.at_line(*number, cause))?;
+            mounted.map_err(|cause| self.at_line(lines[0], cause))?;
         }
         if let Some((number, name)) = &self.home {
             let home = Home::locate(name, self.folder()).and_then(|path| Home::new(&path, self.home_first.is_some()));

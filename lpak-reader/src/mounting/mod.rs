@@ -9,12 +9,12 @@ mod packages;
 mod stack;
 mod version;
 
-pub use api::{mount_below, mount_unchecked};
+pub use api::{mount_all, mount_below, mount_unchecked};
 pub use gamedir::gamedir_order;
-pub use index_file::IndexFile;
-pub(crate) use mount::Placement;
-pub use mount::{Mount, MountId, MountInfo};
-pub(crate) use packages::Package;
+pub use index_file::{IndexFile, Listed, raw_lines};
+pub use mount::{Mount, MountId, MountInfo, Origin, Placement};
+pub(crate) use packages::{Package, dependencies};
 pub use packages::{PackageFile, parse_dependencies};
+pub use stack::MAX_SOURCES;
 pub(crate) use stack::Stack;
 pub use version::compare_versions;

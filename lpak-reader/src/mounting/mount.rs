@@ -15,7 +15,7 @@ pub struct Mount {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Origin {
+pub enum Origin {
     Path(PathBuf),
     Bytes(PathBuf, Bytes),
     Gamedir(PathBuf),
@@ -23,10 +23,10 @@ pub(super) enum Origin {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Placement {
-    pub(crate) from: String,
-    pub(crate) at: String,
-    pub(crate) empty_deletes: bool,
+pub struct Placement {
+    pub from: String,
+    pub at: String,
+    pub empty_deletes: bool,
 }
 
 impl Mount {

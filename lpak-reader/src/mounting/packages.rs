@@ -173,7 +173,7 @@ impl Resolver<'_, '_> {
         let package = Some(Package {
             name: file.name.clone(),
             version: file.version.clone(),
-            dependencies: self.dependencies(&*source)?,
+            dependencies: dependencies(&*source)?,
         });
         let placement = &self.opener.mount.placement;
         let same_source =
@@ -183,12 +183,12 @@ impl Resolver<'_, '_> {
             mounted.find(|old| same_source(old) && old.package == package && old.placement == *placement).cloned();
         Ok(old.unwrap_or_else(|| Arc::new(Layer::new(source, placement.clone(), package))))
     }
+}
 
-    fn dependencies(&self, source: &dyn Source) -> Result<Vec<Dependency>> {
-        match source.find(Key::new(b"DEPS"), true)?.filter(|node| node.kind == Kind::File) {
-            Some(node) if node.size > MAX_DEPS_SIZE => Err(deps_too_large()),
-            Some(node) => parse_dependencies(&source.read(&node, MAX_DEPS_SIZE)?),
-            None => Ok(Vec::new()),
-        }
+pub(crate) fn dependencies(source: &dyn Source) -> Result<Vec<Dependency>> {
+    match source.find(Key::new(b"DEPS"), true)?.filter(|node| node.kind == Kind::File) {
+        Some(node) if node.size > MAX_DEPS_SIZE => Err(deps_too_large()),
+        Some(node) => parse_dependencies(&source.read(&node, MAX_DEPS_SIZE)?),
+        None => Ok(Vec::new()),
     }
 }

@@ -12,7 +12,7 @@ use crate::source::Stamp;
 use crate::tree::Layer;
 use crate::{Error, ErrorKind, Options, Result};
 
-pub(super) const MAX_SOURCES: usize = 16384;
+pub const MAX_SOURCES: usize = 16384;
 
 pub(super) fn too_many_sources() -> Error {
     error(ErrorKind::TooLarge, "past the limit of 16,384 sources in one tree")

@@ -33,7 +33,7 @@ pub struct Archive {
 
 impl Archive {
     /// Errors do not name the path: the caller knows what it was doing with it.
-    pub(crate) fn open(path: &Path, options: &Options) -> Result<Archive> {
+    pub fn open(path: &Path, options: &Options) -> Result<Archive> {
         let file = std::fs::File::open(path)?;
         let found = file.metadata()?;
         let archive = Archive::from_bytes(path, Bytes::map(&file, found.len())?, options)?;

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 pub use archive::Archive;
 pub(crate) use folder::Folder;
 use lpak_format::{Key, Kind};
-pub(crate) use stamp::Stamp;
+pub use stamp::Stamp;
 
 use crate::{Bytes, File, Result};
 

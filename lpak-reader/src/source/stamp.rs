@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 /// Tells one file from another, and a file from its earlier self.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stamp {
+pub struct Stamp {
     /// Device and inode, where the system has them.
     identity: Option<(u64, u64)>,
     size: u64,
@@ -11,7 +11,7 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    pub(crate) fn of(found: &Metadata) -> Stamp {
+    pub fn of(found: &Metadata) -> Stamp {
         #[cfg(unix)]
         let identity = Some((std::os::unix::fs::MetadataExt::dev(found), std::os::unix::fs::MetadataExt::ino(found)));
         #[cfg(not(unix))]

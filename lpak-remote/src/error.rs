@@ -1,0 +1,86 @@
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+/// `Result` with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No archive has the name, or the server does not have the file.
+    NotFound,
+    /// The server cannot be reached, failed, or broke off.
+    Network,
+    /// The server will not give the file, and asking again would not help.
+    Refused,
+    /// A deadline passed.
+    TimedOut,
+    /// An archive or its metadata is not what it should be.
+    Damaged,
+    /// A bad URL, name or index, or metadata from a newer lpak.
+    InvalidInput,
+    /// A local file cannot be read or written.
+    Io,
+    /// The progress callback asked to stop.
+    Cancelled,
+}
+
+/// A failure. Its message says what failed, where, and the last cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+pub(crate) fn error(kind: ErrorKind, message: impl Display) -> Error {
+    Error { kind, message: lpak_format::text::printable(&message.to_string()).into_owned() }
+}
+
+pub(crate) fn damaged(message: impl Display) -> Error {
+    error(ErrorKind::Damaged, message)
+}
+
+pub(crate) fn invalid(message: impl Display) -> Error {
+    error(ErrorKind::InvalidInput, message)
+}
+
+/// For `map_err`.
+pub(crate) fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
+    move |cause| error(ErrorKind::Io, format_args!("cannot {action} {}: {cause}", path.display()))
+}
+
+impl Error {
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn within(self, context: impl Display) -> Error {
+        error(self.kind, format_args!("{context}: {}", self.message))
+    }
+
+    /// Whether the same request may do better next time.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self.kind, ErrorKind::Network | ErrorKind::TimedOut | ErrorKind::Damaged)
+    }
+
+    /// Whether no other server could help.
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self.kind, ErrorKind::Io | ErrorKind::Cancelled)
+    }
+}
+
+impl From<lpak_reader::Error> for Error {
+    fn from(cause: lpak_reader::Error) -> Error {
+        let kind = match cause.kind() {
+            lpak_reader::ErrorKind::NotFound => ErrorKind::NotFound,
+            lpak_reader::ErrorKind::Damaged => ErrorKind::Damaged,
+            lpak_reader::ErrorKind::Io => ErrorKind::Io,
+            _ => ErrorKind::InvalidInput,
+        };
+        error(kind, cause)
+    }
+}

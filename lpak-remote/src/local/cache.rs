@@ -1,0 +1,34 @@
+//! The last copy of a metadata file: a line with its URL and ETag, then its bytes.
+
+use std::path::{Path, PathBuf};
+
+use super::OWN_FOLDER;
+use crate::Result;
+use crate::error::cannot;
+
+pub(crate) struct Cached {
+    pub(crate) etag: Option<String>,
+    pub(crate) body: Vec<u8>,
+}
+
+fn path_of(folder: &Path, name: &str) -> PathBuf {
+    folder.join(OWN_FOLDER).join(name).with_extension("cache")
+}
+
+impl Cached {
+    /// `None` if there is no copy from this URL.
+    pub(crate) fn load(folder: &Path, name: &str, url: &str) -> Option<Cached> {
+        let mut first_line = std::fs::read(path_of(folder, name)).ok()?;
+        let body = first_line.split_off(first_line.iter().position(|byte| *byte == b'\n')? + 1);
+        let (own_url, etag): (String, Option<String>) = serde_json::from_slice(&first_line).ok()?;
+        (own_url == url).then_some(Cached { etag, body })
+    }
+
+    pub(crate) fn save(&self, folder: &Path, name: &str, url: &str) -> Result<()> {
+        let path = path_of(folder, name);
+        let bytes = [format!("{}\n", serde_json::json!([url, self.etag])).as_bytes(), &self.body].concat();
+        let saved = std::fs::create_dir_all(folder.join(OWN_FOLDER))
+            .and_then(|()| lpak_writer::internal::replace(&path, &bytes));
+        saved.map_err(cannot("write", &path))
+    }
+}

@@ -1,0 +1,202 @@
+//! Knows which archives are here, and switches the folder from one working set of them to the next.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use lpak_reader::Options;
+use lpak_reader::internal::{IndexFile, make_folders};
+use lpak_writer::internal::replace;
+use serde::{Deserialize, Serialize};
+
+use super::OWN_FOLDER;
+use super::index_text::IndexText;
+use crate::error::{cannot, invalid};
+use crate::manifest::{Archive, Manifest};
+use crate::{Result, hash};
+
+const ARCHIVE_EXTENSIONS: [&str; 6] = ["lpak", "pk3", "dpk", "pak", "zip", "apk"];
+
+/// Losing it costs only time: every archive is hashed again.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct State {
+    /// The hash that each archive had at this modification time.
+    verified: BTreeMap<String, (String, SystemTime)>,
+    /// The archives that fetching has put in `packs.index`.
+    listed: BTreeSet<String>,
+}
+
+/// Locked against other fetches for as long as this lives.
+pub(crate) struct Folder {
+    path: PathBuf,
+    state: State,
+    saved_state: State,
+    index: IndexText,
+    _lock: File,
+}
+
+fn staged_name(archive: &Archive) -> String {
+    format!("{OWN_FOLDER}/{}", archive.sha256)
+}
+
+impl Folder {
+    pub(crate) fn lock(path: &Path) -> Result<Folder> {
+        let own = path.join(OWN_FOLDER);
+        let lock = fs::create_dir_all(&own)
+            .and_then(|()| File::create(own.join("lock")))
+            .map_err(cannot("write into", path))?;
+        lock.lock().map_err(cannot("lock", path))?;
+        let state: State =
+            serde_json::from_slice(&fs::read(own.join("state.json")).unwrap_or_default()).unwrap_or_default();
+        Ok(Folder {
+            path: path.to_owned(),
+            saved_state: state.clone(),
+            state,
+            index: IndexText::read(path)?,
+            _lock: lock,
+        })
+    }
+
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.path.join(OWN_FOLDER)
+    }
+
+    /// Where a verified download waits for [`switch_to`](Folder::switch_to).
+    pub(crate) fn staged(&self, archive: &Archive) -> PathBuf {
+        self.path.join(staged_name(archive))
+    }
+
+    pub(crate) fn is_staged(&self, archive: &Archive) -> bool {
+        hash::of_file(&self.staged(archive)).is_ok_and(|found| found == archive.sha256)
+    }
+
+    /// Whether the file under the archive's name is the published one.
+    pub(crate) fn has(&mut self, archive: &Archive) -> bool {
+        let path = self.path.join(&archive.name);
+        let found = path.metadata().ok().filter(|found| found.is_file() && found.len() == archive.size);
+        let Some(modified) = found.and_then(|found| found.modified().ok()) else { return false };
+        if self.state.verified.get(&archive.name).is_none_or(|(_, time)| *time != modified) {
+            self.state.verified.insert(archive.name.clone(), (hash::of_file(&path).unwrap_or_default(), modified));
+        }
+        self.state.verified[&archive.name].0 == archive.sha256
+    }
+
+    /// The published archives that the folder mounts now.
+    pub(crate) fn listed(&self, manifest: &Manifest) -> BTreeSet<String> {
+        let in_index = self.index.packs().map(|(name, _)| name.to_string());
+        let names: HashSet<String> = in_index.chain(self.state.listed.iter().cloned()).collect();
+        manifest.files().map(|archive| archive.name.clone()).filter(|name| names.contains(name)).collect()
+    }
+
+    /// Archives that were fetched once and are no longer published.
+    pub(crate) fn withdrawn(&self, manifest: &Manifest) -> Vec<String> {
+        let published: HashSet<&String> = manifest.archives.iter().map(|archive| &archive.name).collect();
+        self.state.listed.iter().filter(|name| !published.contains(name)).cloned().collect()
+    }
+
+    /// A server may replace an archive, but not the game's program or anything else that lives here.
+    pub(crate) fn make_room_for(&self, archive: &Archive) -> Result<()> {
+        let path = self.path.join(&archive.name);
+        let has_extension = |known: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(known));
+        let is_listed =
+            || self.state.listed.contains(&archive.name) || self.index.packs().any(|(name, _)| *name == *archive.name);
+        if path.is_dir() || (path.exists() && !ARCHIVE_EXTENSIONS.iter().any(has_extension) && !is_listed()) {
+            return Err(invalid(format_args!("{} is in the way of a published archive; move it", path.display())));
+        }
+        let parent = archive.name.rsplit_once('/').map_or("", |(parent, _)| parent);
+        make_folders(&self.path, parent).map(drop).map_err(cannot("write", &path))
+    }
+
+    fn index_text(
+        &self,
+        manifest: &Manifest,
+        listed: &BTreeSet<String>,
+        path_of: impl Fn(&Archive) -> String,
+    ) -> String {
+        let published: HashSet<&str> = manifest.archives.iter().map(|archive| archive.name.as_str()).collect();
+        let ours =
+            |name: &str| published.contains(name) || self.state.listed.contains(name) || name.starts_with(OWN_FOLDER);
+        let packs = manifest.archives.iter().filter(|archive| listed.contains(&archive.name));
+        self.index.with(packs.map(|archive| (archive, path_of(archive))), ours, manifest.ignore_case)
+    }
+
+    /// Puts the `staged` archives in place, and makes `packs.index` list `listed`. Fails first if that would not mount.
+    ///
+    /// A base and its patch must change together, and only one rename is atomic. So the index first points at the
+    /// staged files, which then get their real names too, and last it points at those.
+    pub(crate) fn switch_to(
+        &mut self,
+        manifest: &Manifest,
+        listed: &BTreeSet<String>,
+        staged: &BTreeSet<String>,
+    ) -> Result<()> {
+        let path_of = |archive: &Archive| {
+            if staged.contains(&archive.name) { staged_name(archive) } else { archive.name.clone() }
+        };
+        let (interim, last) = (
+            self.index_text(manifest, listed, path_of),
+            self.index_text(manifest, listed, |archive| archive.name.clone()),
+        );
+        if !staged.is_empty() || last != self.index.text || !self.index.path.exists() {
+            let mounted = IndexFile::parse(&self.index.path, interim.as_bytes())
+                .and_then(|index| index.without_home().mount(Options::new()));
+            mounted.map_err(|cause| {
+                invalid(cause).within("nothing was changed, because the updated folder would not mount")
+            })?;
+            self.state.listed.extend(listed.iter().cloned());
+            self.save_state()?;
+            self.write_index(&interim)?;
+            for archive in manifest.files().filter(|archive| staged.contains(&archive.name)) {
+                self.give_name(archive).map_err(cannot("write", &self.path.join(&archive.name)))?;
+            }
+            if last != interim {
+                self.write_index(&last)?;
+            }
+            self.index = IndexText::read(&self.path)?;
+        }
+        self.state.listed = listed.clone();
+        self.save_state()?;
+        self.sweep(manifest);
+        Ok(())
+    }
+
+    fn write_index(&self, text: &str) -> Result<()> {
+        replace(&self.index.path, text.as_bytes()).map_err(cannot("write", &self.index.path))
+    }
+
+    fn give_name(&mut self, archive: &Archive) -> std::io::Result<()> {
+        let (staged, twin, path) = (self.staged(archive), self.scratch().join("twin"), self.path.join(&archive.name));
+        let _absent_unless_killed = fs::remove_file(&twin);
+        // FAT has no hard links.
+        fs::hard_link(&staged, &twin)
+            .or_else(|_| fs::copy(&staged, &twin).and_then(|_| File::options().write(true).open(&twin)?.sync_all()))?;
+        fs::rename(&twin, &path)?;
+        self.state.verified.insert(archive.name.clone(), (archive.sha256.clone(), path.metadata()?.modified()?));
+        Ok(())
+    }
+
+    fn save_state(&mut self) -> Result<()> {
+        let path = self.scratch().join("state.json");
+        if self.state != self.saved_state {
+            replace(&path, &serde_json::to_vec(&self.state).map_err(invalid)?).map_err(cannot("write", &path))?;
+            self.saved_state = self.state.clone();
+        }
+        Ok(())
+    }
+
+    /// Removes staged files, and unfinished downloads of what is no longer published.
+    fn sweep(&self, manifest: &Manifest) {
+        let resumable: HashSet<String> =
+            manifest.archives.iter().map(|archive| format!("{}.part", archive.sha256)).collect();
+        for child in fs::read_dir(self.scratch()).into_iter().flatten().flatten() {
+            let name = child.file_name().to_string_lossy().into_owned();
+            if !(resumable.contains(&name)
+                || name.ends_with(".cache")
+                || matches!(name.as_str(), "lock" | "state.json"))
+            {
+                let _costs_only_space = fs::remove_file(child.path());
+            }
+        }
+    }
+}

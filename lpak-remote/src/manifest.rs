@@ -1,0 +1,136 @@
+//! The manifest, as `spec/published.md` defines it. It comes from a server, so nothing in it is trusted.
+
+use std::collections::HashMap;
+
+use lpak_reader::Mount;
+use lpak_reader::internal::MAX_SOURCES;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{damaged, invalid};
+use crate::{Result, hash};
+
+pub(crate) const MANIFEST_FILE: &str = "lpak-manifest.json";
+pub(crate) const INDEX_FILE: &str = "lpak-index.json";
+pub(crate) const FORMAT: u32 = 1;
+pub(crate) const MAX_MANIFEST_SIZE: u64 = 16 << 20;
+pub(crate) const MAX_INDEX_SIZE: u64 = 1 << 30;
+const MAX_ARCHIVE_SIZE: u64 = 1 << 44;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub(crate) format: u32,
+    pub(crate) index: Fingerprint,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) ignore_case: bool,
+    /// Lowest first.
+    pub(crate) archives: Vec<Archive>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    pub(crate) size: u64,
+    pub(crate) sha256: String,
+}
+
+impl Fingerprint {
+    pub(crate) fn of(bytes: &[u8]) -> Fingerprint {
+        Fingerprint { size: bytes.len() as u64, sha256: hash::of_bytes(bytes) }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Archive {
+    pub(crate) name: String,
+    pub(crate) size: u64,
+    pub(crate) sha256: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) from: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) at: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) group: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) empty_deletes: bool,
+    /// A package that is mounted only when something asks for it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) on_demand: bool,
+}
+
+/// Reads either of the two files. A newer format is refused as that, whatever else it has changed.
+pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let text = lpak_format::text::decode(bytes).map_err(damaged)?;
+    let not_ours = |cause: serde_json::Error| damaged(format_args!("it is not lpak's metadata ({cause})"));
+    match serde_json::from_str::<Versioned>(text).map_err(not_ours)?.format {
+        FORMAT => serde_json::from_str(text).map_err(not_ours),
+        other => Err(invalid(format_args!("made by a newer lpak (format {other}); upgrade to read it"))),
+    }
+}
+
+/// Whether it reads back the same from a line of `packs.index`.
+fn fits_a_line(text: &str) -> bool {
+    text == text.trim() && !text.contains(char::is_control)
+}
+
+impl Manifest {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Manifest> {
+        let manifest: Manifest = parse_json(bytes)?;
+        manifest.check()?;
+        Ok(manifest)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.archives.len() > MAX_SOURCES || self.index.size > MAX_INDEX_SIZE {
+            return Err(invalid("it is past the limit of 16,384 archives, or of 1 GiB for the index"));
+        }
+        // Names that differ only in case are one file on Windows and macOS.
+        let mut seen: HashMap<String, &Archive> = HashMap::new();
+        for archive in &self.archives {
+            let refuse = |why: &str| invalid(format_args!("the archive \"{}\" is refused: {why}", archive.name));
+            archive.fault().map_or(Ok(()), |why| Err(refuse(why)))?;
+            let first = seen.entry(archive.name.to_lowercase()).or_insert(archive);
+            if (&first.name, first.size, &first.sha256) != (&archive.name, archive.size, &archive.sha256) {
+                return Err(refuse("another has the same name"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each file once, though one may be mounted in several ways.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Archive> {
+        let mut seen = std::collections::HashSet::new();
+        self.archives.iter().filter(move |archive| seen.insert(&archive.name))
+    }
+}
+
+impl Archive {
+    fn fault(&self) -> Option<&'static str> {
+        let is_odd = |part: &str| part.starts_with('.') || part.ends_with(['.', ' ']) || part.contains(':');
+        if lpak_format::name::check(self.name.as_bytes()).is_err() || self.name.split('/').any(is_odd) {
+            Some("its name is not a plain path inside the folder")
+        } else if [MANIFEST_FILE, INDEX_FILE, "packs.index"].iter().any(|own| own.eq_ignore_ascii_case(&self.name)) {
+            Some("lpak has its own use for that name")
+        } else if ![&self.name, &self.from, &self.at, &self.group].into_iter().all(|text| fits_a_line(text)) {
+            Some("its name or options do not fit on a line of packs.index")
+        } else if !hash::is_well_formed(&self.sha256) {
+            Some("its hash is malformed")
+        } else {
+            (self.size > MAX_ARCHIVE_SIZE).then_some("it is past the limit of 16 TiB")
+        }
+    }
+
+    /// Gives `mount` this archive's options.
+    pub(crate) fn place(&self, mount: Mount) -> Mount {
+        let mount = mount.from(&self.from).at(&self.at);
+        let mount = if self.group.is_empty() { mount } else { mount.group(&self.group) };
+        if self.empty_deletes { mount.empty_deletes() } else { mount }
+    }
+}

@@ -1,0 +1,151 @@
+//! Writes the metadata for a folder of archives.
+
+mod lineup;
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use lpak_reader::Options;
+use lpak_reader::internal::{self, Stamp};
+use lpak_writer::internal::AtomicFile;
+
+use self::lineup::Lineup;
+use crate::catalogue::Catalogue;
+use crate::contents::{Contents, NameIndex};
+use crate::error::{cannot, damaged, invalid};
+use crate::manifest::{FORMAT, Fingerprint, INDEX_FILE, MANIFEST_FILE, Manifest};
+use crate::{Result, hash};
+
+/// What [`publish`] did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Published {
+    /// The names of the published archives, lowest first.
+    pub archives: Vec<String>,
+    /// The sum of their sizes.
+    pub bytes: u64,
+    /// What was left out, or may be a mistake.
+    pub warnings: Vec<String>,
+}
+
+type Known = HashMap<String, (Fingerprint, Contents)>;
+
+/// Checks the archives in `folder`, and writes `lpak-manifest.json` and `lpak-index.json` there.
+///
+/// The order is that of the folder's `packs.index`, or else gamedir order. If `only` names archives, just those are
+/// read, and the others keep what was published for them. After a failure the published files are as they were.
+pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
+    let folder = folder.as_ref();
+    let lineup = Lineup::of(folder)?;
+    if let Some(stranger) = only.iter().find(|name| lineup.archives.iter().all(|archive| archive.name != **name)) {
+        return Err(invalid(format_args!("{stranger} is not one of the archives of {}", folder.display())));
+    }
+    let stamps =
+        || lineup.archives.iter().map(|archive| fs::metadata(folder.join(&archive.name)).ok().as_ref().map(Stamp::of));
+    let stamps_before: Vec<_> = stamps().collect();
+    let mut warnings = lineup.warnings.clone();
+    let known = learn(folder, &lineup, only, &mut warnings)?;
+
+    let mut archives = lineup.archives.clone();
+    archives.retain_mut(|archive| {
+        let own =
+            known.get(&archive.name).map(|(own, _)| (archive.size, archive.sha256) = (own.size, own.sha256.clone()));
+        own.is_some()
+    });
+    let index = NameIndex {
+        format: FORMAT,
+        archives: BTreeMap::from_iter(known.into_iter().map(|(name, (_, contents))| (name, contents))),
+    };
+    let index_text = serde_json::to_string(&index).map_err(invalid)? + "\n";
+    let manifest = Manifest {
+        format: FORMAT,
+        index: Fingerprint::of(index_text.as_bytes()),
+        ignore_case: lineup.ignore_case,
+        archives,
+    };
+    manifest.check()?;
+    let names: Vec<String> = manifest.files().map(|archive| archive.name.clone()).collect();
+    Catalogue::new(&manifest, &index.archives)?.with_needs(names.clone(), &mut |warning| warnings.push(warning));
+
+    let manifest_text = serde_json::to_string_pretty(&manifest).map_err(invalid)? + "\n";
+    let files = [prepare(folder, INDEX_FILE, &index_text)?, prepare(folder, MANIFEST_FILE, &manifest_text)?];
+    let changed =
+        stamps().zip(stamps_before).position(|(now, before)| now != before).map(|at| lineup.archives[at].name.as_str());
+    if let Some(changed) = changed.or((Lineup::of(folder)? != lineup).then_some("the list of archives")) {
+        return Err(damaged(format_args!("{changed} changed while it was being published; try again")));
+    }
+    files.into_iter().flatten().try_for_each(AtomicFile::commit).map_err(cannot("write into", folder))?;
+    Ok(Published { archives: names, bytes: manifest.files().map(|archive| archive.size).sum(), warnings })
+}
+
+fn learn(folder: &Path, lineup: &Lineup, only: &[&str], warnings: &mut Vec<String>) -> Result<Known> {
+    let mut old = if only.is_empty() { None } else { published_before(folder) };
+    let mut known = Known::new();
+    for name in lineup.archives.iter().map(|archive| &archive.name) {
+        let path = folder.join(name);
+        match old.as_mut().filter(|_| !only.contains(&name.as_str())).map(|old| old.remove(name)) {
+            _ if known.contains_key(name) => {}
+            None => drop(known.insert(name.clone(), read(&path, warnings)?)),
+            Some(None) => warnings.push(format!("{name} is new but was not named, so it is not published")),
+            Some(Some(kept)) => {
+                if path.metadata().map_err(cannot("read", &path))?.len() != kept.0.size {
+                    warnings.push(format!("{name} has changed but was not named, so downloads of it will fail"));
+                }
+                known.insert(name.clone(), kept);
+            }
+        }
+    }
+    Ok(known)
+}
+
+/// `None` if there is nothing whole to build on. Every archive is read then.
+fn published_before(folder: &Path) -> Option<Known> {
+    let manifest = Manifest::parse(&fs::read(folder.join(MANIFEST_FILE)).ok()?).ok()?;
+    let index = fs::read(folder.join(INDEX_FILE)).ok().filter(|bytes| Fingerprint::of(bytes) == manifest.index)?;
+    let mut contents = NameIndex::parse(&index).ok()?.archives;
+    let facts = manifest.files().map(|archive| {
+        let fingerprint = Fingerprint { size: archive.size, sha256: archive.sha256.clone() };
+        Some((archive.name.clone(), (fingerprint, contents.remove(&archive.name)?)))
+    });
+    facts.collect()
+}
+
+fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(Fingerprint, Contents)> {
+    let blame = |cause: crate::Error| cause.within(format_args!("cannot publish {}", path.display()));
+    if !path.metadata().map_err(cannot("publish", path))?.is_file() {
+        return Err(blame(invalid("it is not a regular file")));
+    }
+    // The hash is read, not mapped, and goes first: an archive that is still being written is then not touched mapped.
+    let (hasher, size) = fs::File::open(path).and_then(hash::start_with).map_err(cannot("read", path))?;
+    let archive = internal::Archive::open(path, &Options::new()).map_err(|cause| blame(cause.into()))?;
+    if let Some(problem) = archive.verify().into_iter().next() {
+        return Err(damaged(problem).within("cannot publish"));
+    }
+    warnings.extend(archive.warnings.iter().cloned());
+    Ok((Fingerprint { size, sha256: hash::finish(hasher) }, Contents::of(&archive).map_err(blame)?))
+}
+
+/// A flushed replacement for a published file, or `None` if it has this text already.
+fn prepare(folder: &Path, name: &str, text: &str) -> Result<Option<AtomicFile>> {
+    let path = folder.join(name);
+    if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(None);
+    }
+    let write = || {
+        let new = AtomicFile::create(&path)?;
+        new.file().write_all(text.as_bytes())?;
+        // nginx makes an ETag of the size and the whole seconds of this time, so it must not repeat.
+        let old_time = fs::metadata(&path).and_then(|old| old.modified()).ok();
+        if let Some(later) = old_time
+            .and_then(|time| time.checked_add(Duration::from_secs(1)))
+            .filter(|later| *later > SystemTime::now())
+        {
+            new.file().set_modified(later)?;
+        }
+        new.file().sync_all().map(|()| Some(new))
+    };
+    write().map_err(cannot("write", &path))
+}

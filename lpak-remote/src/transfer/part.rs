@@ -1,0 +1,55 @@
+//! An archive that is being downloaded. It only ever grows at its end, so whatever is there can be resumed.
+
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{cannot, damaged};
+use crate::manifest::Archive;
+use crate::{Result, hash};
+
+pub(super) struct Part {
+    path: PathBuf,
+    file: File,
+    hasher: Sha256,
+    pub(super) size: u64,
+}
+
+impl Part {
+    pub(super) fn open(path: &Path) -> Result<Part> {
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
+            .map_err(cannot("write", path))?;
+        let (hasher, size) = hash::start_with(&file).map_err(cannot("read", path))?;
+        Ok(Part { path: path.to_owned(), file, hasher, size })
+    }
+
+    pub(super) fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write_all(bytes).map_err(cannot("write", &self.path))?;
+        self.hasher.update(bytes);
+        self.size += bytes.len() as u64;
+        Ok(())
+    }
+
+    pub(super) fn clear(&mut self) -> Result<()> {
+        (self.hasher, self.size) = (Sha256::new(), 0);
+        self.file.set_len(0).and_then(|()| self.file.rewind()).map_err(cannot("write", &self.path))
+    }
+
+    pub(super) fn check(&self, archive: &Archive) -> Result<()> {
+        let holds = self.size == archive.size && hash::finish(self.hasher.clone()) == archive.sha256;
+        if holds { Ok(()) } else { Err(damaged("its bytes do not match the manifest's hash")) }
+    }
+
+    pub(super) fn finish(self, target: &Path) -> Result<()> {
+        self.file.sync_all().map_err(cannot("write", &self.path))?;
+        drop(self.file);
+        std::fs::rename(&self.path, target).map_err(cannot("write", target))
+    }
+}

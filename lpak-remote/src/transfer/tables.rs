@@ -1,0 +1,101 @@
+//! Learns what is in an archive from its own table, for when the searchable index is of no use.
+
+use std::io::{Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::time::Instant;
+
+use lpak_format::Key;
+use lpak_reader::Options;
+use lpak_reader::internal;
+use tempfile::NamedTempFile;
+
+use super::{Http, Request, Site, with_retries};
+use crate::Result;
+use crate::contents::Contents;
+use crate::error::{cannot, damaged};
+use crate::manifest::Archive;
+
+const FIRST_WINDOW: u64 = 16 << 10;
+/// Allows for the header that a zip has before each file.
+const ENTRY_HEADER: u64 = 8 << 10;
+
+/// A sparse copy of an archive. Every kind keeps its table at one end, so the ends are filled until it opens.
+struct Ends<'a> {
+    request: Request<'a>,
+    file: NamedTempFile,
+    size: u64,
+    /// What has not been downloaded.
+    hole: Range<u64>,
+}
+
+impl Ends<'_> {
+    fn fill(&mut self, http: &mut Http, range: Range<u64>) -> Result<()> {
+        let range = range.start.max(self.hole.start)..range.end.min(self.hole.end);
+        if range.is_empty() {
+            return Ok(());
+        }
+        let (response, held) = http.get_range(&self.request, range, self.size)?;
+        let (mut file, failed) = (self.file.as_file(), cannot("write", self.file.path()));
+        file.seek(SeekFrom::Start(held.start)).map_err(&failed)?;
+        http.read_exactly(&response, held.end - held.start, |chunk| file.write_all(chunk).map_err(&failed))?;
+        if held.start <= self.hole.start {
+            self.hole.start = held.end;
+        } else if held.end >= self.hole.end {
+            self.hole.end = held.start;
+        }
+        Ok(())
+    }
+
+    fn open(&self) -> Result<internal::Archive> {
+        let archive = internal::Archive::open(self.file.path(), &Options::new().verify(true))?;
+        // A table that is partly in the hole shows as dropped entries.
+        if archive.warnings.is_empty() || self.hole.is_empty() {
+            Ok(archive)
+        } else {
+            Err(damaged("its table is not whole"))
+        }
+    }
+
+    fn place_of_dependencies(&self) -> Option<Range<u64>> {
+        let archive = self.open().ok()?;
+        let index = archive.index().ok()?;
+        let entry = index.entry(index.find(Key::new(b"DEPS")).ok()??.position).ok()?;
+        Some(
+            entry.offset.get()..entry.offset.get().saturating_add(entry.stored_size.get()).saturating_add(ENTRY_HEADER),
+        )
+    }
+
+    fn read(&mut self, http: &mut Http) -> Result<Contents> {
+        self.request.began = Instant::now();
+        let mut window = FIRST_WINDOW;
+        loop {
+            self.fill(http, 0..window)?;
+            if self.open().is_err() {
+                self.fill(http, self.size.saturating_sub(window)..self.size)?;
+            }
+            self.place_of_dependencies().map_or(Ok(()), |place| self.fill(http, place))?;
+            match self.open().and_then(|archive| Contents::of(&archive)) {
+                Err(_) if !self.hole.is_empty() => window *= 2,
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+impl Http {
+    /// The result is not checked against the archive's hash. It only guides what is downloaded.
+    pub(crate) fn read_table(&mut self, site: &Site, archive: &Archive, scratch: &Path) -> Result<Contents> {
+        let file = NamedTempFile::new_in(scratch).and_then(|file| file.as_file().set_len(archive.size).map(|()| file));
+        let request = Request { site, name: &archive.name, is_metadata: false, header: None, began: Instant::now() };
+        let mut ends = Ends {
+            request,
+            file: file.map_err(cannot("write into", scratch))?,
+            size: archive.size,
+            hole: 0..archive.size,
+        };
+        self.watcher.start(&archive.name, 0);
+        with_retries(|| ends.read(self))
+            .map_err(|cause| cause.within(format_args!("cannot list {}", site.shown(&archive.name))))
+    }
+}
