@@ -28,7 +28,6 @@ unsafe fn promote_rights(message: *const msghdr) -> Result<()> {
 /// # Safety
 /// Each set is null, or has at least `count` bits.
 unsafe fn promote_sets(count: c_int, sets: [*mut fd_set; 3]) -> Result<()> {
-    // SAFETY: the caller's promise.
     let is_in = |fd: c_int, set: &*mut fd_set| {
         // SAFETY: the caller gave `select` a set that holds this number.
         !set.is_null() && unsafe { *set.cast::<u8>().add(fd as usize / 8) } >> (fd % 8) & 1 == 1

@@ -1,0 +1,64 @@
+#!/usr/bin/env python3
+"""Writes a starting corpus for each target: seed.py LPAK"""
+
+import struct
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+FILES = {"a.txt": b"one", "a/b": b"two" * 50, "A/c/d": b"", "caf\u00e9": b"one", "DEPS": b"tex 1.0~a\r\nbase\n"}
+INDEX = "# x\npack base.lpak\npatch.lpak\npack map_1.pk3\n from a\n at b/\n group g\n empty-deletes\ntex_1.0~a.pk3\n"
+MORE = "gamedir id1\noptional\npackages p\npackage a 1\nroot .\nhome x\nhome-first\nignorecase\nverify\nsplash a\n"
+
+
+def write_zip(path: Path, method: int, zip64: bool) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (FILES | {"link": b"a/../a.txt", "folder-link": b"A", "empty/": b""}).items():
+            info = zipfile.ZipInfo(name)
+            info.compress_type, info.external_attr = method, (0o120777 if "link" in name else 0o100644) << 16
+            with archive.open(info, "w", force_zip64=zip64) as entry:
+                entry.write(data)
+
+
+def quake_pak() -> bytes:
+    body = table = b""
+    for name, data in FILES.items():
+        table += struct.pack("<56sII", name.encode(), 12 + len(body), len(data))
+        body += data
+    return struct.pack("<4sII", b"PACK", 12 + len(body), len(table)) + body + table
+
+
+def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
+    def run(command: str) -> None:
+        subprocess.run([lpak, *command.split()], cwd=work, check=True, capture_output=True)
+
+    def read(*names: str) -> list[bytes]:
+        return [(work / name).read_bytes() for name in names]
+
+    write_zip(work / "map_1.pk3", zipfile.ZIP_DEFLATED, False)
+    write_zip(work / "tex_1.0~a.pk3", zipfile.ZIP_STORED, True)
+    (work / "packs.index").write_text(INDEX)
+    run("pack --from map_1.pk3 -o base.lpak")
+    run("pack --from map_1.pk3 -o old --format 1")
+    run("pack --add packs.index=a/b -o new")
+    run("diff base.lpak new -o patch.lpak --any-base")
+    run("publish .")
+    return {
+        "lpak2": read("base.lpak", "patch.lpak"),
+        "lpak1": read("old"),
+        "zip": read("map_1.pk3", "tex_1.0~a.pk3"),
+        "pak": [quake_pak()],
+        "packs_index": [(INDEX + MORE).encode()],
+        "dependencies": [FILES["DEPS"] + b"# c\nmap_2_0123abcd.dpk 2:1-a\n"],
+        "metadata": [b"\0".join(read("lpak-manifest.json", "lpak-index.json"))],
+    }
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    for target, inputs in seeds(Path(sys.argv[1]).resolve(), Path(scratch)).items():
+        folder = Path(__file__).parent / "corpus" / target
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / f"seed-{number}").write_bytes(data)

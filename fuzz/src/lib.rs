@@ -1,0 +1,40 @@
+//! What every archive target does with its bytes.
+
+use std::io::{Read, Seek, SeekFrom};
+
+use lpak_reader::{Mount, Options, Vfs};
+
+const MAX_FILE_SIZE: u64 = 1 << 20;
+
+/// Errors are fine. A panic, a hang, a large allocation, or two ways of reading that disagree is a finding.
+pub fn exercise(archive: Vec<u8>) {
+    let vfs = Vfs::with_options(Options::new().ignore_case(archive.len() % 2 == 1).max_file_size(MAX_FILE_SIZE));
+    let archive: std::sync::Arc<[u8]> = archive.into();
+    if vfs.mount(Mount::bytes("input", archive.clone())).is_err() {
+        return;
+    }
+    let is_sound = vfs.verify().is_ok();
+    let names = vfs.files("");
+    assert!(names.is_ok() || !is_sound, "a verified archive does not list: {names:?}");
+    let names = names.unwrap_or_default();
+    names.iter().take(32).for_each(|name| read_both_ways(&vfs, name));
+    // Four archives make the tree build its merged directory.
+    for at in ["x", "x/y", "z"] {
+        _ = vfs.mount(Mount::bytes("again", archive.clone()).at(at).empty_deletes());
+    }
+    for name in names.iter().map(String::as_str).take(32).chain(["a", "A/b", "x/y/a"]) {
+        _ = (vfs.metadata(name), vfs.which(name), vfs.read_dir(name));
+    }
+}
+
+fn read_both_ways(vfs: &Vfs, name: &str) {
+    let (Ok(whole), Ok(mut stream)) = (vfs.read(name), vfs.open(name)) else { return };
+    for start in [whole.len() / 2, 0] {
+        let mut streamed = Vec::new();
+        stream
+            .seek(SeekFrom::Start(start as u64))
+            .and_then(|_| stream.read_to_end(&mut streamed))
+            .expect("it read whole");
+        assert_eq!(streamed, whole[start..]);
+    }
+}

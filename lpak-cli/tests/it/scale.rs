@@ -1,0 +1,76 @@
+use std::io::{Seek, SeekFrom, Write};
+
+use lpak_testing::Scratch;
+
+use crate::Shell;
+
+#[test]
+fn a_thousand_archives_mount_with_256_descriptors() {
+    let scratch = Scratch::default();
+    (0..1000).for_each(|number| {
+        _ = scratch.write(format!("id1/{number}.pk3"), lpak_testing::zip(&[(&*format!("f{number}"), "x")]))
+    });
+    let ran = scratch.sh("ulimit -n 256; lpak ls --gamedir id1 | wc -l; lpak run --gamedir id1 -- cat f0 f999");
+    assert_eq!(ran.ok(), "1000\nxx");
+}
+
+#[test]
+fn huge_text_files_are_refused_within_a_memory_cap() {
+    let scratch = Scratch::with(&[("assets/a", "")]);
+    scratch
+        .sh("truncate -s 10G packs.index .packignore; mkdir -p pkg/a_1.pk3dir; ln packs.index pkg/a_1.pk3dir/DEPS")
+        .ok();
+    scratch.write("p.index", "packages pkg\npackage a");
+    for command in ["ls packs.index", "ls p.index", "pack"] {
+        scratch.sh(&format!("ulimit -d 100000; ulimit -t 10; lpak {command}")).ends(1, &["limit of"]);
+    }
+}
+
+/// The most memory that a command used, in kB.
+fn peak_memory(scratch: &Scratch, command: &str) -> u64 {
+    let measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
+    scratch.sh(&format!("python3 -c '{measure}' {command}")).ok().trim().parse().unwrap()
+}
+
+#[test]
+#[ignore = "second suite: needs Python, and 5 GB of disk"]
+fn a_file_past_4_gib_packs_in_little_memory_and_reads_back() {
+    let scratch = Scratch::with(&[("assets/z", "after")]);
+    let mut huge = std::fs::File::create(scratch.path("assets/huge")).unwrap();
+    huge.seek(SeekFrom::Start(1 << 32)).and_then(|_| huge.write_all(b"end")).unwrap();
+    assert!(peak_memory(&scratch, "lpak pack") < 100_000);
+    scratch.sh("rm -r assets; lpak verify game.lpak").ok();
+    assert_eq!(
+        scratch.sh("lpak cat game.lpak assets/z; lpak run --pack game.lpak -- tail -c 3 assets/huge").ok(),
+        "afterend"
+    );
+    assert!(peak_memory(&scratch, "lpak run --pack game.lpak -- head -c 1000 assets/huge") < 50_000);
+}
+
+#[test]
+#[ignore = "second suite: packs a million names"]
+fn opening_a_million_entries_touches_only_a_few_pages() {
+    let scratch = Scratch::default();
+    let mut writer = lpak_writer::Writer::new(scratch.path("million.lpak"));
+    (0..1_000_000).for_each(|number| _ = writer.add_bytes(&format!("{}/{number}", number % 1000), "x").unwrap());
+    writer.write().unwrap();
+    let faults = || -> u64 {
+        std::fs::read_to_string("/proc/thread-self/stat")
+            .unwrap()
+            .rsplit(')')
+            .next()
+            .unwrap()
+            .split(' ')
+            .nth(8)
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    let open_and_read = || lpak_reader::Pack::open(scratch.path("million.lpak")).unwrap().read("7/7007").unwrap().len();
+    // The first time also brings in the code.
+    open_and_read();
+    let before = faults();
+    assert_eq!(open_and_read(), 1);
+    assert!(faults() - before <= 8, "{} page faults", faults() - before);
+}

@@ -1,0 +1,36 @@
+//! Packs that a release wrote. Never regenerate them: every later release must open them as they are.
+
+use lpak_reader::{Mount, Vfs};
+use lpak_testing::mentions;
+
+use crate::{contents, mounted};
+
+const BASE: &[u8] = include_bytes!("../golden/version-2.lpak");
+const PATCH: &[u8] = include_bytes!("../golden/version-2-patch.lpak");
+const CONTENTS: &str = "a.txt=hello\n a/Run=#!/bin/sh\n a/twin=hello\n";
+
+#[test]
+fn version_1() {
+    let vfs = mounted(include_bytes!("../golden/version-1.lpak").into()).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), CONTENTS);
+}
+
+#[test]
+fn version_2() {
+    let vfs = mounted(BASE.into()).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), CONTENTS);
+    assert!(vfs.metadata("a/Run").unwrap().is_executable() && !vfs.metadata("a.txt").unwrap().is_executable());
+    assert_eq!(vfs.read_dir("saves").unwrap(), []);
+}
+
+#[test]
+fn a_version_2_patch_mounts_only_over_its_base() {
+    let vfs = Vfs::new();
+    mentions(vfs.mount(Mount::bytes("patch", PATCH)).unwrap_err(), &["patch", "not beneath it"]);
+    vfs.mount(Mount::bytes("base", BASE)).unwrap();
+    vfs.mount(Mount::bytes("patch", PATCH)).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), "a.txt=changed\n empty=");
+}

@@ -1,0 +1,35 @@
+#![cfg(unix)]
+
+mod allocation;
+mod damage;
+mod golden;
+mod home;
+mod index_file;
+mod model;
+mod mounting;
+mod packages;
+mod process_wide;
+mod reading;
+mod threads;
+mod zips;
+
+use lpak_reader::{Mount, Result, Vfs};
+use lpak_testing::Scratch;
+
+fn from_index(scratch: &Scratch, text: impl AsRef<[u8]>) -> Result<Vfs> {
+    Vfs::from_index(scratch.write("packs.index", text))
+}
+
+fn mounted(bytes: Vec<u8>) -> Result<Vfs> {
+    let vfs = Vfs::new();
+    vfs.mount(Mount::bytes("archive", bytes)).map(|_| vfs)
+}
+
+fn text(vfs: &Vfs, name: &str) -> String {
+    String::from_utf8(vfs.read(name).unwrap().to_vec()).unwrap()
+}
+
+/// Every file as `NAME=TEXT`, with spaces between.
+fn contents(vfs: &Vfs) -> String {
+    Vec::from_iter(vfs.files("").unwrap().iter().map(|name| format!("{name}={}", text(vfs, name)))).join(" ")
+}

@@ -1,0 +1,75 @@
+use fastrand::Rng;
+use lpak_testing::server::Fault;
+use lpak_testing::{noise, random_tree};
+
+use crate::World;
+
+fn one_release_behind() -> World {
+    let world = World::with_one_pack();
+    world.client().fetch(&[]).unwrap();
+    world.release(2);
+    world.server.behave();
+    world
+}
+
+#[test]
+fn an_update_downloads_the_index_and_what_changed_even_under_a_new_name() {
+    let world = one_release_behind();
+    world.client().fetch(&[]).unwrap();
+    world.assert_has("base.lpak");
+    assert!(world.downloaded_bytes() < 101_000, "{}", world.downloaded_bytes());
+
+    world.scratch.remove("site/base.lpak");
+    world.scratch.pack("site/base-2.lpak", &[("moved", noise(0, 200_000))]);
+    world.publish();
+    world.server.behave();
+    world.client().fetch(&[]).unwrap();
+    world.assert_has("base-2.lpak");
+    assert!(world.downloaded_bytes() < 1000, "{}", world.downloaded_bytes());
+}
+
+#[test]
+fn random_updates_are_rebuilt_without_falling_back() {
+    let (world, mut rng) = (World::new(), Rng::with_seed(5));
+    for round in 0..25 {
+        world.scratch.write_tree(&round.to_string(), &random_tree(&mut rng));
+        let mut writer = lpak_writer::Writer::new(world.scratch.path("site/base.lpak"));
+        writer.add_root(world.scratch.path(round.to_string()), ".").unwrap().add_bytes("m", noise(9, 5000)).unwrap();
+        writer.write().unwrap();
+        world.publish();
+        world.server.behave();
+        world.client().fetch(&[]).unwrap();
+        world.assert_has("base.lpak");
+        assert!(round == 0 || world.server.downloads().iter().all(|seen| seen.range_start.is_some()), "round {round}");
+    }
+}
+
+#[test]
+fn a_server_without_ranges_is_asked_once() {
+    let world = one_release_behind();
+    world.server.misbehave(|_, _| Some(Fault::IgnoreRange));
+    world.client().fetch(&[]).unwrap();
+    world.assert_has("base.lpak");
+    assert_eq!(world.downloads().len(), 1);
+}
+
+#[test]
+fn a_blob_that_only_shares_a_crc_makes_it_download_the_whole_file() {
+    let world = World::new();
+    for text in ["plumless", "buckeroo"] {
+        world.scratch.pack("site/base.lpak", &[("a", text)]);
+        world.publish();
+        world.client().fetch(&[]).unwrap();
+        world.assert_has("base.lpak");
+    }
+    assert_eq!(world.server.downloads().last().unwrap().range_start, None);
+}
+
+#[test]
+fn an_update_that_breaks_off_resumes() {
+    let world = one_release_behind();
+    world.server.misbehave(|_, earlier| (earlier == 2).then_some(Fault::Cut(90_000)));
+    world.client().fetch(&[]).unwrap();
+    world.assert_has("base.lpak");
+    assert_eq!(world.server.downloads().last().unwrap().body_size, 10_000);
+}

@@ -1,0 +1,90 @@
+#![cfg(unix)]
+
+mod delta;
+mod faults;
+mod fetching;
+mod golden;
+mod mirrors;
+mod on_first_use;
+mod publishing;
+mod untrusted;
+
+use std::sync::{Arc, Mutex};
+
+use lpak_reader::Vfs;
+use lpak_remote::Client;
+use lpak_testing::server::Server;
+use lpak_testing::{Scratch, noise};
+
+/// Serves the scratch folder's `site`, and fetches into its `game`.
+struct World {
+    scratch: Scratch,
+    server: Server,
+    warnings: Arc<Mutex<String>>,
+}
+
+impl World {
+    fn new() -> World {
+        let scratch = Scratch::default();
+        World { server: Server::start(scratch.folder("site")), scratch, warnings: Arc::default() }
+    }
+
+    /// Publishes a `base.lpak` of about 300 kB.
+    fn with_one_pack() -> World {
+        let world = World::new();
+        world.release(1);
+        world
+    }
+
+    fn release(&self, number: u64) {
+        self.scratch.pack("site/base.lpak", &[("edited", noise(number, 100_000)), ("same", noise(0, 200_000))]);
+        self.publish();
+    }
+
+    fn publish(&self) {
+        lpak_remote::publish(self.scratch.path("site"), &[]).unwrap();
+    }
+
+    fn client(&self) -> Client {
+        let warnings = self.warnings.clone();
+        Client::new(&self.server.url, self.scratch.path("game"))
+            .on_warning(move |warning| warnings.lock().unwrap().extend([warning, "\n"]))
+    }
+
+    fn warnings(&self) -> String {
+        std::mem::take(&mut self.warnings.lock().unwrap())
+    }
+
+    fn downloads(&self) -> Vec<String> {
+        self.server.downloads().into_iter().map(|seen| seen.name).collect()
+    }
+
+    fn downloaded_bytes(&self) -> usize {
+        self.server.downloads().iter().map(|seen| seen.body_size).sum()
+    }
+
+    fn mounted(&self) -> Vfs {
+        Vfs::from_index(self.scratch.path("game/packs.index")).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_has(&self, name: &str) {
+        assert!(
+            self.scratch.read(format!("game/{name}")) == self.scratch.read(format!("site/{name}")),
+            "{name} differs"
+        );
+    }
+}
+
+fn contents(vfs: &Vfs) -> String {
+    let files = vfs.files("").unwrap().into_iter().filter(|name| name != "DEPS");
+    Vec::from_iter(files.map(|name| format!("{name}={}", String::from_utf8_lossy(&vfs.read(&name).unwrap())))).join(" ")
+}
+
+/// Writes a patch for `base` that holds one file.
+fn patch(scratch: &Scratch, path: &str, base: &str, name: &str, text: &str) {
+    let mut writer = lpak_writer::Writer::new(scratch.path(path));
+    lpak_writer::internal::make_patch(&mut writer, Some(lpak_format::Header::parse(&scratch.read(base)).unwrap().id));
+    writer.add_bytes(name, text).unwrap();
+    writer.write().unwrap();
+}

@@ -1,0 +1,89 @@
+use lpak_remote::publish;
+use lpak_testing::{Scratch, mentions, zip};
+
+use crate::patch;
+
+fn metadata(scratch: &Scratch) -> [Vec<u8>; 2] {
+    ["lpak-manifest.json", "lpak-index.json"].map(|name| scratch.read(name))
+}
+
+fn two_archives() -> Scratch {
+    let scratch = Scratch::default();
+    scratch.pack("b.lpak", &[("b", "bytes of b")]);
+    scratch.write("A.zip", zip(&[("a", "a")]));
+    scratch
+}
+
+#[test]
+fn the_same_archives_give_the_same_metadata_anywhere() {
+    let (first, second) = (two_archives(), two_archives());
+    assert_eq!(publish(&first.root, &[]).unwrap().archives, ["A.zip", "b.lpak"]);
+    publish(&second.root, &[]).unwrap();
+    assert_eq!(metadata(&first), metadata(&second));
+}
+
+#[test]
+fn an_empty_folder_is_valid() {
+    let world = crate::World::new();
+    world.publish();
+    assert!(world.client().fetch(&[]).unwrap().archives.is_empty() && world.mounted().mounts().is_empty());
+}
+
+#[test]
+fn a_damaged_archive_leaves_the_published_files_alone_unless_only_others_are_named() {
+    let scratch = two_archives();
+    publish(&scratch.root, &[]).unwrap();
+    let (before, mut pack) = (metadata(&scratch), scratch.read("b.lpak"));
+    *pack.iter_mut().rfind(|byte| **byte == b'b').unwrap() = b'c';
+    scratch.write("b.lpak", pack);
+    scratch.write("A.zip", zip(&[("newer", "a")]));
+    mentions(publish(&scratch.root, &[]).unwrap_err(), &["b.lpak", "checksum"]);
+    assert_eq!((metadata(&scratch), scratch.list("").len()), (before, 4));
+
+    scratch.write("c.zip", zip(&[("c", "c")]));
+    mentions(publish(&scratch.root, &["A.zip"]).unwrap().warnings.concat(), &["c.zip is new"]);
+    mentions(scratch.text("lpak-index.json"), &["newer", "b.lpak"]);
+    mentions(publish(&scratch.root, &["d.zip"]).unwrap_err(), &["d.zip"]);
+}
+
+#[test]
+fn an_archive_that_changes_meanwhile_fails() {
+    let scratch = Scratch::default();
+    let file = std::fs::File::open(scratch.pack("big.lpak", &[("a", vec![1; 40 << 20])])).unwrap();
+    let outcome = std::thread::scope(|scope| {
+        let publishing = scope.spawn(|| publish(&scratch.root, &[]));
+        for second in (0..).take_while(|_| !publishing.is_finished()) {
+            file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(second)).unwrap();
+        }
+        publishing.join().unwrap()
+    });
+    mentions(outcome.unwrap_err(), &["big.lpak changed"]);
+    assert_eq!(scratch.list(""), ["big.lpak"]);
+}
+
+#[test]
+fn the_index_gives_the_order_and_what_it_leaves_out_is_named() {
+    let scratch = two_archives();
+    patch(&scratch, "b-patch.lpak", "b.lpak", "b", "new");
+    mentions(publish(&scratch.root, &[]).unwrap_err(), &["b-patch.lpak is a patch for b.lpak", "packs.index"]);
+    scratch.folder("loose");
+    scratch.write("packs.index", "b.lpak\nb-patch.lpak\nloose\ngone.lpak\noptional");
+    let published = publish(&scratch.root, &[]).unwrap();
+    assert_eq!(published.archives, ["b.lpak", "b-patch.lpak"]);
+    mentions(published.warnings.concat(), &["loose is a folder", "A.zip is not in packs.index"]);
+    scratch.write("packs.index", "../elsewhere.lpak");
+    mentions(publish(&scratch.root, &[]).unwrap_err(), &["elsewhere.lpak", "inside the folder"]);
+}
+
+#[test]
+fn a_quick_republish_gets_a_later_second_so_that_etags_differ() {
+    let scratch = two_archives();
+    let second_of_publishing = || {
+        publish(&scratch.root, &[]).unwrap();
+        std::os::unix::fs::MetadataExt::mtime(&scratch.path("lpak-manifest.json").metadata().unwrap())
+    };
+    let first = second_of_publishing();
+    assert_eq!(second_of_publishing(), first);
+    scratch.write("A.zip", zip(&[("a", "b")]));
+    assert!(second_of_publishing() > first);
+}
