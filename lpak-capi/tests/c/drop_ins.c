@@ -1,0 +1,29 @@
+#include "check.h"
+#include <errno.h>
+#include <pthread.h>
+
+static int has_line(FILE *stream, const char *text) {
+    char line[64];
+    return stream && fgets(line, sizeof line, stream) && !strcmp(line, text) && fclose(stream) == 0;
+}
+
+static void *fail_elsewhere(void *unused) {
+    CHECK(!strcmp(lpak_last_error(), "") && lpak_size("other") == -1 && strstr(lpak_last_error(), "other"));
+    return unused;
+}
+
+int main(void) {
+    pthread_t thread;
+    FILE *stream = lpak_fopen("./assets//hello.txt", "rb");
+    CHECK(stream && fseek(stream, 0, SEEK_END) == 0 && ftell(stream) == 12 && fseek(stream, 6, SEEK_SET) == 0);
+    CHECK(has_line(stream, "world\n") && has_line(lpak_fopen("loose.txt", "r"), "loose\n"));
+    CHECK(lpak_exists("assets/sub") && lpak_exists("loose.txt") && !lpak_exists("none"));
+    CHECK(lpak_size("assets/hello.txt") == 12 && lpak_size("loose.txt") == 6 && lpak_size("assets") == -1);
+    CHECK(!lpak_fopen("assets/hello.txt", "w") && errno == EROFS);
+    stream = lpak_fopen("written.txt", "w");
+    CHECK(stream && fputs("new\n", stream) >= 0 && fclose(stream) == 0 && has_line(fopen("written.txt", "r"), "new\n"));
+
+    CHECK(!lpak_fopen("none", "r") && errno == ENOENT);
+    CHECK(!pthread_create(&thread, NULL, fail_elsewhere, NULL) && !pthread_join(thread, NULL) && strstr(lpak_last_error(), "none"));
+    return 0;
+}

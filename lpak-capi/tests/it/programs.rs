@@ -1,0 +1,56 @@
+use crate::{installed, sh};
+
+fn all_pass(build: &str, runner: &str) {
+    let script = format!(
+        "for name in reading mounting drop_ins; do source=\"$CRATE/tests/c/$name.c\"; {build} -o game; {runner} ./game; done"
+    );
+    assert_eq!(sh(&installed(), &script).ends(0, &[]).stderr, "");
+}
+
+const SHARED: &str = "-Lprefix/lib -llpak -Wl,-rpath,$PWD/prefix/lib";
+
+#[test]
+fn c99_programs_pass_with_the_shared_library() {
+    all_pass(&format!("cc -std=c99 $STRICT \"$source\" {SHARED}"), "");
+}
+
+#[test]
+fn the_constructor_mounts_before_main_with_either_library() {
+    let scratch = installed();
+    scratch.write("game.c", "#include <lpak.h>\nint main(void) { puts(\"main\"); return !lpak_exists(\"assets/sub\"); }");
+    for library in [SHARED, "prefix/lib/liblpak.a -ldl -lm"] {
+        assert_eq!(sh(&scratch, &format!("cc $STRICT game.c {library} -o game; cd /; \"$OLDPWD/game\"")).ok(), "main\n");
+        assert_eq!(sh(&scratch, "LPAK_INDEX=typo.index ./game").ends(78, &["typo.index"]).text(), "");
+    }
+}
+
+#[test]
+#[ignore = "second suite: needs a C++ compiler"]
+fn they_pass_as_cpp() {
+    all_pass(&format!("c++ -std=c++11 $STRICT -xc++ \"$source\" {SHARED}"), "");
+}
+
+#[test]
+#[ignore = "second suite: needs valgrind"]
+fn they_are_clean_under_valgrind() {
+    let valgrind = "valgrind -q --error-exitcode=9 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
+    all_pass(&format!("cc $STRICT \"$source\" {SHARED}"), valgrind);
+}
+
+#[test]
+#[ignore = "second suite: needs pkg-config and CMake"]
+fn pkg_config_and_cmake_find_a_moved_installation() {
+    let scratch = installed();
+    let project = "cmake_minimum_required(VERSION 3.16)
+        project(game C)
+        find_package(lpak 0.1 REQUIRED)
+        foreach(kind lpak static)
+          add_executable(with_${kind} $ENV{CRATE}/tests/c/reading.c)
+          target_link_libraries(with_${kind} lpak::${kind})
+        endforeach()";
+    scratch.write("CMakeLists.txt", project);
+    let script = "mv prefix moved; cmake -B build -DCMAKE_PREFIX_PATH=$PWD/moved; cmake --build build
+        cc \"$CRATE/tests/c/reading.c\" $(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --cflags --libs lpak) -o game
+        export LPAK_INDEX=packs.index; build/with_lpak; build/with_static; LD_LIBRARY_PATH=moved/lib ./game";
+    sh(&scratch, script).ok();
+}

@@ -1,0 +1,57 @@
+/* What the shim's test programs share. Each runs in a folder with the tree that tests/it/shim/mod.rs describes. */
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define HELLO "assets/hello.txt"
+#define HELLO_TEXT "hello world\n"
+#define HELLO_SIZE 12
+/* Byte i of it is i % 251. */
+#define BIG "assets/sub/big.bin"
+#define BIG_SIZE 200000
+
+#define CHECK(condition) \
+    ((condition) ? (void)0 : (dprintf(2, "%s:%d: %s (errno %d)\n", __FILE__, __LINE__, #condition, errno), _exit(1)))
+#define FAILS(call, code) (errno = 0, CHECK((long)(call) == -1 && errno == (code)))
+
+static inline int reads(int fd, const char *text) {
+    char buffer[64];
+    return read(fd, buffer, strlen(text)) == (ssize_t)strlen(text) && !memcmp(buffer, text, strlen(text));
+}
+
+/* Also closes it. */
+static inline int holds(int fd, const char *text) {
+    char end;
+    return reads(fd, text) && read(fd, &end, 1) == 0 && close(fd) == 0;
+}
+
+static inline int is_hello(int fd) { return holds(fd, HELLO_TEXT); }
+
+static inline int has_line(FILE *stream, const char *text) {
+    char line[64];
+    return stream && fgets(line, sizeof line, stream) && !strcmp(line, text);
+}
+
+static inline int succeeds(pid_t child) {
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+static inline int ends_with(const char *text, const char *end) {
+    return text && strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
+}

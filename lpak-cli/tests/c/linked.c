@@ -1,0 +1,11 @@
+/* Linked against the shim, with no LD_PRELOAD: plain calls see what the C API mounts. */
+#include "check.h"
+#include <lpak.h>
+
+int main(void) {
+    uint64_t id;
+    CHECK(!getenv("LD_PRELOAD") && is_hello(open(HELLO, O_RDONLY)) && lpak_size(HELLO) == HELLO_SIZE);
+    CHECK(lpak_mount(NULL, "mod.lpak", NULL, &id) == LPAK_OK);
+    FILE *modded = fopen(HELLO, "r");
+    CHECK(lpak_unmount(NULL, id) == LPAK_OK && is_hello(open(HELLO, O_RDONLY)) && has_line(modded, "modded\n"));
+}

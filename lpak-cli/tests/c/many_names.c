@@ -1,0 +1,40 @@
+/* One call under each of its names. */
+#include "check.h"
+#include <sys/uio.h>
+
+#define CALL(name, ...) ((int (*)())dlsym(RTLD_DEFAULT, name) ?: (int (*)())dlvsym(RTLD_DEFAULT, name, "GLIBC_2.2.5"))(__VA_ARGS__)
+
+static struct stat status;
+
+static int found_hello(long outcome) {
+    int is_right = outcome == 0 && status.st_size == HELLO_SIZE && S_ISREG(status.st_mode);
+    memset(&status, 0, sizeof status);
+    return is_right;
+}
+
+int main(void) {
+    int folder = open("assets", O_DIRECTORY), fd = open(HELLO, O_RDONLY);
+    CHECK(is_hello(open64(HELLO, O_RDONLY)) && is_hello(openat64(folder, "hello.txt", O_RDONLY)));
+    CHECK(is_hello(CALL("__open_2", HELLO, O_RDONLY)) && is_hello(CALL("__open64_2", HELLO, O_RDONLY)));
+    CHECK(is_hello(CALL("__openat_2", folder, "hello.txt", O_RDONLY)));
+    CHECK(is_hello(syscall(SYS_openat, folder, "hello.txt", O_RDONLY)) && is_hello(syscall(SYS_open, HELLO, O_RDONLY)));
+    CHECK(has_line(fopen64(HELLO, "rb"), HELLO_TEXT));
+
+    CHECK(found_hello(CALL("stat64", HELLO, &status)) && found_hello(CALL("lstat64", HELLO, &status)));
+    CHECK(found_hello(CALL("__xstat", 1, HELLO, &status)) && found_hello(CALL("__lxstat64", 1, HELLO, &status)));
+    CHECK(found_hello(CALL("__fxstat", 1, fd, &status)) && found_hello(fstatat(fd, "", &status, AT_EMPTY_PATH)));
+    CHECK(found_hello(syscall(SYS_newfstatat, folder, "hello.txt", &status, 0)) && found_hello(syscall(SYS_fstat, fd, &status)));
+    struct statx extended;
+    CHECK(statx(folder, "hello.txt", 0, STATX_SIZE, &extended) == 0 && extended.stx_size == HELLO_SIZE);
+    CHECK(syscall(SYS_statx, fd, "", AT_EMPTY_PATH, STATX_MODE, &extended) == 0 && S_ISREG(extended.stx_mode));
+    CHECK(eaccess(HELLO, R_OK) == 0 && faccessat(folder, "sub", X_OK, 0) == 0);
+
+    char text[PATH_MAX] = "";
+    CHECK(CALL("__read_chk", fd, text, 2L, sizeof text) == 2 && CALL("__pread64_chk", fd, text + 2, 2L, 6L, 2L) == 2);
+    CHECK(readv(fd, (struct iovec[]){{text + 4, 1}, {text + 5, 2}}, 2) == 3 && !strcmp(text, "hewollo"));
+    CHECK(CALL("__realpath_chk", HELLO, text, sizeof text) && ends_with(text, HELLO));
+    CHECK(syscall(SYS_getdents64, folder, text, sizeof text) > 48);
+
+    CHECK(syscall(SYS_close, fd) == 0);
+    FAILS(read(fd, text, 1), EBADF);
+}

@@ -1,0 +1,28 @@
+use std::collections::BTreeSet;
+
+use lpak_testing::Scratch;
+
+use crate::Shell;
+
+/// Names that only a later glibc than the oldest supported one has.
+const OF_LATER_GLIBC: [&str; 2] = ["__isoc23_fwscanf", "__isoc23_vfwscanf"];
+
+#[test]
+fn it_exports_only_libc_functions_and_the_c_api() {
+    let scratch = Scratch::default();
+    let symbols = |file: &str| -> BTreeSet<String> {
+        let listed = scratch.sh(&format!("nm -D --defined-only -j {file}")).ok();
+        listed.lines().map(|symbol| symbol.split('@').next().unwrap().to_owned()).collect()
+    };
+    let (ours, libc) = (symbols("$SHIM"), symbols("$(cc -print-file-name=libc.so.6)"));
+    let header = include_str!("../../../../lpak-capi/include/lpak.h");
+    let is_meant = |name: &str| {
+        libc.contains(name)
+            || OF_LATER_GLIBC.contains(&name)
+            || name == "lpak_preload_present"
+            || (name.starts_with("lpak_") && header.contains(&format!("{name}(")))
+    };
+    assert_eq!(ours.iter().filter(|name| !is_meant(name)).collect::<Vec<_>>(), [""; 0]);
+    assert!(["open", "fopen", "lpak_mount"].iter().all(|name| ours.contains(*name)));
+    assert!(!ours.contains("malloc") && !symbols("$(command -v lpak)").contains("open"));
+}

@@ -1,0 +1,115 @@
+use super::{Game, passes_everywhere};
+use crate::Shell;
+
+#[test]
+fn calls_that_glibc_makes_by_itself_see_the_tree() {
+    passes_everywhere("internal_calls");
+}
+
+#[test]
+fn every_name_of_a_call_is_served() {
+    passes_everywhere("many_names");
+}
+
+#[test]
+fn modes_symbol_versions_and_errno_are_kept() {
+    passes_everywhere("passing_on");
+}
+
+#[test]
+fn the_shims_own_file_access_does_not_meet_its_hooks() {
+    let game = Game::new();
+    game.write("packed/packs.index", "game.lpak\n.\nhome ./assets\nroot .\n");
+    game.pack("packed/game.lpak", &[("game.lpak", "not a pack"), ("trace", "packed"), ("packs.index", "nonsense")]);
+    let script = "cd packed; LPAK_TRACE=trace lpak run -- sh -c 'echo saved > save; cat game.lpak save'";
+    assert_eq!(game.sh(script).ok(), "not a packsaved\n");
+    lpak_testing::mentions(game.text("packed/trace"), &["hit\topen\tgame.lpak"]);
+}
+
+#[test]
+fn hooks_work_before_the_constructor_and_never_call_malloc_for_open() {
+    let library = "cc -shared -fPIC $TESTS/early_library.c -o libearly.so";
+    Game::build("early", "-L. -learly -Wl,-rpath,$PWD", library).passes_everywhere();
+}
+
+#[test]
+#[ignore = "second suite: needs jemalloc"]
+fn jemalloc_starts_before_or_after_the_shim() {
+    let game = Game::build("small_stack", "", "");
+    game.sh("cd packed; LD_PRELOAD=libjemalloc.so.2:$SHIM ../program; LD_PRELOAD=$SHIM:libjemalloc.so.2 ../program")
+        .ends(0, &[])
+        .stderr
+        .lines()
+        .for_each(|line| panic!("{line}"));
+}
+
+#[test]
+fn a_vfork_child_leaves_its_parent_alone() {
+    passes_everywhere("vfork_child");
+}
+
+#[test]
+fn fork_works_while_other_threads_are_in_hooks() {
+    passes_everywhere("fork_among_threads");
+}
+
+#[test]
+fn a_signal_handler_can_open_and_read() {
+    passes_everywhere("signal_handler");
+}
+
+#[test]
+fn a_small_stack_is_enough() {
+    passes_everywhere("small_stack");
+}
+
+#[test]
+fn descriptors_closed_behind_its_back_give_no_wrong_byte() {
+    passes_everywhere("stolen_descriptors");
+}
+
+#[test]
+fn inodes_are_distinct_and_every_call_agrees_on_them() {
+    passes_everywhere("inodes");
+}
+
+#[test]
+fn streams_survive_fileno_freopen_wide_reads_and_setvbuf() {
+    passes_everywhere("streams");
+}
+
+#[test]
+#[ignore = "second suite: needs a C++ compiler"]
+fn ifstream_and_filesystem_work() {
+    let game = Game::build("streams", "", "");
+    game.sh("c++ -std=c++17 $TESTS/ifstream.cpp -o program").ok();
+    game.passes_everywhere();
+}
+
+#[test]
+fn a_descriptor_becomes_real_when_it_must() {
+    passes_everywhere("promotion");
+}
+
+#[test]
+fn mappings_are_independent() {
+    passes_everywhere("mapping");
+}
+
+#[test]
+fn a_damaged_entry_is_an_error_that_names_the_pack() {
+    let game = Game::new();
+    let mut pack = game.read(game.pack("game.lpak", &[("a", "text")]));
+    pack[128 + 6] = 1;
+    game.write("game.lpak", pack);
+    game.sh("lpak run --pack game.lpak -- cat a").ends(1, &["game.lpak", "damaged", "Input/output error"]);
+}
+
+#[test]
+#[ignore = "second suite: writes 1 GiB"]
+fn reading_a_megabyte_of_a_gigabyte_touches_little_more() {
+    let game = Game::build("large_file", "", "truncate -s 1G loose/video");
+    // The limit on file sizes forbids a copy, whose pages would not count as resident.
+    let resident: u64 = game.sh("cd packed; ulimit -f 100; lpak run -- ../program").ok().parse().unwrap();
+    assert!(resident < 20_000, "{resident} KiB");
+}
