@@ -8,7 +8,8 @@ fn the_header_declares_exactly_what_the_library_exports() {
     let exported = sh(&scratch, "nm -D --defined-only -j prefix/lib/liblpak.so").ok();
     let declarations = sh(&scratch, "cc -E -P prefix/include/lpak.h").ok();
     let before_brackets = declarations.split('(').filter_map(|text| text.rsplit([' ', '*']).next());
-    let declared: BTreeSet<&str> = before_brackets.filter(|name| name.starts_with("lpak_")).collect();
+    let declared: BTreeSet<&str> =
+        before_brackets.filter(|name| name.starts_with("lpak_") && !name.ends_with(')')).collect();
     assert_eq!(declared, exported.lines().collect());
 
     let tests = sh(&scratch, "cat \"$CRATE\"/tests/c/*").ok();

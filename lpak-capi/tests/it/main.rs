@@ -7,7 +7,8 @@ use lpak_testing::{Ran, Scratch, run, zip};
 
 /// A game's files, and liblpak installed in `prefix`.
 fn installed() -> Scratch {
-    let scratch = Scratch::with(&[("packs.index", "game.lpak"), ("loose.txt", "loose\n"), ("mods/cut.lpak", "LPAK\x02\0\0\0")]);
+    let scratch =
+        Scratch::with(&[("packs.index", "game.lpak"), ("loose.txt", "loose\n"), ("mods/cut.lpak", "LPAK\x02\0\0\0")]);
     let inner = zip(&[("assets/z", "zipped")]);
     let files = [("assets/hello.txt", &b"hello world\n"[..]), ("assets/empty", b""), ("assets/sub/inner.zip", &inner)];
     scratch.pack("game.lpak", &files);

@@ -17,9 +17,13 @@ fn c99_programs_pass_with_the_shared_library() {
 #[test]
 fn the_constructor_mounts_before_main_with_either_library() {
     let scratch = installed();
-    scratch.write("game.c", "#include <lpak.h>\nint main(void) { puts(\"main\"); return !lpak_exists(\"assets/sub\"); }");
+    scratch
+        .write("game.c", "#include <lpak.h>\nint main(void) { puts(\"main\"); return !lpak_exists(\"assets/sub\"); }");
     for library in [SHARED, "prefix/lib/liblpak.a -ldl -lm"] {
-        assert_eq!(sh(&scratch, &format!("cc $STRICT game.c {library} -o game; cd /; \"$OLDPWD/game\"")).ok(), "main\n");
+        assert_eq!(
+            sh(&scratch, &format!("cc $STRICT game.c {library} -o game; cd /; \"$OLDPWD/game\"")).ok(),
+            "main\n"
+        );
         assert_eq!(sh(&scratch, "LPAK_INDEX=typo.index ./game").ends(78, &["typo.index"]).text(), "");
     }
 }
@@ -33,7 +37,8 @@ fn they_pass_as_cpp() {
 #[test]
 #[ignore = "second suite: needs valgrind"]
 fn they_are_clean_under_valgrind() {
-    let valgrind = "valgrind -q --error-exitcode=9 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
+    let valgrind =
+        "valgrind -q --error-exitcode=9 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
     all_pass(&format!("cc $STRICT \"$source\" {SHARED}"), valgrind);
 }
 

@@ -72,6 +72,7 @@ static void list(DIR *folder) {
     if (show("listing", folder ? 0 : -1) < 0) return;
     rewinddir(folder);
     for (struct dirent *entry; (entry = readdir(folder));) total += hash(entry->d_name, strlen(entry->d_name)) * entry->d_type;
+    rewinddir(folder);
     closedir(folder);
 }
 

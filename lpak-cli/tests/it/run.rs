@@ -1,6 +1,6 @@
 use std::os::unix::process::ExitStatusExt;
 
-use lpak_testing::{Scratch, mentions};
+use lpak_testing::Scratch;
 
 use crate::{LPAK, Shell};
 
@@ -75,7 +75,7 @@ fn a_plain_preload_finds_its_index_and_with_none_changes_nothing() {
     let script = "export LD_PRELOAD=$SHIM; cat assets/a; cd empty; ../cat assets/a; ../app/bin/cat assets/a; LPAK_INDEX=../packs.index cat assets/a";
     assert_eq!(scratch.sh(script).ok(), "packed".repeat(4));
     scratch.sh("LD_PRELOAD=$SHIM LPAK_INDEX=typo.index env").ends(78, &["typo.index"]);
-    let untouched = scratch.sh("cd empty; LD_PRELOAD=$SHIM sh -c 'env; ls /proc/$$/fd'").ok();
-    mentions(&untouched, &["\n0\n1\n2\n"]);
-    assert!(!untouched.contains("LPAK_") && untouched.ends_with("2\n"), "{untouched}");
+    let look =
+        |preload| scratch.sh(&format!("cd empty; LD_PRELOAD={preload} sh -c 'env | grep LPAK_; ls /proc/$$/fd'")).ok();
+    assert_eq!(look("$SHIM"), look(""));
 }

@@ -85,6 +85,8 @@ impl Next {
     }
 }
 
+std::arch::global_asm!(".hidden __start_lpak_next", ".hidden __stop_lpak_next");
+
 /// Finds every next definition now. Later, `dlsym` would take the loader's lock and wipe the program's `dlerror`.
 pub fn resolve_all() {
     unsafe extern "Rust" {

@@ -19,7 +19,7 @@ fn modes_symbol_versions_and_errno_are_kept() {
 #[test]
 fn the_shims_own_file_access_does_not_meet_its_hooks() {
     let game = Game::new();
-    game.write("packed/packs.index", "game.lpak\n.\nhome ./assets\nroot .\n");
+    game.write("packed/packs.index", ".\ngame.lpak\nhome ./assets\nroot .\n");
     game.pack("packed/game.lpak", &[("game.lpak", "not a pack"), ("trace", "packed"), ("packs.index", "nonsense")]);
     let script = "cd packed; LPAK_TRACE=trace lpak run -- sh -c 'echo saved > save; cat game.lpak save'";
     assert_eq!(game.sh(script).ok(), "not a packsaved\n");

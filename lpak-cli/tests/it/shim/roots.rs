@@ -16,7 +16,8 @@ fn a_root_works_under_both_spellings_and_need_not_exist() {
     scratch.pack("game.lpak", &[("assets/a", "A")]);
     scratch.link("link", "real");
     scratch.link("into", "real/assets/a");
-    let script = "lpak run -- sh -c 'cat link/assets/a real/assets/a not/here/assets/a into; find not; test ! -e assets'";
+    let script =
+        "lpak run -- sh -c 'cat link/assets/a real/assets/a not/here/assets/a into; find not; test ! -e assets'";
     assert_eq!(scratch.sh(script).ok(), "AAAAnot\nnot/here\nnot/here/assets\nnot/here/assets/a\n");
 }
 

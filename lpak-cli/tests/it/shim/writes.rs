@@ -17,7 +17,8 @@ fn packed_files_are_read_only_and_new_ones_go_to_disk_or_home() {
 fn with_home_first_a_change_makes_a_copy_and_removing_that_shows_the_pack_again() {
     let scratch = Scratch::with(&[("packs.index", "game.lpak\nhome game\nhome-first\nroot .")]);
     scratch.pack("game.lpak", &[("cfg/a", "packed\n"), ("cfg/b", "packed\n")]);
-    let script = "echo more >> cfg/a; sed -i s/packed/edited/ cfg/b; cat cfg/a cfg/b; rm cfg/a; cat cfg/a; ls cfg; rm cfg/a";
+    let script =
+        "echo more >> cfg/a; sed -i s/packed/edited/ cfg/b; cat cfg/a cfg/b; rm cfg/a; cat cfg/a; ls cfg; rm cfg/a";
     let ran = scratch.sh(&format!("lpak run -- sh -ec '{script}'"));
     assert_eq!(ran.ends(1, &["Read-only"]).text(), "packed\nmore\nedited\npacked\na\nb\n");
     assert_eq!(scratch.list("data-home/game/cfg"), ["b"]);
