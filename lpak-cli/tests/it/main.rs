@@ -10,6 +10,7 @@ mod pack;
 mod real_archives;
 mod run;
 mod scale;
+mod sdl_example;
 mod shim;
 
 use lpak_testing::{Ran, Scratch, run};

@@ -26,7 +26,7 @@ impl Nginx {
             .command("/usr/sbin/nginx")
             .arg("-p")
             .arg(&scratch.root)
-            .args(["-c", "nginx.conf", "-e", "stderr"])
+            .args(["-c", "nginx.conf", "-e", "errors.log"])
             .spawn()
             .unwrap();
         let nginx = Nginx { url: format!("http://{address}"), process };

@@ -5,8 +5,9 @@ use crate::Shell;
 #[test]
 #[ignore = "second suite: needs unzip and openarena-data"]
 fn real_pk3s_list_and_read_as_unzip_says() {
+    // One of them has entries above its root, which unzip moves and we drop with a warning.
     let script = r#"for pk3 in $(find /usr/share/games/openarena -name '*.pk3' -type f); do
-        rm -rf theirs ours; unzip -qo "$pk3" -d theirs; lpak extract "$pk3" -o ours >&2; diff -r theirs ours >&2
+        rm -rf theirs ours; unzip -qo "$pk3" -d theirs -x '../*'; lpak extract "$pk3" -o ours >&2; diff -r theirs ours >&2
         (cd theirs; find . -type f | cut -c 3- | sort) > names; lpak ls "$pk3" | cmp - names; echo "$pk3"; done"#;
     assert!(Scratch::default().sh(script).ok().lines().count() >= 3);
 }
