@@ -1,0 +1,38 @@
+//! A bar for each ratio that has a target, on a logarithmic scale.
+
+use crate::race::three_digits;
+
+const LEFT: f64 = 400.0;
+const DECADE: f64 = 130.0;
+const ROW: usize = 20;
+
+pub fn svg(bars: &[(String, f64)]) -> String {
+    let height = ROW * bars.len() + 50;
+    let mut shapes = vec![
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="860" height="{height}" font-family="sans-serif" font-size="12">"#
+        ),
+        r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
+        format!(
+            r#"<text x="{}" y="20" text-anchor="end" font-weight="bold">How many times faster lpak is</text>"#,
+            LEFT - 20.0
+        ),
+    ];
+    for decade in 0..4 {
+        let x = LEFT + DECADE * f64::from(decade);
+        shapes.push(format!(r#"<path d="M{x} 28V{}" stroke="silver"/>"#, height - 10));
+        shapes.push(format!(r#"<text x="{x}" y="20" text-anchor="middle">{}x</text>"#, 10u32.pow(decade)));
+    }
+    for (row, (label, gain)) in bars.iter().enumerate() {
+        let (y, width) = (45 + ROW * row, DECADE * gain.log10());
+        let color = if *gain >= 1.0 { "steelblue" } else { "firebrick" };
+        shapes.push(format!(
+            r#"<text x="{}" y="{y}" text-anchor="end">{}</text>"#,
+            LEFT - 20.0,
+            label.replace('`', "")
+        ));
+        shapes.push(format!(r#"<path d="M{LEFT} {}h{width:.1}" stroke="{color}" stroke-width="13"/>"#, y - 4));
+        shapes.push(format!(r#"<text x="{:.1}" y="{y}">{}x</text>"#, LEFT + width.max(0.0) + 5.0, three_digits(*gain)));
+    }
+    shapes.join("\n") + "\n</svg>\n"
+}

@@ -1,0 +1,60 @@
+//! Saying whether a name exists.
+
+use lpak_reader::{Mount, Vfs};
+
+use crate::contender::Contender;
+use crate::data::{self, Names, Tree, c_program, mounted};
+use crate::race::{Target, Track};
+
+/// Asking PhysicsFS for every name of a large tree would take minutes.
+const MOST_NAMES: usize = 100_000;
+
+fn hits_and_misses(tree: &Tree) -> [(&'static str, Names); 2] {
+    let some = || tree.names.all.iter().take(MOST_NAMES);
+    [
+        ("hit", Names::shuffled(some().cloned().collect(), "hits")),
+        ("miss", Names::shuffled(some().map(|name| format!("{name}.dds")).collect(), "misses")),
+    ]
+}
+
+fn asking<'a>(label: &'static str, names: &'a Names, exists: impl Fn(&str) -> bool + 'a) -> Contender<'a> {
+    Contender::of(label, move |sink| names.all.iter().for_each(|name| sink.take(&[exists(name).into()])))
+}
+
+pub fn one_pack(track: &mut Track) {
+    for tree in [data::pingus(), data::supertux(), data::generated(10_000), data::generated(1_000_000)] {
+        let (vfs, zip) = (mounted(&tree.pack), data::open_zip(&tree.zip));
+        for (outcome, names) in hits_and_misses(&tree) {
+            let work = format!("Look up, {outcome}, {}", tree.label);
+            let contenders = [
+                asking("lpak", &names, |name| vfs.exists(name)),
+                Contender::program("PhysicsFS", c_program("physfs").arg("exists").args([&names.file, &tree.zip])),
+                asking("zip crate", &names, |name| zip.index_for_name(name).is_some()),
+            ];
+            let [lpak, physfs, zip] = track.race(&work, names.all.len(), contenders);
+            track.compare(&work, lpak, physfs, Target::AtLeast(15.0));
+            track.compare(&work, lpak, zip, Target::None);
+        }
+    }
+}
+
+/// SuperTux's files are dealt out over 256 packs.
+pub fn many_packs(track: &mut Track) {
+    let tree = data::supertux();
+    let (one, many) = (mounted(&tree.pack), Vfs::new());
+    for number in 0..256 {
+        let pack = data::kept(&format!("part-{number}.lpak"), |out| {
+            let mut writer = lpak_writer::Writer::new(out);
+            tree.names.all.iter().skip(number).step_by(256).for_each(|name| _ = writer.add_bytes(name, "").unwrap());
+            writer.write().unwrap();
+        });
+        many.mount(Mount::new(pack)).unwrap();
+    }
+    for (outcome, names) in hits_and_misses(&tree) {
+        let work = format!("Look up, {outcome}, 256 packs");
+        let contenders =
+            [asking("lpak", &names, |name| many.exists(name)), asking("one pack", &names, |name| one.exists(name))];
+        let [many, one] = track.race(&work, names.all.len(), contenders);
+        track.compare(&work, many, one, Target::Within(3.0));
+    }
+}

@@ -1,0 +1,28 @@
+//! Mounting one archive, warm. Unmounting is not timed.
+
+use crate::contender::{Contender, timed};
+use crate::data::{self, Names, Tree, c_program, mounted};
+use crate::race::{Target, Track};
+
+fn lpak<'a>(label: &'static str, tree: &'a Tree) -> Contender<'a> {
+    Contender::timing_itself(label, |_| timed(|| mounted(&tree.pack)))
+}
+
+pub fn run(track: &mut Track) {
+    let once = Names::shuffled(vec!["once".into()], "once");
+    for tree in [data::pingus(), data::supertux(), data::generated(10_000)] {
+        let contenders = [
+            lpak("lpak", &tree),
+            Contender::program("PhysicsFS", c_program("physfs").arg("mount").args([&once.file, &tree.zip])),
+            Contender::timing_itself("zip crate", |_| timed(|| data::open_zip(&tree.zip))),
+        ];
+        let work = format!("Mount, {}", tree.label);
+        let [lpak, physfs, zip] = track.race(&work, 1, contenders);
+        track.compare(&work, lpak, physfs, Target::AtLeast(100.0));
+        track.compare(&work, lpak, zip, Target::None);
+    }
+    let (large, small) = (data::generated(1_000_000), data::generated(1000));
+    let work = format!("Mount, {}", large.label);
+    let [million, thousand] = track.race(&work, 1, [lpak("lpak", &large), lpak("1000 names", &small)]);
+    track.compare(&work, million, thousand, Target::Within(2.0));
+}

@@ -1,0 +1,91 @@
+//! Times contenders side by side, and compares them.
+
+use std::time::Duration;
+
+use criterion::{Criterion, SamplingMode};
+
+use crate::contender::Contender;
+
+pub struct Track {
+    criterion: Criterion,
+    pub rows: Vec<[String; 5]>,
+    /// A label, and how many times faster lpak is.
+    pub bars: Vec<(String, f64)>,
+}
+
+/// A contender's median seconds for one item.
+#[derive(Clone, Copy)]
+pub struct Time {
+    pub name: &'static str,
+    pub seconds: f64,
+}
+
+pub enum Target {
+    None,
+    /// Times faster.
+    AtLeast(f64),
+    /// Times as long.
+    Within(f64),
+}
+
+pub fn time_text(seconds: f64) -> String {
+    let (scale, unit) = [(1.0, "s"), (1e3, "ms"), (1e6, "µs")]
+        .into_iter()
+        .find(|(scale, _)| seconds * scale >= 1.0)
+        .unwrap_or((1e9, "ns"));
+    format!("{} {unit}", three_digits(seconds * scale))
+}
+
+pub fn three_digits(value: f64) -> String {
+    format!("{value:.*}", usize::from(value < 100.0) + usize::from(value < 10.0))
+}
+
+pub fn verdict(target: String, is_met: bool) -> String {
+    format!("{target}{}", if is_met { "" } else { ": **missed**" })
+}
+
+impl Track {
+    pub fn new() -> Track {
+        let criterion = Criterion::default().sample_size(10).nresamples(2000);
+        let criterion = criterion.warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(2));
+        Track { criterion, rows: Vec::new(), bars: Vec::new() }
+    }
+
+    /// Criterion samples the first contender. The others run in each of its samples, so a slow spell hits all alike.
+    pub fn race<const N: usize>(&mut self, work: &str, items: usize, mut all: [Contender<'_>; N]) -> [Time; N] {
+        assert!(all.iter().all(|other| other.digest == all[0].digest), "{work}: they deliver different bytes");
+        let mut samples = [(); N].map(|()| Vec::new());
+        let mut group = self.criterion.benchmark_group("lpak");
+        group.sampling_mode(SamplingMode::Flat).bench_function(work, |bencher| {
+            bencher.iter_custom(|passes| {
+                let times = all.each_mut().map(|contender| (contender.time)(passes));
+                (0..N).for_each(|at| samples[at].push(times[at].as_secs_f64() / passes as f64 / items as f64));
+                times[0]
+            });
+        });
+        std::array::from_fn(|at| {
+            // The earlier ones are the warm-up.
+            let mut last = *samples[at].last_chunk::<10>().unwrap();
+            last.sort_by(f64::total_cmp);
+            Time { name: all[at].name, seconds: last[4].midpoint(last[5]) }
+        })
+    }
+
+    pub fn compare(&mut self, work: &str, ours: Time, theirs: Time, target: Target) {
+        let gain = theirs.seconds / ours.seconds;
+        let ratio = match target {
+            Target::AtLeast(_) | Target::None if gain >= 1.0 => format!("{}x faster", three_digits(gain)),
+            _ => format!("{}x as long", three_digits(1.0 / gain)),
+        };
+        let goal = match target {
+            Target::None => String::new(),
+            Target::AtLeast(least) => verdict(format!("{least}x"), gain >= least),
+            Target::Within(most) => verdict(format!("within {most}x"), 1.0 / gain <= most),
+        };
+        if matches!(target, Target::AtLeast(_)) {
+            self.bars.push((format!("{work}, against {}", theirs.name), gain));
+        }
+        let against = format!("{}: {}", theirs.name, time_text(theirs.seconds));
+        self.rows.push([work.into(), time_text(ours.seconds), against, ratio, goal]);
+    }
+}
