@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use crate::interrupt;
 use crate::output::{self, Output, bad_usage, count, size};
-use crate::source::{self, Source};
+use crate::repacking;
+use crate::source::Source;
 
 const DEFAULT_ROOT: &str = "assets";
 
@@ -63,8 +64,14 @@ impl Gathering {
         let repacked = repacked.or(self.gamedir.as_ref().map(|folder| Source::Gamedir(self.input(folder))));
         if let Some(source) = &repacked {
             let vfs = source.shipped()?;
-            anyhow::ensure!(!self.strict || vfs.warnings().is_empty(), "strict packing allows no warning");
-            source::items(&vfs)?.into_iter().try_for_each(|item| lpak_writer::internal::add_item(writer, item))?;
+            repacking::refuse_output_in_gamedir(&vfs, writer)?;
+            let warnings = repacking::folder_warnings(&vfs)?;
+            warnings.iter().for_each(output::warn);
+            anyhow::ensure!(
+                !self.strict || (warnings.is_empty() && vfs.warnings().is_empty()),
+                "strict packing allows no warning"
+            );
+            repacking::items(&vfs)?.into_iter().try_for_each(|item| lpak_writer::internal::add_item(writer, item))?;
         }
         let wants_default =
             self.roots.is_empty() && repacked.is_none() && (self.add.is_empty() || self.input(DEFAULT_ROOT).exists());

@@ -9,6 +9,7 @@ mod interrupt;
 mod output;
 #[cfg(has_shim)]
 mod program;
+mod repacking;
 mod shim;
 mod source;
 

@@ -1,12 +1,10 @@
 //! The SOURCE argument, and the tree that it stands for.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Result;
-use lpak_reader::internal::{self, Glob, Hit, IndexFile, Kind, Tree};
+use lpak_reader::internal::{self, Child, Glob, IndexFile, Kind, Tree};
 use lpak_reader::{Mount, Options, Vfs};
-use lpak_writer::internal::{Content, Item};
 
 use crate::output::{self, bad_usage};
 
@@ -61,22 +59,28 @@ impl Source {
         path
     }
 
-    /// The tree as a game sees it, except that a patch can be looked at without its base.
+    /// The tree as a game sees it, except that a patch can be looked at without its base. Each index is checked,
+    /// since a damaged one can hide files from a walk.
     pub fn inspect(&self) -> Result<Vfs> {
-        self.mount(|index| index, internal::mount_unchecked)
+        self.mount(Options::new().verify(true), |index| index, internal::mount_unchecked)
+    }
+
+    /// As [`inspect`](Source::inspect), at a cost that does not grow with the archives.
+    pub fn glance(&self) -> Result<Vfs> {
+        self.mount(internal::check_files(Options::new()), |index| index, internal::mount_unchecked)
     }
 
     /// What is shipped: without anyone's saves, and with each patch on its base.
     pub fn shipped(&self) -> Result<Vfs> {
-        self.mount(IndexFile::without_home, Vfs::mount)
+        self.mount(Options::new().verify(true), IndexFile::without_home, Vfs::mount)
     }
 
     fn mount<T>(
         &self,
+        options: Options,
         adjust: fn(IndexFile) -> IndexFile,
         mount: fn(&Vfs, Mount) -> lpak_reader::Result<T>,
     ) -> Result<Vfs> {
-        let options = internal::check_files(Options::new());
         let mut vfs = Vfs::with_options(options.clone());
         match self {
             Source::Gamedir(folder) => drop(vfs.mount(Mount::gamedir(folder))?),
@@ -95,20 +99,16 @@ impl Source {
 
 /// Visits each file, empty folder and deletion mark that a glob selects, or all of them if there is none.
 /// A glob that selects nothing is an error.
-pub fn walk<'a>(
-    tree: &'a Tree,
-    patterns: &[String],
-    mut each: impl FnMut(String, Hit<'a>) -> Result<()>,
-) -> Result<()> {
+pub fn walk<'a>(tree: &'a Tree, patterns: &[String], mut each: impl FnMut(Child<'a>) -> Result<()>) -> Result<()> {
     let mut globs: Vec<_> =
         patterns.iter().map(|pattern| (Glob::new(pattern, tree.ignores_case()), pattern, false)).collect();
-    tree.walk("", &mut |name, hit| {
+    tree.walk("", &mut |child| {
         let mut is_selected = globs.is_empty();
-        for (_, _, has_matched) in globs.iter_mut().filter(|(glob, ..)| glob.selects(&name)) {
+        for (_, _, has_matched) in globs.iter_mut().filter(|(glob, ..)| glob.selects(&child.name)) {
             is_selected = true;
-            *has_matched |= hit.node.kind != Kind::Deleted;
+            *has_matched |= child.hit.node.kind != Kind::Deleted;
         }
-        if is_selected { each(name, hit) } else { Ok(()) }
+        if is_selected { each(child) } else { Ok(()) }
     })?;
     match globs.iter().find(|(.., has_matched)| !has_matched) {
         Some((_, pattern, _)) => {
@@ -116,24 +116,4 @@ pub fn walk<'a>(
         }
         None => Ok(()),
     }
-}
-
-/// The tree's files and empty folders, as the writer takes them, in byte order.
-pub fn items(vfs: &Vfs) -> Result<Vec<Item>> {
-    let (tree, mut items) = (internal::tree(vfs), Vec::new());
-    walk(&tree, &[], |name, hit| {
-        let mut item = Item::bare(lpak_format::Name::new(&name)?, hit.node.kind);
-        if hit.node.kind == Kind::File {
-            let tree: Arc<Tree> = tree.clone();
-            (item.size, item.executable) = (hit.node.size, hit.node.executable);
-            item.content = Content::Stream(Box::new(move || {
-                let hit = tree.find(name.as_bytes())?.ok_or(std::io::ErrorKind::NotFound)?;
-                Ok(Box::new(tree.open(&hit)?))
-            }));
-        }
-        items.extend((item.kind != Kind::Deleted).then_some(item));
-        Ok(())
-    })?;
-    items.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(items)
 }

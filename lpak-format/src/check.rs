@@ -44,7 +44,13 @@ pub fn blob_spans(index: &Index<'_>) -> Vec<(u64, u64, u32)> {
     spans
 }
 
-/// Checks that blobs do not overlap, and that every byte that no checksum covers is zero.
+/// Checks that two entries have either the same blob or separate ones.
+pub fn check_overlaps(index: &Index<'_>) -> Result<(), FormatError> {
+    let are_apart = |[(offset, size, _), (next, ..)]: &[(u64, u64, u32); 2]| offset.saturating_add(*size) <= *next;
+    require(blob_spans(index).array_windows().all(are_apart), "two blobs overlap")
+}
+
+/// Checks that every byte that no checksum covers is zero.
 pub fn check_padding(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
     // An optional feature may keep data of its own between the sections, or after them.
     let gaps_are_ours = header.optional_features == 0;

@@ -18,7 +18,7 @@ pub mod name;
 pub mod text;
 pub mod v1;
 
-pub use check::{blob_spans, check_index, check_padding};
+pub use check::{blob_spans, check_index, check_overlaps, check_padding};
 pub use entry::{Entry, Kind, LARGE_BLOB, PAGE, STORED, blob_alignment};
 pub use error::FormatError;
 pub use hash_index::{Key, PROBE_LIMIT};

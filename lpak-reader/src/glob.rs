@@ -2,7 +2,7 @@ use gix_glob::wildmatch::Mode;
 use lpak_format::Kind;
 use lpak_format::name::ancestors;
 
-use crate::tree::Hit;
+use crate::tree::Child;
 use crate::vfs::cannot;
 use crate::{Result, Vfs};
 
@@ -42,13 +42,13 @@ impl Vfs {
         let tree = self.shared.tree.load();
         let glob = Glob::new(pattern, tree.ignores_case());
         let mut names = Vec::new();
-        let mut keep = |name: String, hit: Hit<'_>| {
+        let mut keep = |Child { name, hit, .. }: Child<'_>| {
             names.extend((hit.node.kind == Kind::File && glob.matches(name.as_bytes())).then_some(name));
             Ok(())
         };
         let mut search = || match tree.find(glob.folder().as_bytes())? {
             Some(hit) if hit.node.kind == Kind::Folder => tree.walk(glob.folder(), &mut keep),
-            _ => Ok(false),
+            _ => Ok(()),
         };
         search().map_err(|cause| cannot("match", pattern, cause))?;
         Ok(names)

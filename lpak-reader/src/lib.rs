@@ -63,7 +63,7 @@ pub mod internal {
     pub use crate::launch::{Launch, TREE_VARIABLE, preload_spelling};
     pub use crate::mounting::{
         IndexFile, Listed, MAX_SOURCES, Origin, PackageFile, Placement, compare_versions, gamedir_order, mount_all,
-        mount_below, mount_unchecked, parse_dependencies, raw_lines,
+        mount_below, mount_unchecked, package_order, parse_dependencies, raw_lines,
     };
     #[cfg(target_os = "linux")]
     pub use crate::sealed::sealed_copy;

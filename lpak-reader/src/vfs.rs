@@ -7,7 +7,7 @@ use lpak_format::{Kind, Name, name};
 use crate::error::error;
 use crate::mounting::Stack;
 use crate::trace::{self, Operation, Outcome};
-use crate::tree::{Hit, Tree};
+use crate::tree::{Child, Hit, Tree};
 use crate::{Bytes, DirEntry, Error, ErrorKind, File, Metadata, Options, Provider, Result, host, near_miss};
 
 /// A tree of sources in which a later one shadows an earlier one. It never falls back to the disk.
@@ -119,7 +119,7 @@ impl Vfs {
     pub fn files(&self, folder: &str) -> Result<Vec<String>> {
         let tree = self.shared.tree.load();
         let mut names = Vec::new();
-        let mut keep = |name: String, hit: Hit<'_>| {
+        let mut keep = |Child { name, hit, .. }: Child<'_>| {
             names.extend((hit.node.kind == Kind::File).then_some(name));
             Ok(())
         };
@@ -143,17 +143,17 @@ impl Vfs {
     /// Asks the system to start reading a file, or everything in a folder, from disk. `""` is every archive, whole.
     pub fn prefetch(&self, name: &str) -> Result<()> {
         let tree = self.shared.tree.load();
-        let mut fetch = |_: String, hit: Hit<'_>| {
+        let fetch = |hit: Hit<'_>| {
             hit.layer.archive().inspect(|archive| archive.prefetch(&hit.node));
             Ok(())
         };
-        let mut fetch_all = || match tree.require(name, Operation::Stat)? {
-            hit if hit.node.kind == Kind::File => fetch(String::new(), hit),
+        let fetch_all = || match tree.require(name, Operation::Stat)? {
+            hit if hit.node.kind == Kind::File => fetch(hit),
             _ if name.is_empty() => {
                 tree.layers.iter().filter_map(|layer| layer.archive()).for_each(|archive| archive.bytes().prefetch());
                 Ok(())
             }
-            _ => tree.walk(&tree.require_folder(name)?, &mut fetch).map(drop),
+            _ => tree.walk(&tree.require_folder(name)?, &mut |child| fetch(child.hit)),
         };
         fetch_all().map_err(|cause| cannot("prefetch", name, cause))
     }

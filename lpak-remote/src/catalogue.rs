@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lpak_reader::internal::{self, Glob, Hit, Kind, PackageFile};
+use lpak_reader::internal::{self, Child, Glob, Kind, PackageFile, package_order};
 use lpak_reader::{Mount, Options, Vfs};
 
 use crate::contents::{Contents, Dependency};
 use crate::error::{damaged, error, invalid};
-use crate::manifest::Manifest;
+use crate::manifest::{Archive, Manifest};
 use crate::{ErrorKind, Result};
 
 pub(crate) struct Catalogue {
     /// Each source's path is its archive's name. Nothing can be read from it.
     pub(crate) names: Vfs,
+    /// What `names` is made of, lowest first, each with its archive's name.
+    mounts: Vec<(String, Mount)>,
+    ignore_case: bool,
     /// For each archive, those that it needs, or else a description of one that is not published.
     needs: HashMap<String, Vec<Result<String, String>>>,
 }
@@ -21,8 +24,17 @@ pub(crate) fn package_file(archive: &str) -> Option<PackageFile> {
     PackageFile::parse(archive.rsplit('/').next()?, false)
 }
 
-fn owner_of(hit: &Hit<'_>) -> String {
-    hit.layer.path().to_string_lossy().into_owned()
+/// The archives that stand for themselves: those that the index mounts, and the newest of each other package.
+fn current(manifest: &Manifest) -> Vec<String> {
+    let mut packages: HashMap<String, Vec<(PackageFile, &Archive)>> = HashMap::new();
+    for (file, archive) in manifest.archives.iter().filter_map(|archive| Some((package_file(&archive.name)?, archive)))
+    {
+        packages.entry(file.name.clone()).or_default().push((file, archive));
+    }
+    let unmounted = packages.values().filter(|versions| versions.iter().all(|(_, archive)| archive.on_demand));
+    let newest = unmounted.filter_map(|all| PackageFile::choose(all.iter().map(|(file, own)| (file, *own)), None));
+    let mounted = manifest.archives.iter().filter(|archive| !archive.on_demand);
+    mounted.chain(newest.map(|(_, archive)| archive)).map(|archive| archive.name.clone()).collect()
 }
 
 impl Catalogue {
@@ -64,11 +76,30 @@ impl Catalogue {
                 needs.insert(name.clone(), contents.dependencies.iter().map(resolve).chain(base).collect());
                 outlines.insert(name, contents.outline().map_err(|cause| cause.within(name))?.into());
             }
-            mounts.push(archive.place(Mount::bytes(name, outlines[name].clone())));
+            mounts.push((name.clone(), archive.place(Mount::bytes(name, outlines[name].clone()))));
         }
-        let names = Vfs::with_options(Options::new().ignore_case(manifest.ignore_case));
-        internal::mount_all(&names, mounts)?;
-        Ok(Catalogue { names, needs })
+        let mut catalogue = Catalogue { names: Vfs::new(), mounts, ignore_case: manifest.ignore_case, needs };
+        catalogue.names = catalogue.tree_of(&catalogue.with_needs(current(manifest), &mut |_| {}))?;
+        Ok(catalogue)
+    }
+
+    fn tree_of(&self, archives: &BTreeSet<String>) -> Result<Vfs> {
+        let names = Vfs::with_options(Options::new().ignore_case(self.ignore_case));
+        let chosen = self.mounts.iter().filter(|(name, _)| archives.contains(name));
+        internal::mount_all(&names, chosen.map(|(_, mount)| mount.clone()))?;
+        Ok(names)
+    }
+
+    /// `packages`, with each above those of them that it needs.
+    pub(crate) fn in_order_of_need(&self, packages: &[Archive]) -> Vec<Archive> {
+        let numbers: HashMap<&String, usize> = packages.iter().map(|package| &package.name).zip(1..).collect();
+        let needs_of = |package: &Archive| {
+            let published = self.needs.get(&package.name).into_iter().flatten().flatten();
+            published.filter_map(|need| numbers.get(need).copied()).collect()
+        };
+        let all = (1..=packages.len()).rev().collect();
+        let order = package_order(&Vec::from_iter([all].into_iter().chain(packages.iter().map(needs_of))));
+        order.into_iter().filter_map(|number| packages.get(number.checked_sub(1)?).cloned()).collect()
     }
 
     /// The archive whose copy of a file wins.
@@ -98,33 +129,36 @@ impl Catalogue {
         all
     }
 
-    /// The archives that own what the globs select. One that deletes such a name from those counts too.
-    pub(crate) fn owners(&self, patterns: &[&str]) -> Result<BTreeSet<String>> {
-        let tree = internal::tree(&self.names);
-        let (mut owners, mut marks) = (BTreeSet::new(), Vec::new());
+    /// Adds to `archives` those that own what the globs select, and those that hide such a name in one of them.
+    pub(crate) fn add_owners(&self, patterns: &[&str], archives: &mut BTreeSet<String>) -> Result<()> {
         for pattern in patterns {
-            let (glob, mut has_matched) = (Glob::new(pattern, tree.ignores_case()), false);
-            tree.walk("", &mut |name, hit| {
-                match hit.node.kind {
-                    _ if !glob.selects(&name) => {}
-                    Kind::Deleted => marks.push(name),
-                    _ => {
-                        has_matched = true;
-                        owners.insert(owner_of(&hit));
-                    }
-                }
-                Ok::<(), lpak_reader::Error>(())
-            })?;
-            if !has_matched {
+            let selected = self.selected(&self.names, pattern)?;
+            if selected.is_empty() {
                 return Err(error(ErrorKind::NotFound, format_args!("nothing that is published matches {pattern}")));
             }
+            archives.extend(selected.into_iter().map(|(_, owner)| owner));
         }
-        for mark in marks {
-            let providers: Vec<String> = tree.providers(mark.as_bytes())?.iter().map(owner_of).collect();
-            if providers.iter().any(|provider| owners.contains(provider)) {
-                owners.extend(providers.into_iter().next());
+        let mut count = 0;
+        while std::mem::replace(&mut count, archives.len()) < archives.len() && !patterns.is_empty() {
+            let chosen = self.tree_of(&self.with_needs(archives.iter().cloned(), &mut |_| {}))?;
+            for pattern in patterns {
+                for (name, _) in self.selected(&chosen, pattern)?.iter().filter(|(name, _)| !self.names.exists(name)) {
+                    archives.extend(self.names.which(name)?.first().map(|top| top.source().to_string_lossy().into()));
+                }
             }
         }
-        Ok(owners)
+        Ok(())
+    }
+
+    /// Each file and empty folder that the glob selects, with its archive.
+    fn selected(&self, names: &Vfs, pattern: &str) -> Result<Vec<(String, String)>> {
+        let (glob, mut all) = (Glob::new(pattern, self.ignore_case), Vec::new());
+        internal::tree(names).walk("", &mut |Child { name, hit, .. }| {
+            if hit.node.kind != Kind::Deleted && glob.selects(&name) {
+                all.push((name, hit.layer.path().to_string_lossy().into_owned()));
+            }
+            Ok::<(), lpak_reader::Error>(())
+        })?;
+        Ok(all)
     }
 }

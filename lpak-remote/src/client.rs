@@ -119,7 +119,7 @@ fn fetch_once(session: &mut Session, manifest: &Manifest, globs: &[&str]) -> Res
     let mut listed = folder.listed(manifest);
     listed.extend(names(&|archive| globs.is_empty() && !archive.on_demand));
     if let Some(catalogue) = catalogue {
-        listed.extend(catalogue.owners(globs)?);
+        catalogue.add_owners(globs, &mut listed)?;
         listed = catalogue.with_needs(listed, &mut |warning| session.http.watcher.warn(warning));
     }
     let wanted = names(&|archive| globs.is_empty() || listed.contains(&archive.name));

@@ -30,9 +30,13 @@ pub use publish::{Published, publish};
 pub use remote::Remote;
 pub use transfer::{Deadlines, Progress};
 
-/// For lpak's own fuzzers. Not part of the stable API.
+/// For lpak's own crates. Not part of the stable API.
 #[doc(hidden)]
 pub mod internal {
+    pub fn check_url(url: &str) -> crate::Result<String> {
+        crate::transfer::Site::new(url).map(|_| url.into())
+    }
+
     /// Reads published metadata as a client would, and counts its files.
     pub fn count_files(manifest: &[u8], index: &[u8]) -> crate::Result<usize> {
         let manifest = crate::manifest::Manifest::parse(manifest)?;

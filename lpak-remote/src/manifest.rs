@@ -12,6 +12,7 @@ use crate::{Result, hash};
 
 pub(crate) const MANIFEST_FILE: &str = "lpak-manifest.json";
 pub(crate) const INDEX_FILE: &str = "lpak-index.json";
+pub(crate) const OWN_FILES: [&str; 3] = [MANIFEST_FILE, INDEX_FILE, "packs.index"];
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const MAX_MANIFEST_SIZE: u64 = 16 << 20;
 pub(crate) const MAX_INDEX_SIZE: u64 = 1 << 30;
@@ -116,7 +117,7 @@ impl Archive {
         let is_odd = |part: &str| part.starts_with('.') || part.ends_with(['.', ' ']) || part.contains(':');
         if lpak_format::name::check(self.name.as_bytes()).is_err() || self.name.split('/').any(is_odd) {
             Some("its name is not a plain path inside the folder")
-        } else if [MANIFEST_FILE, INDEX_FILE, "packs.index"].iter().any(|own| own.eq_ignore_ascii_case(&self.name)) {
+        } else if OWN_FILES.iter().any(|own| own.eq_ignore_ascii_case(&self.name)) {
             Some("lpak has its own use for that name")
         } else if ![&self.name, &self.from, &self.at, &self.group].into_iter().all(|text| fits_a_line(text)) {
             Some("its name or options do not fit on a line of packs.index")

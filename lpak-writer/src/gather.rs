@@ -33,6 +33,13 @@ impl Gathered {
             .any(|(own, own_size)| *own_size == size && same_file::is_same_file(own, path).unwrap_or(false))
     }
 
+    /// Whether `path` is our own output, or is inside it.
+    pub(crate) fn is_output(&self, path: &Path) -> bool {
+        let has_folder = self.skipped.iter().any(|(_, size)| size.is_none());
+        let mut places = path.ancestors().take(if has_folder { usize::MAX } else { 1 });
+        !self.skipped.is_empty() && places.any(|place| place.metadata().is_ok_and(|found| self.skips(place, &found)))
+    }
+
     pub(crate) fn push(&mut self, item: Item) -> Result<(), Error> {
         if self.items.len() >= MAX_ENTRIES {
             return Err(Error::new(ErrorKind::TooLarge, "the pack would be past the limit of 16,777,216 entries"));

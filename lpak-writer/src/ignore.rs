@@ -32,6 +32,8 @@ impl Rules {
         }
         let text = lpak_format::text::decode(&bytes)
             .map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())))?;
+        // As git does, so that a carriage return at the very end is dropped too.
+        let text = format!("{text}\n");
         self.0.push(RuleFile {
             shown_as: lpak_format::name::join(name, FILE_NAME),
             prefix_length: if name.is_empty() { 0 } else { name.len() + 1 },
@@ -68,7 +70,8 @@ impl Rules {
 
 fn read_rules(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if path.is_file() {
+    // A link that leads nowhere is an error: what it was meant to leave out would be shipped.
+    if path.is_file() || (path.is_symlink() && !path.exists()) {
         std::fs::File::open(path)?.take(MAX_SIZE + 1).read_to_end(&mut bytes)?;
     }
     Ok(bytes)

@@ -44,7 +44,14 @@ pub mod internal {
     }
 
     pub fn add_item(writer: &mut crate::Writer, item: Item) -> Result<(), crate::Error> {
-        writer.gathered.push(item)
+        match &item.content {
+            Content::Path(path) if is_output(writer, path) => Ok(()),
+            _ => writer.gathered.push(item),
+        }
+    }
+
+    pub fn is_output(writer: &crate::Writer, path: &std::path::Path) -> bool {
+        writer.gathered.is_output(path)
     }
 
     /// Lets the pack be empty, and records the pack that it applies over.

@@ -1,5 +1,5 @@
 use anyhow::{Context, Result};
-use lpak_reader::internal::{self, Hit, Kind, Tree};
+use lpak_reader::internal::{self, Child, Hit, Kind, Tree};
 use lpak_writer::internal::same_bytes;
 use serde_json::json;
 
@@ -18,13 +18,13 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let tree = internal::tree(&arguments.source.alone()?.inspect()?);
     let mut all = Vec::new();
-    source::walk(&tree, &[], |name, winner| {
+    source::walk(&tree, &[], |Child { name, hit: winner, shadowed: others }| {
         // Every package has its own DEPS, and all of them count.
         if winner.node.kind != Kind::File || (winner.layer.is_package() && name.eq_ignore_ascii_case("DEPS")) {
             return Ok(());
         }
         let mut shadowed = Vec::new();
-        for other in tree.providers(name.as_bytes())?.iter().skip(1) {
+        for other in &others {
             if differs(&tree, &winner, other).with_context(|| format!("cannot compare {name}"))? {
                 shadowed.push(other.layer.path().to_string_lossy());
             }

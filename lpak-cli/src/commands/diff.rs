@@ -9,7 +9,8 @@ use serde_json::json;
 use crate::changes::Changes;
 use crate::gathering;
 use crate::output::{self, Output, size};
-use crate::source::{self, Source};
+use crate::repacking;
+use crate::source::Source;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,7 +40,8 @@ impl Arguments {
     fn side(&self, path: &Path) -> Result<(Vec<Item>, Option<std::sync::Arc<Tree>>)> {
         if !self.base.join(path).is_dir() {
             let vfs = Source::Path(path.to_owned()).shipped()?;
-            return Ok((source::items(&vfs)?, Some(reader::tree(&vfs))));
+            repacking::folder_warnings(&vfs)?.iter().for_each(output::warn);
+            return Ok((repacking::items(&vfs)?, Some(reader::tree(&vfs))));
         }
         let mut gatherer = Writer::new(self.out.clone().unwrap_or_default());
         [&self.old, &self.new]

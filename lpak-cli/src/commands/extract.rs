@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use lpak_reader::internal::{self, Kind};
+use lpak_reader::internal::{self, Child, Kind};
 
 use crate::interrupt;
 use crate::output::{self, FAILED, Output, count, size};
@@ -26,7 +26,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let (source, globs) = arguments.source.with_words(arguments.glob, usize::MAX)?;
     let tree = internal::tree(&source.inspect()?);
     let mut chosen = Vec::new();
-    source::walk(&tree, &globs, |name, hit| {
+    source::walk(&tree, &globs, |Child { name, hit, .. }| {
         chosen.extend((hit.node.kind != Kind::Deleted).then_some((name, hit)));
         Ok(())
     })?;

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use lpak_remote::internal::check_url;
 use lpak_remote::{Client, Deadlines};
 
 use crate::interrupt;
@@ -11,6 +12,7 @@ use crate::output::{self, Output, count, size};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The published folder
+    #[arg(value_parser = check_url)]
     url: String,
     /// Get only the archives that own these files and folders, and what they depend on
     glob: Vec<String>,
@@ -18,7 +20,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
     /// A server to try first for each archive
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", value_parser = check_url)]
     mirror: Vec<String>,
     /// How long to wait for a response's headers [default: 15]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use lpak_reader::internal::{self, Hit, Kind};
+use lpak_reader::internal::{self, Child, Hit, Kind};
 use serde_json::{Value, json};
 
 use crate::output::Output;
@@ -26,7 +26,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
 
 pub fn list(source: &Source, globs: &[String], is_long: bool, as_json: bool, out: &mut Output) -> Result<()> {
     let (tree, mut entries) = (internal::tree(&source.inspect()?), Vec::new());
-    source::walk(&tree, globs, |name, hit| match hit.node.kind {
+    source::walk(&tree, globs, |Child { name, hit, .. }| match hit.node.kind {
         Kind::Folder | Kind::Deleted if !is_long => Ok(()),
         _ if as_json => {
             entries.push(entry_json(&name, &hit));

@@ -19,7 +19,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
 
 pub fn check(source: &Source, as_json: bool, out: &mut Output) -> Result<()> {
     let (mut archives, mut problems) = (0, Vec::new());
-    match source.inspect() {
+    match source.glance() {
         Ok(vfs) => {
             let tree = internal::tree(&vfs);
             problems.extend(tree.skipped().map(|path| format!("{}: it cannot be mounted", path.display())));

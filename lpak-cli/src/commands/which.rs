@@ -19,7 +19,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let (source, mut words) = arguments.source.with_words(arguments.name, 1)?;
     let typed = words.pop().ok_or_else(|| bad_usage("give the NAME of a file or folder"))?;
-    let vfs = source.inspect()?;
+    let vfs = source.glance()?;
     let tree = internal::tree(&vfs);
     if let Ok(name) = lpak_format::name::resolve(typed.as_bytes()) {
         let hits = tree.providers(&name)?;

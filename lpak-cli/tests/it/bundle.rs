@@ -47,3 +47,12 @@ fn only_a_bundle_is_replaced_and_what_was_added_to_it_stays() {
     assert_eq!(scratch.list("dist"), ["game", "game.lpak", "notes", "packs.index"]);
     assert_eq!(scratch.sh("lpak ls dist/packs.index").ok(), "assets/a\ngame\nnotes/mine\n");
 }
+
+#[test]
+fn bundling_again_loses_nothing_in_silence() {
+    let scratch = Scratch::with(&[("assets/a", "")]);
+    let script = "lpak bundle /bin/cat -o d --linked >&2; echo mine > d/cat.bin; mkdir -m700 d/saves; echo dlc.pk3 >> d/packs.index
+        lpak bundle /bin/cat -o d --linked >&2; cat d/cat.bin; stat -c%a d/saves";
+    assert_eq!(scratch.sh(script).ends(0, &["lacks this line", "dlc.pk3"]).text(), "mine\n700\n");
+    scratch.sh("lpak bundle /bin/cat -o e; lpak bundle e/cat -o e").ends(1, &["launcher"]);
+}

@@ -61,3 +61,10 @@ fn under_ignorecase_a_rename_of_case_does_not_delete_the_file() {
     let shown = scratch.sh("lpak diff packs.index new -o patch >&2; echo patch >> packs.index; lpak ls packs.index; lpak cat packs.index Maps/DM1");
     assert_eq!(shown.ok(), "maps/dm1\nnew");
 }
+
+#[test]
+fn a_rename_that_changes_only_case_survives_ignorecase() {
+    let scratch = Scratch::with(&[("v/Hero", "1"), ("v/Tex/a", "2"), ("p.index", "base\npatch\nignorecase")]);
+    scratch.sh("lpak pack v -o base; mv v/Hero v/hero; mv v/Tex v/tex; lpak diff base v -o patch").ok();
+    assert_eq!(scratch.sh("lpak ls p.index; lpak cat p.index v/Hero v/HERO v/Tex/a").ok(), "v/hero\nv/tex/a\n112");
+}

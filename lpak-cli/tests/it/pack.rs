@@ -63,3 +63,34 @@ fn failure_is_1_and_bad_usage_2() {
         scratch.sh(&format!("lpak {usage}")).ends(2, &[]);
     }
 }
+
+#[test]
+fn nothing_is_repacked_or_listed_through_a_damaged_index() {
+    let scratch = Scratch::default();
+    let mut pack = scratch.read(scratch.pack("good.lpak", &[("a", "1"), ("maps/m", "2")]));
+    let tag = (lpak_format::Key::new(b"maps").hash >> 32) as u32;
+    let slot = pack.windows(4).position(|bytes| bytes == tag.to_le_bytes()).unwrap();
+    pack[slot] ^= 1;
+    scratch.write("bad.lpak", pack);
+    for command in ["pack --from bad.lpak", "ls bad.lpak", "extract bad.lpak -o out", "diff good.lpak bad.lpak"] {
+        scratch.sh(&format!("lpak {command}")).ends(1, &["bad.lpak", "damaged"]);
+    }
+}
+
+#[test]
+fn repacking_a_folder_names_what_it_leaves_out_and_never_takes_its_own_output() {
+    let scratch = Scratch::with(&[("d/ok", "1"), ("d/.packignore", "ok")]);
+    scratch.link("d/dangling", "nowhere");
+    let twice = scratch.sh("for run in 1 2; do lpak pack --from d -o d/all.lpak >&2; done; lpak ls d/all.lpak");
+    assert_eq!(twice.ends(0, &["d/dangling"]).text(), "ok\n");
+    scratch.sh("lpak pack --from d --strict").ends(1, &["d/dangling"]);
+    scratch.sh("lpak pack --gamedir d -o d/all.lpak").ends(1, &["d/all.lpak is one of the gamedir's"]);
+    scratch.sh(r"touch 'd/a\b'; lpak pack --from d").ends(1, &["backslash"]);
+}
+
+#[test]
+fn rules_may_end_in_a_carriage_return_but_not_be_a_dangling_link() {
+    let scratch = Scratch::with(&[("assets/a", ""), ("assets/b", ""), (".packignore", "b\r")]);
+    assert_eq!(scratch.sh("lpak pack >&2; lpak ls game.lpak").ok(), "assets/a\n");
+    scratch.sh("ln -sf gone .packignore; lpak pack").ends(1, &[".packignore"]);
+}

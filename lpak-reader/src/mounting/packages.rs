@@ -1,6 +1,6 @@
 //! Versioned packages and their dependencies.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use lpak_format::{Key, Kind};
 
 use super::gamedir::is_package_extension;
 use super::opener::Opener;
+use super::package_order::package_order;
 use super::stack::{MAX_SOURCES, too_many_sources};
 use super::version::compare_versions;
 use crate::error::error;
@@ -93,9 +94,9 @@ fn deps_too_large() -> Error {
     error(ErrorKind::TooLarge, "DEPS is past the limit of 1 MiB")
 }
 
-type Catalogue = HashMap<String, Vec<(PackageFile, PathBuf)>>;
+pub(super) type Catalogue = HashMap<String, Vec<(PackageFile, PathBuf)>>;
 
-fn catalogue(folders: &[PathBuf]) -> Result<Catalogue> {
+pub(super) fn catalogue(folders: &[PathBuf]) -> Result<Arc<Catalogue>> {
     let mut all = Catalogue::new();
     for folder in folders {
         let children = std::fs::read_dir(folder).and_then(|children| children.map(|child| Ok(child?.path())).collect());
@@ -107,43 +108,57 @@ fn catalogue(folders: &[PathBuf]) -> Result<Catalogue> {
             }
         }
     }
-    Ok(all)
+    Ok(all.into())
 }
 
 pub(super) fn mount(opener: &mut Opener<'_>, name: &str, version: Option<&str>) -> Result<()> {
-    let catalogue = catalogue(&opener.stack.package_folders)?;
-    Resolver { opener, catalogue: &catalogue, visited: HashSet::new(), chain: Vec::new() }.visit(name, version)
+    let catalogue = opener.stack.catalogue.clone().map_or_else(|| catalogue(&opener.stack.package_folders), Ok)?;
+    let (numbers, layers, needs, chain) = Default::default();
+    let mut resolver = Resolver { opener, catalogue: &catalogue, numbers, layers, needs, chain };
+    if resolver.visit(name, version)?.is_some() {
+        let Resolver { layers, needs, .. } = resolver;
+        opener.layers.extend(package_order(&needs).into_iter().map(|number| layers[number].clone()));
+    }
+    Ok(())
 }
 
 struct Resolver<'a, 'b> {
     opener: &'a mut Opener<'b>,
     catalogue: &'a Catalogue,
-    visited: HashSet<&'a Path>,
+    /// Where each package that has been met is in `layers` and `needs`.
+    numbers: HashMap<&'a Path, usize>,
+    layers: Vec<Arc<Layer>>,
+    needs: Vec<Vec<usize>>,
     chain: Vec<String>,
 }
 
 impl Resolver<'_, '_> {
-    /// Adds dependencies from the last to the first, then the package, so that each shadows what it needs.
-    fn visit(&mut self, name: &str, version: Option<&str>) -> Result<()> {
+    /// Opens a package and all that it needs. Gives its number, or `None` if it is optional and absent.
+    fn visit(&mut self, name: &str, version: Option<&str>) -> Result<Option<usize>> {
         let candidates = self.catalogue.get(name).into_iter().flatten().map(|(file, path)| (file, path));
-        let Some((file, path)) = PackageFile::choose(candidates, version) else { return self.missing(name, version) };
-        if !self.visited.insert(path) {
-            return Ok(());
+        let Some((file, path)) = PackageFile::choose(candidates, version) else {
+            return self.missing(name, version).map(|()| None);
+        };
+        let number = *self.numbers.entry(path).or_insert(self.layers.len());
+        if number < self.layers.len() {
+            return Ok(Some(number));
         }
         if self.chain.len() >= MAX_DEPTH {
             return Err(error(ErrorKind::TooLarge, "its dependencies are past the limit of 256 levels"));
         }
-        if self.visited.len() > MAX_SOURCES {
+        if number >= MAX_SOURCES {
             return Err(too_many_sources());
         }
         let layer = self.layer(file, path).map_err(|cause| cause.within(path.display()))?;
+        self.layers.push(layer.clone());
+        self.needs.push(Vec::new());
         self.chain.push(format!("{} {}", file.name, file.version));
-        for (name, version) in layer.package.iter().flat_map(|package| package.dependencies.iter().rev()) {
-            self.visit(name, version.as_deref())?;
+        for (name, version) in layer.package.iter().flat_map(|package| &package.dependencies) {
+            let need = self.visit(name, version.as_deref())?;
+            self.needs[number].extend(need);
         }
         self.chain.pop();
-        self.opener.layers.push(layer);
-        Ok(())
+        Ok(Some(number))
     }
 
     fn missing(&self, name: &str, version: Option<&str>) -> Result<()> {

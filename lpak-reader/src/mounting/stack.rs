@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::mount::Origin;
 use super::opener::Opener;
+use super::packages::Catalogue;
 use super::{Mount, MountId, MountInfo};
 use crate::error::error;
 use crate::home::Home;
@@ -25,6 +26,8 @@ pub(crate) struct Stack {
     /// Lowest first.
     pub(super) mounts: Vec<Arc<Mounted>>,
     pub(super) package_folders: Vec<PathBuf>,
+    /// What is in those folders, while an index mounts. At other times each mount looks afresh.
+    pub(super) catalogue: Option<Arc<Catalogue>>,
     pub(crate) home: Option<Home>,
     pub(crate) roots: Vec<PathBuf>,
     /// Where the tree appears if there is no root.
@@ -47,8 +50,9 @@ pub(crate) struct Mounted {
 
 impl Mounted {
     fn is_at(&self, path: &Path, stamp: Option<&Stamp>) -> bool {
+        let Some(own) = &self.path else { return false };
         let same_stamp = self.stamp.zip(stamp).is_some_and(|(own, other)| own.is_same_file(other));
-        same_stamp || self.path.as_deref().is_some_and(|own| own.file_name() == path.file_name() && own == path)
+        (own.as_os_str() == path.as_os_str()) || (same_stamp && is_one_name(own, path))
     }
 
     fn repeats(&self, mount: &Mount, path: Option<&Path>, stamp: Option<&Stamp>) -> bool {
@@ -62,6 +66,11 @@ impl Mounted {
         };
         same_origin && self.mount.placement == mount.placement && self.mount.group == mount.group
     }
+}
+
+/// Two hard links are two sources: a tool may have joined equal files, and each keeps its place in the order.
+fn is_one_name(a: &Path, b: &Path) -> bool {
+    a.canonicalize().ok() == b.canonicalize().ok()
 }
 
 fn metadata_if_present(path: &Path) -> Result<Option<std::fs::Metadata>> {
@@ -137,7 +146,8 @@ impl Stack {
         let is_it = |layer: &Arc<Layer>| {
             let own = layer.archive().and_then(|archive| archive.stamp);
             [path, &absolute].contains(&layer.path())
-                || own.zip(stamp).is_some_and(|(own, other)| own.is_same_file(&other))
+                || (own.zip(stamp).is_some_and(|(own, other)| own.is_same_file(&other))
+                    && is_one_name(layer.path(), path))
         };
         self.mounts.retain(|mounted| {
             !mounted.is_at(&absolute, stamp.as_ref())
@@ -153,6 +163,10 @@ impl Stack {
 
     /// Fails if a patch, in the mount `only` or else anywhere, lacks its base beneath it.
     pub(super) fn check_bases(&self, only: Option<MountId>) -> Result<()> {
+        let is_patch = |layer: &Arc<Layer>| layer.archive().and_then(|archive| archive.header()?.base()).is_some();
+        if self.mounts.last().is_some_and(|top| only == Some(top.id) && !top.layers.iter().any(is_patch)) {
+            return Ok(());
+        }
         let headers =
             || self.layers().filter_map(|(mounted, layer)| Some((mounted.id, layer, layer.archive()?.header()?)));
         for (height, (id, layer, header)) in headers().enumerate() {

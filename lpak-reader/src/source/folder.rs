@@ -63,23 +63,6 @@ impl Folder {
         let Ok(target) = fs::canonicalize(link) else { return false };
         above.filter_map(|folder| fs::canonicalize(folder).ok()).any(|folder| folder.starts_with(&target))
     }
-
-    fn list_one(&self, folder: &str, path: &Path, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
-        let children = match fs::read_dir(path) {
-            Err(cause) if is_absence(&cause) => return Ok(()),
-            children => children.map_err(|cause| Error::io("list", path, cause))?,
-        };
-        for child in children {
-            let child = child.map_err(|cause| Error::io("list", path, cause))?;
-            let (own, path) = (child.file_name(), child.path());
-            let is_loop = child.file_type().is_ok_and(|kind| kind.is_symlink()) && self.is_loop(&path);
-            let own = own.to_str().filter(|own| !is_loop && name::check(name::join(folder, own).as_bytes()).is_ok());
-            if let (Some(own), Some(node)) = (own, self.node(path)?) {
-                each(own, node);
-            }
-        }
-        Ok(())
-    }
 }
 
 fn is_absence(cause: &io::Error) -> bool {
@@ -117,7 +100,27 @@ impl Source for Folder {
         let Some(name) = legal(folder) else { return Ok(()) };
         let _bypass = host::bypass();
         let paths = if any_case { self.spellings(name) } else { vec![self.root.join(name)] };
-        paths.iter().try_for_each(|path| self.list_one(name, path, each))
+        paths.iter().try_for_each(|path| self.list_on_disk(path, each))
+    }
+
+    fn list_on_disk(&self, path: &Path, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
+        let _bypass = host::bypass();
+        let inside = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
+        let folder = &inside.trim_end_matches('/').replace(std::path::MAIN_SEPARATOR, "/");
+        let children = match fs::read_dir(path) {
+            Err(cause) if is_absence(&cause) => return Ok(()),
+            children => children.map_err(|cause| Error::io("list", path, cause))?,
+        };
+        for child in children {
+            let child = child.map_err(|cause| Error::io("list", path, cause))?;
+            let (own, path) = (child.file_name(), child.path());
+            let is_loop = child.file_type().is_ok_and(|kind| kind.is_symlink()) && self.is_loop(&path);
+            let own = own.to_str().filter(|own| !is_loop && name::check(name::join(folder, own).as_bytes()).is_ok());
+            if let (Some(own), Some(node)) = (own, self.node(path)?) {
+                each(own, node);
+            }
+        }
+        Ok(())
     }
 
     fn read(&self, file: &Node, max_size: u64) -> Result<Bytes> {

@@ -61,7 +61,7 @@ pub(crate) trait Source: Send + Sync {
     /// The path as it was given, for messages.
     fn path(&self) -> &Path;
 
-    /// With `any_case`, the exact name wins, then the bytewise first.
+    /// With `any_case`, the exact name wins, then the bytewise first, and anything wins over a deletion mark.
     fn find(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>>;
 
     /// One of the names that equal this one if ASCII case is ignored.
@@ -69,6 +69,11 @@ pub(crate) trait Source: Send + Sync {
 
     /// Reports each child of `folder` by its own name. With `any_case`, those of every spelling of `folder`.
     fn list(&self, folder: Key<'_>, any_case: bool, each: &mut dyn FnMut(&str, Node)) -> Result<()>;
+
+    /// As [`list`](Source::list), for a folder that this source found on disk.
+    fn list_on_disk(&self, _: &Path, _: &mut dyn FnMut(&str, Node)) -> Result<()> {
+        Ok(())
+    }
 
     /// Reads a file that this source found. One that has grown past `max_size` is refused.
     fn read(&self, file: &Node, max_size: u64) -> Result<Bytes>;

@@ -50,6 +50,7 @@ pub(super) fn parse(bytes: &mut Bytes, warnings: &mut Vec<String>) -> Result<(Ow
             (false, false) => members.push((name, Member::Entry(file_entry(&record)))),
             (false, true) => match link_target(zip, &file_entry(&record)) {
                 Ok(target) => members.push((name, Member::Link(target))),
+                Err(cause) if cause.kind() == ErrorKind::Damaged => return Err(cause.within(name)),
                 Err(cause) => foreign::warn_dropped(warnings, &name, cause),
             },
         }
@@ -68,6 +69,23 @@ pub(super) fn parse(bytes: &mut Bytes, warnings: &mut Vec<String>) -> Result<(Ow
     members.reverse();
     foreign::sort_keeping_first(&mut members);
     Ok((foreign::finish(zip_links::resolve(members, warnings)?, warnings)?, checksum.finalize()))
+}
+
+/// No checksum covers a name, but each is written twice.
+pub(super) fn check_local_names(zip: &[u8]) -> Result<()> {
+    let archive = locate(zip)?;
+    let mut records = archive.entries();
+    while let Ok(Some(record)) = records.next_entry() {
+        let path = record.file_path();
+        let name: &[u8] = path.as_ref();
+        let local = zip.get(record.local_header_offset() as usize..).unwrap_or_default();
+        let own = || local.get(LOCAL_SIZE..)?.get(..u16::from_le_bytes([local[26], local[27]]).into());
+        if own().is_some_and(|own| own != name) {
+            let cause = Error::from(FormatError::Damaged("its local header has another name"));
+            return Err(cause.within(String::from_utf8_lossy(name)));
+        }
+    }
+    Ok(())
 }
 
 fn locate(bytes: &[u8]) -> Result<ZipSliceArchive<&[u8]>> {
@@ -156,6 +174,9 @@ fn link_target(zip: &[u8], link: &Entry) -> Result<String> {
     }
     let stored = blob(zip, link)?;
     let target = if link.codec == STORED { stored.to_vec() } else { inflate::whole(stored, link)? };
+    if link.crc != crc32fast::hash(&target) {
+        return Err(FormatError::Damaged("its checksum is wrong").into());
+    }
     Ok(String::from_utf8(target).unwrap_or_else(|raw| yore::code_pages::CP437.decode(raw.as_bytes()).into_owned()))
 }
 

@@ -1,62 +1,111 @@
 //! Merged listings, and walks made of them.
 
-use std::cmp::Ordering;
-
 use lpak_format::{Key, Kind, name};
 
-use super::{Hit, Tree};
+use super::{Hit, Layer, Tree};
+use crate::source::{Node, Place};
 use crate::{Error, Result};
 
 pub struct Child<'a> {
-    /// The name within its folder.
+    /// The name within its folder. A walk gives the full name.
     pub name: String,
     pub hit: Hit<'a>,
+    /// What else has this name, top first.
+    pub shadowed: Vec<Hit<'a>>,
+}
+
+/// Children as their layers report them, each with its layer's rank.
+type Reported<'a> = Vec<(usize, Child<'a>)>;
+
+fn reporter<'a, 'b>(all: &'b mut Reported<'a>, rank: usize, layer: &'a Layer) -> impl FnMut(&str, Node) + use<'a, 'b> {
+    move |name, node| all.push((rank, Child { name: name.to_owned(), hit: Hit { layer, node }, shadowed: Vec::new() }))
 }
 
 impl Tree {
     /// The children of a folder that [`find`](Tree::find) found, in byte order, deletion marks included.
     pub fn list(&self, folder: &[u8]) -> Result<Vec<Child<'_>>> {
         let (key, any_case) = (Key::new(folder), self.ignores_case());
-        let mut children = Vec::new();
-        for (depth, layer) in self.layers.iter().enumerate() {
+        let mut all = Vec::new();
+        for (rank, layer) in self.layers.iter().enumerate() {
             let own =
                 if folder.is_empty() { Some(Kind::Folder) } else { layer.find(key, any_case)?.map(|node| node.kind) };
             match own {
-                Some(Kind::Folder) => layer.list(folder, any_case, &mut |name, node| {
-                    children.push((depth, Child { name: name.to_owned(), hit: Hit { layer, node } }));
-                })?,
+                Some(Kind::Folder) => layer.list(folder, any_case, &mut reporter(&mut all, rank, layer))?,
                 None if layer.cover(folder, any_case)?.is_none() => {}
                 _ => break,
             }
         }
-        let compare = |a: &str, b: &str| if any_case { lowered(a).cmp(lowered(b)) } else { a.cmp(b) };
-        children.sort_by(|(a_depth, a), (b_depth, b)| {
-            compare(&a.name, &b.name).then(a_depth.cmp(b_depth)).then_with(|| a.name.cmp(&b.name))
-        });
-        children.dedup_by(|(_, a), (_, b)| compare(&a.name, &b.name) == Ordering::Equal);
-        if any_case {
-            children.sort_by(|(_, a), (_, b)| a.name.cmp(&b.name));
-        }
-        Ok(children.into_iter().map(|(_, child)| child).collect())
+        Ok(self.merge(all))
     }
 
-    /// Calls `each` with the full name of every file, deletion mark and empty folder in `folder`, at any depth.
-    /// Files come in byte order. Returns whether there was anything but deletion marks.
+    /// As [`list`](Tree::list), but asks only the layers that have the folder.
+    fn list_inside<'a>(&'a self, folder: &Child<'a>) -> Result<Vec<Child<'a>>> {
+        let (name, any_case) = (folder.name.as_bytes(), self.ignores_case());
+        let hits = Vec::from_iter([&folder.hit].into_iter().chain(&folder.shadowed));
+        let mut all = Vec::new();
+        for (rank, spellings) in hits.chunk_by(|a, b| std::ptr::eq(a.layer, b.layer)).enumerate() {
+            let layer = spellings[0].layer;
+            let mut report = reporter(&mut all, rank, layer);
+            match spellings {
+                // Finding it again in any case would read its parent again.
+                [Hit { node: Node { kind: Kind::Folder, place: Place::Disk(path), .. }, .. }] => {
+                    layer.source.list_on_disk(path, &mut report)?
+                }
+                _ if layer.find(Key::new(name), any_case)?.is_some_and(|node| node.kind == Kind::Folder) => {
+                    layer.list(name, any_case, &mut report)?
+                }
+                _ => break,
+            }
+        }
+        Ok(self.merge(all))
+    }
+
+    fn merge<'a>(&self, mut all: Reported<'a>) -> Vec<Child<'a>> {
+        let any_case = self.ignores_case();
+        let compare = |a: &str, b: &str| if any_case { lowered(a).cmp(lowered(b)) } else { a.cmp(b) };
+        let is_mark = |child: &Child<'_>| child.hit.node.kind == Kind::Deleted;
+        all.sort_by(|(a_rank, a), (b_rank, b)| {
+            compare(&a.name, &b.name).then_with(|| (a_rank, is_mark(a), &a.name).cmp(&(b_rank, is_mark(b), &b.name)))
+        });
+        let mut merged: Vec<Child<'a>> = Vec::with_capacity(all.len());
+        for (_, child) in all {
+            match merged.last_mut().filter(|last| compare(&last.name, &child.name).is_eq()) {
+                Some(winner) => winner.shadowed.push(child.hit),
+                None => merged.push(child),
+            }
+        }
+        if any_case {
+            merged.sort_by(|a, b| a.name.cmp(&b.name));
+        }
+        merged
+    }
+
+    /// Calls `each` with every file, deletion mark and empty folder in `folder`, at any depth. Files come in byte order.
     pub fn walk<'a, E: From<Error>>(
         &'a self,
         folder: &str,
-        each: &mut dyn FnMut(String, Hit<'a>) -> Result<(), E>,
-    ) -> Result<bool, E> {
-        let mut children = self.list(folder.as_bytes())?;
+        each: &mut dyn FnMut(Child<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.walk_through(folder, self.list(folder.as_bytes())?, each)
+    }
+
+    fn walk_through<'a, E: From<Error>>(
+        &'a self,
+        folder: &str,
+        mut children: Vec<Child<'a>>,
+        each: &mut dyn FnMut(Child<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
         children.sort_by(|a, b| as_prefix(a).cmp(as_prefix(b)));
-        let is_filled = children.iter().any(|child| child.hit.node.kind != Kind::Deleted);
-        for Child { name, hit } in children {
-            let name = name::join(folder, &name);
-            if hit.node.kind != Kind::Folder || !self.walk(&name, each)? {
-                each(name, hit)?;
+        for mut child in children {
+            child.name = name::join(folder, &child.name);
+            let inside = if child.hit.node.kind == Kind::Folder { self.list_inside(&child)? } else { Vec::new() };
+            let is_leaf = inside.iter().all(|inner| inner.hit.node.kind == Kind::Deleted);
+            self.walk_through(&child.name, inside, each)?;
+            if is_leaf {
+                each(child)?;
             }
         }
-        Ok(is_filled)
+        Ok(())
     }
 }
 

@@ -120,3 +120,25 @@ fn what_a_newer_lpak_made_is_refused_as_that_and_optional_features_are_not() {
     assert!(with_codec.read("a/b").is_ok());
     mentions(with_byte(32 + 3, 2).unwrap_err(), &["limit of 16,777,216 entries"]);
 }
+
+#[test]
+fn damage_across_two_blobs_names_both_files() {
+    let scratch = Scratch::default();
+    let mut pack = scratch.read(scratch.pack("p", &[("first", "1"), ("second", "2")]));
+    let end = pack.len();
+    pack[end - 32..].fill(9);
+    mentions(Pack::from_bytes(pack).unwrap().verify().unwrap_err(), &["first", "second", "padding"]);
+}
+
+#[test]
+fn a_changed_link_or_name_in_a_zip_is_found() {
+    let zip = lpak_testing::Zip::default().add("t1", "1").add("t2", "2").link("hero", "./t1").finish();
+    let changed = |text: &[u8]| {
+        let mut zip = zip.clone();
+        let at = zip.windows(4).rposition(|bytes| bytes == text).unwrap();
+        zip[at + 3] += 1;
+        Pack::from_bytes(zip).and_then(|pack| pack.verify()).unwrap_err()
+    };
+    mentions(changed(b"./t1"), &["hero", "checksum"]);
+    mentions(changed(b"hero"), &["herp", "another name"]);
+}

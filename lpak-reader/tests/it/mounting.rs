@@ -71,3 +71,13 @@ fn a_folder_is_live() {
     scratch.write("b", "new");
     assert_eq!((&*old, &*contents(&vfs)), (&b"old"[..], "a= b=new"));
 }
+
+#[test]
+fn a_hard_link_is_a_source_of_its_own() {
+    let scratch = Scratch::with(&[("packs.index", "1\n2\n3")]);
+    std::fs::hard_link(scratch.pack("1", &[("f", "good")]), scratch.path("3")).unwrap();
+    scratch.pack("2", &[("f", "bad")]);
+    let vfs = Vfs::from_index(scratch.path("packs.index")).unwrap();
+    assert_eq!(&*vfs.read("f").unwrap(), b"good");
+    assert!(vfs.unmount_path(scratch.path("3")) && vfs.mounts().len() == 2);
+}

@@ -23,8 +23,6 @@ const ARCHIVE_EXTENSIONS: [&str; 6] = ["lpak", "pk3", "dpk", "pak", "zip", "apk"
 struct State {
     /// The hash that each archive had at this modification time.
     verified: BTreeMap<String, (String, SystemTime)>,
-    /// The archives that fetching has put in `packs.index`.
-    listed: BTreeSet<String>,
 }
 
 /// Locked against other fetches for as long as this lives.
@@ -36,8 +34,13 @@ pub(crate) struct Folder {
     _lock: File,
 }
 
+/// The name counts too: as one file, two equal archives would be mounted once.
+fn key(archive: &Archive) -> String {
+    hash::of_bytes([&archive.sha256[..], &archive.name].concat().as_bytes())
+}
+
 fn staged_name(archive: &Archive) -> String {
-    format!("{OWN_FOLDER}/{}", archive.sha256)
+    format!("{OWN_FOLDER}/{}", key(archive))
 }
 
 impl Folder {
@@ -85,40 +88,29 @@ impl Folder {
     /// The published archives that the folder mounts now.
     pub(crate) fn listed(&self, manifest: &Manifest) -> BTreeSet<String> {
         let in_index = self.index.packs().map(|(name, _)| name.to_string());
-        let names: HashSet<String> = in_index.chain(self.state.listed.iter().cloned()).collect();
+        let names: HashSet<String> = in_index.chain(self.index.added.archives.iter().cloned()).collect();
         manifest.files().map(|archive| archive.name.clone()).filter(|name| names.contains(name)).collect()
     }
 
     /// Archives that were fetched once and are no longer published.
     pub(crate) fn withdrawn(&self, manifest: &Manifest) -> Vec<String> {
         let published: HashSet<&String> = manifest.archives.iter().map(|archive| &archive.name).collect();
-        self.state.listed.iter().filter(|name| !published.contains(name)).cloned().collect()
+        self.index.added.archives.iter().filter(|name| !published.contains(name)).cloned().collect()
     }
 
     /// A server may replace an archive, but not the game's program or anything else that lives here.
     pub(crate) fn make_room_for(&self, archive: &Archive) -> Result<()> {
         let path = self.path.join(&archive.name);
         let has_extension = |known: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(known));
-        let is_listed =
-            || self.state.listed.contains(&archive.name) || self.index.packs().any(|(name, _)| *name == *archive.name);
+        let is_listed = || {
+            self.index.added.archives.contains(&archive.name)
+                || self.index.packs().any(|(name, _)| *name == *archive.name)
+        };
         if path.is_dir() || (path.exists() && !ARCHIVE_EXTENSIONS.iter().any(has_extension) && !is_listed()) {
             return Err(invalid(format_args!("{} is in the way of a published archive; move it", path.display())));
         }
         let parent = archive.name.rsplit_once('/').map_or("", |(parent, _)| parent);
         make_folders(&self.path, parent).map(drop).map_err(cannot("write", &path))
-    }
-
-    fn index_text(
-        &self,
-        manifest: &Manifest,
-        listed: &BTreeSet<String>,
-        path_of: impl Fn(&Archive) -> String,
-    ) -> String {
-        let published: HashSet<&str> = manifest.archives.iter().map(|archive| archive.name.as_str()).collect();
-        let ours =
-            |name: &str| published.contains(name) || self.state.listed.contains(name) || name.starts_with(OWN_FOLDER);
-        let packs = manifest.archives.iter().filter(|archive| listed.contains(&archive.name));
-        self.index.with(packs.map(|archive| (archive, path_of(archive))), ours, manifest.ignore_case)
     }
 
     /// Puts the `staged` archives in place, and makes `packs.index` list `listed`. Fails first if that would not mount.
@@ -135,8 +127,8 @@ impl Folder {
             if staged.contains(&archive.name) { staged_name(archive) } else { archive.name.clone() }
         };
         let (interim, last) = (
-            self.index_text(manifest, listed, path_of),
-            self.index_text(manifest, listed, |archive| archive.name.clone()),
+            self.index.with(manifest, listed, path_of),
+            self.index.with(manifest, listed, |archive| archive.name.clone()),
         );
         if !staged.is_empty() || last != self.index.text || !self.index.path.exists() {
             let mounted = IndexFile::parse(&self.index.path, interim.as_bytes())
@@ -144,8 +136,6 @@ impl Folder {
             mounted.map_err(|cause| {
                 invalid(cause).within("nothing was changed, because the updated folder would not mount")
             })?;
-            self.state.listed.extend(listed.iter().cloned());
-            self.save_state()?;
             self.write_index(&interim)?;
             for archive in manifest.files().filter(|archive| staged.contains(&archive.name)) {
                 self.give_name(archive).map_err(cannot("write", &self.path.join(&archive.name)))?;
@@ -155,7 +145,6 @@ impl Folder {
             }
             self.index = IndexText::read(&self.path)?;
         }
-        self.state.listed = listed.clone();
         self.save_state()?;
         self.sweep(manifest);
         Ok(())
@@ -188,7 +177,7 @@ impl Folder {
     /// Removes staged files, and unfinished downloads of what is no longer published.
     fn sweep(&self, manifest: &Manifest) {
         let resumable: HashSet<String> =
-            manifest.archives.iter().map(|archive| format!("{}.part", archive.sha256)).collect();
+            manifest.archives.iter().map(|archive| format!("{}.part", key(archive))).collect();
         for child in fs::read_dir(self.scratch()).into_iter().flatten().flatten() {
             let name = child.file_name().to_string_lossy().into_owned();
             if !(resumable.contains(&name)

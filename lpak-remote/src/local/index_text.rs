@@ -1,18 +1,32 @@
 //! Rewrites a fetched folder's `packs.index`, and keeps the lines that are the user's.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use lpak_format::Name;
 use lpak_reader::internal::{IndexFile, Listed, Origin, raw_lines};
+use serde::{Deserialize, Serialize};
 
+use super::OWN_FOLDER;
 use crate::Result;
 use crate::error::cannot;
-use crate::manifest::Archive;
+use crate::manifest::{Archive, Manifest};
+
+/// Starts the comment that holds [`Added`]. It is in the index so that the two are replaced, and shipped, together.
+const NOTE: &str = "# added by lpak fetch: ";
+
+/// What fetching has put in the index, and so may take out again.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Added {
+    pub(super) archives: BTreeSet<String>,
+    ignorecase: bool,
+}
 
 pub(super) struct IndexText {
     pub(super) path: PathBuf,
     pub(super) text: String,
+    pub(super) added: Added,
     parsed: IndexFile,
 }
 
@@ -31,11 +45,9 @@ impl IndexText {
     pub(super) fn read(folder: &Path) -> Result<IndexText> {
         let path = folder.join("packs.index");
         let bytes = if path.exists() { std::fs::read(&path).map_err(cannot("read", &path))? } else { Vec::new() };
-        Ok(IndexText {
-            parsed: IndexFile::parse(&path, &bytes)?,
-            text: String::from_utf8_lossy(&bytes).into_owned(),
-            path,
-        })
+        let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+        let added = raw_lines(&text).find_map(|line| serde_json::from_str(line.trim().strip_prefix(NOTE)?).ok());
+        Ok(IndexText { parsed: IndexFile::parse(&path, &bytes)?, added: added.unwrap_or_default(), text, path })
     }
 
     /// Its `pack` lines that name a file inside the folder.
@@ -47,19 +59,31 @@ impl IndexText {
         })
     }
 
-    /// The text with `packs`, each under the path given, in place of the sources that are `ours`, or else on top.
-    pub(super) fn with<'a>(
+    /// The text with the `listed` archives in place of those that were fetched before, or else on top.
+    pub(super) fn with(
         &self,
-        packs: impl Iterator<Item = (&'a Archive, String)>,
-        ours: impl Fn(&str) -> bool,
-        ignore_case: bool,
+        manifest: &Manifest,
+        listed: &BTreeSet<String>,
+        path_of: impl Fn(&Archive) -> String,
     ) -> String {
+        let published: HashSet<&str> = manifest.archives.iter().map(|archive| archive.name.as_str()).collect();
+        let is_ours =
+            |name: &str| published.contains(name) || self.added.archives.contains(name) || name.starts_with(OWN_FOLDER);
         let replaced: HashSet<usize> =
-            self.packs().filter(|(name, _)| ours(name)).flat_map(|(_, source)| source.lines.clone()).collect();
-        let mut block = Some(packs.map(|(archive, path)| lines_for(archive, &path)).collect::<String>());
-        let mut text = String::from(if ignore_case && !self.parsed.ignore_case { "ignorecase\n" } else { "" });
+            self.packs().filter(|(name, _)| is_ours(name)).flat_map(|(_, source)| source.lines.clone()).collect();
+        let ignorecase = manifest.ignore_case && (self.added.ignorecase || !self.parsed.ignore_case);
+        let note = serde_json::json!(Added { archives: listed.clone(), ignorecase });
+        let packs = manifest.archives.iter().filter(|archive| listed.contains(&archive.name));
+        let mut block = format!("{NOTE}{note}\n{}", if ignorecase { "ignorecase\n" } else { "" });
+        block.extend(packs.map(|archive| lines_for(archive, &path_of(archive))));
+
+        let (mut text, mut block) = (String::new(), Some(block));
         for (number, line) in (1..).zip(raw_lines(&self.text)) {
-            if replaced.contains(&number) { text.extend(block.take()) } else { text.extend([line, "\n"]) }
+            if replaced.contains(&number) {
+                text.extend(block.take());
+            } else if !(line.trim().starts_with(NOTE) || (self.added.ignorecase && line.trim() == "ignorecase")) {
+                text.extend([line, "\n"]);
+            }
         }
         text + &block.unwrap_or_default()
     }

@@ -10,12 +10,13 @@ use lpak_reader::{Mount, Vfs};
 use crate::Result;
 use crate::catalogue::package_file;
 use crate::error::{cannot, invalid};
-use crate::manifest::Archive;
+use crate::manifest::{Archive, OWN_FILES};
 
 #[derive(Default, PartialEq)]
 pub(super) struct Lineup {
     /// Lowest first, without sizes and hashes.
     pub(super) archives: Vec<Archive>,
+    pub(super) has_index: bool,
     pub(super) ignore_case: bool,
     pub(super) warnings: Vec<String>,
     folder: PathBuf,
@@ -52,7 +53,7 @@ impl Lineup {
     }
 
     fn follow(&mut self, index: &IndexFile) -> Result<()> {
-        self.ignore_case = index.ignore_case;
+        (self.has_index, self.ignore_case) = (true, index.ignore_case);
         for source in index.sources() {
             let (placement, group) = (source.placement().clone(), source.group().unwrap_or_default().into());
             let options = Archive {
@@ -82,7 +83,7 @@ impl Lineup {
         match source.origin() {
             Origin::Path(path) | Origin::Gamedir(path) if source.is_optional() && !path.exists() => Ok(Vec::new()),
             Origin::Path(path) | Origin::Bytes(path, _) => Ok(vec![path.clone()]),
-            Origin::Gamedir(folder) => archives_in(folder, &[]),
+            Origin::Gamedir(folder) => self.archives_of_gamedir(folder),
             Origin::Package(name, version) => {
                 let (vfs, mount) = (Vfs::new(), Mount::package(name, version.as_deref()));
                 index.package_folders().try_for_each(|folder| vfs.add_packages(folder))?;
@@ -91,6 +92,18 @@ impl Lineup {
                 Ok(paths.filter(|path| self.packages.insert(path.clone())).collect())
             }
         }
+    }
+
+    fn archives_of_gamedir(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let archives = archives_in(folder, &[])?;
+        let (known, children) =
+            (HashSet::<_>::from_iter(&archives), std::fs::read_dir(folder).map_err(cannot("read", folder))?);
+        let is_ours = |name: &str| name.starts_with('.') || OWN_FILES.contains(&name);
+        let others = children.flatten().filter(|child| !child.file_name().to_str().is_some_and(is_ours));
+        if let Some(loose) = others.map(|child| child.path()).filter(|path| !known.contains(path)).min() {
+            self.warnings.push(format!("a gamedir's loose files, such as {}, are not published", loose.display()));
+        }
+        Ok(archives)
     }
 
     fn add(&mut self, path: &Path, options: &Archive) -> Result<()> {

@@ -2,7 +2,7 @@
 
 mod lineup;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -60,15 +60,22 @@ pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
         archives: BTreeMap::from_iter(known.into_iter().map(|(name, (_, contents))| (name, contents))),
     };
     let index_text = serde_json::to_string(&index).map_err(invalid)? + "\n";
-    let manifest = Manifest {
+    let mut manifest = Manifest {
         format: FORMAT,
         index: Fingerprint::of(index_text.as_bytes()),
         ignore_case: lineup.ignore_case,
         archives,
     };
     manifest.check()?;
+    if lineup.has_index {
+        require_bases(&index)?;
+    }
+    let catalogue = Catalogue::new(&manifest, &index.archives)?;
+    let spare = manifest.archives.partition_point(|archive| archive.on_demand);
+    let ordered = catalogue.in_order_of_need(&manifest.archives[..spare]);
+    manifest.archives.splice(..spare, ordered);
     let names: Vec<String> = manifest.files().map(|archive| archive.name.clone()).collect();
-    Catalogue::new(&manifest, &index.archives)?.with_needs(names.clone(), &mut |warning| warnings.push(warning));
+    catalogue.with_needs(names.clone(), &mut |warning| warnings.push(warning));
 
     let manifest_text = serde_json::to_string_pretty(&manifest).map_err(invalid)? + "\n";
     let files = [prepare(folder, INDEX_FILE, &index_text)?, prepare(folder, MANIFEST_FILE, &manifest_text)?];
@@ -81,8 +88,20 @@ pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
     Ok(Published { archives: names, bytes: manifest.files().map(|archive| archive.size).sum(), warnings })
 }
 
+/// An index that lists a patch without its base does not mount, here or for any player.
+fn require_bases(index: &NameIndex) -> Result<()> {
+    let ids: HashSet<&String> = index.archives.values().filter_map(|contents| contents.id.as_ref()).collect();
+    match index.archives.iter().find(|(_, contents)| contents.base.as_ref().is_some_and(|base| !ids.contains(base))) {
+        Some((patch, _)) => Err(invalid(format_args!(
+            "{patch} is a patch for a pack that packs.index does not list (was its base rebuilt?)"
+        ))),
+        None => Ok(()),
+    }
+}
+
 fn learn(folder: &Path, lineup: &Lineup, only: &[&str], warnings: &mut Vec<String>) -> Result<Known> {
     let mut old = if only.is_empty() { None } else { published_before(folder) };
+    let published_at = fs::metadata(folder.join(MANIFEST_FILE)).and_then(|manifest| manifest.modified()).ok();
     let mut known = Known::new();
     for name in lineup.archives.iter().map(|archive| &archive.name) {
         let path = folder.join(name);
@@ -91,8 +110,9 @@ fn learn(folder: &Path, lineup: &Lineup, only: &[&str], warnings: &mut Vec<Strin
             None => drop(known.insert(name.clone(), read(&path, warnings)?)),
             Some(None) => warnings.push(format!("{name} is new but was not named, so it is not published")),
             Some(Some(kept)) => {
-                if path.metadata().map_err(cannot("read", &path))?.len() != kept.0.size {
-                    warnings.push(format!("{name} has changed but was not named, so downloads of it will fail"));
+                let found = path.metadata().map_err(cannot("read", &path))?;
+                if found.len() != kept.0.size || found.modified().ok() > published_at {
+                    warnings.push(format!("{name} has changed but was not named, so downloads of it may fail"));
                 }
                 known.insert(name.clone(), kept);
             }

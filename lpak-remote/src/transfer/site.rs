@@ -32,12 +32,14 @@ impl Site {
     }
 
     pub(crate) fn url(&self, name: &str) -> String {
-        format!("{}{}", self.shown(name), self.query)
+        format!("{}/{}{}", self.folder, utf8_percent_encode(name, ESCAPED), self.query)
     }
 
-    /// For messages, so without the query.
+    /// For messages, so without the query or a password.
     pub(crate) fn shown(&self, name: &str) -> String {
-        format!("{}/{}", self.folder, utf8_percent_encode(name, ESCAPED))
+        let (scheme, rest) = self.folder.split_once("://").unwrap_or_default();
+        let host_at = rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
+        format!("{scheme}://{}/{}", &rest[host_at..], utf8_percent_encode(name, ESCAPED))
     }
 
     pub(crate) fn is_secure(&self) -> bool {

@@ -93,7 +93,9 @@ fn the_users_own_lines_stay_and_a_withdrawn_patch_goes() {
     world.scratch.write("game/mod/b", "mod");
     world.scratch.write("game/packs.index", "# mine\r\npack base.lpak\r\n  optional\r\nmod\r\nhome ./saves");
     world.client().fetch(&[]).unwrap();
-    assert_eq!(world.scratch.text("game/packs.index"), "# mine\npack base.lpak\npack patch.lpak\nmod\nhome ./saves\n");
+    let index = world.scratch.text("game/packs.index");
+    let lines = Vec::from_iter(index.lines().filter(|line| !line.starts_with("# added by lpak fetch")));
+    assert_eq!(lines, ["# mine", "pack base.lpak", "pack patch.lpak", "mod", "home ./saves"]);
 
     let running = world.mounted();
     world.scratch.remove("site/patch.lpak");
@@ -123,4 +125,65 @@ fn a_base_is_not_replaced_until_its_patch_is_here_too() {
     world.client().fetch(&[]).unwrap();
     assert_eq!(contents(&world.mounted()), "a=2 b=2");
     assert!(!world.downloads().contains(&"base.lpak".into()));
+}
+
+#[test]
+fn a_copy_of_an_earlier_archive_rolls_a_change_back() {
+    let world = World::new();
+    for (number, text) in [(1, "good"), (2, "bad"), (3, "good")] {
+        world.scratch.pack(&format!("site/pak{number}.lpak"), &[("f", text)]);
+    }
+    world.publish();
+    world.client().fetch(&[]).unwrap();
+    assert_eq!(contents(&world.mounted()), "f=good");
+}
+
+#[test]
+fn a_glob_brings_the_patch_that_deletes_a_folder_of_matches() {
+    let world = World::new();
+    world.scratch.pack("site/1.lpak", &[("maps/old/a.bsp", "a"), ("maps/new/b.bsp", "b"), ("other", "c")]);
+    world.scratch.pack("site/2.lpak", &[("maps/old", "-")]);
+    world.scratch.pack("site/3.lpak", &[("other", "-")]);
+    world.publish();
+    assert_eq!(world.client().fetch(&["**/*.bsp"]).unwrap().archives, ["1.lpak", "2.lpak"]);
+}
+
+#[test]
+fn a_package_on_demand_shadows_what_it_needs_and_an_old_version_owns_nothing() {
+    let world = World::new();
+    world.scratch.pack("site/map_1.lpak", &[("DEPS", "tex"), ("a/map", "1"), ("sky", "map")]);
+    world.scratch.pack("site/tex_1.lpak", &[("sky", "tex")]);
+    world.scratch.pack("site/game_1.lpak", &[("a/removed", "1"), ("a/kept", "1")]);
+    world.scratch.pack("site/game_2.lpak", &[("a/kept", "2")]);
+    world.scratch.write("site/packs.index", "packages .\npackage game");
+    world.publish();
+    world.client().fetch(&["a"]).unwrap();
+    assert_eq!(contents(&world.mounted()), "a/kept=2 a/map=1 sky=map");
+}
+
+#[test]
+fn what_is_withdrawn_goes_even_from_a_folder_shipped_without_its_state() {
+    let world = World::new();
+    world.scratch.pack("site/base.lpak", &[("f", "old")]);
+    patch(&world.scratch, "site/patch.lpak", "site/base.lpak", "f", "patched");
+    world.scratch.write("site/packs.index", "base.lpak\npatch.lpak\nignorecase");
+    world.publish();
+    world.client().fetch(&[]).unwrap();
+    assert!(world.mounted().exists("F"));
+    world.scratch.remove("game/.lpak-fetch");
+
+    world.scratch.pack("site/base.lpak", &[("f", "new")]);
+    mentions(lpak_remote::publish(world.scratch.path("site"), &[]).unwrap_err(), &["patch.lpak", "base rebuilt"]);
+    world.scratch.write("site/packs.index", "base.lpak");
+    world.publish();
+    world.client().fetch(&[]).unwrap();
+    assert_eq!((contents(&world.mounted()).as_str(), world.mounted().exists("F")), ("f=new", false));
+}
+
+#[test]
+fn a_password_is_not_shown() {
+    let world = World::new();
+    let url = world.server.url.replace("//", "//user:secret@");
+    let message = lpak_remote::Client::new(&url, world.scratch.path("game")).fetch(&[]).unwrap_err().to_string();
+    assert!(message.contains(&world.server.url) && !message.contains("secret"), "{message}");
 }

@@ -87,3 +87,14 @@ fn a_quick_republish_gets_a_later_second_so_that_etags_differ() {
     scratch.write("A.zip", zip(&[("a", "b")]));
     assert!(second_of_publishing() > first);
 }
+
+#[test]
+fn loose_files_of_a_gamedir_and_a_rebuild_that_was_not_named_get_warnings() {
+    let scratch = Scratch::with(&[("packs.index", "gamedir ."), ("default.cfg", "")]);
+    let pack = scratch.pack("a.lpak", &[("a", "1")]);
+    scratch.pack("b.lpak", &[("b", "1")]);
+    mentions(publish(&scratch.root, &[]).unwrap().warnings.concat(), &["default.cfg"]);
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(5);
+    std::fs::File::open(pack).unwrap().set_modified(later).unwrap();
+    mentions(publish(&scratch.root, &["b.lpak"]).unwrap().warnings.concat(), &["a.lpak has changed"]);
+}

@@ -1,6 +1,7 @@
 mod staging;
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,7 +9,7 @@ use lpak_writer::Writer;
 
 use self::staging::Staging;
 use crate::gathering::{self, Gathering};
-use crate::output::{Output, bad_usage};
+use crate::output::{self, Output, bad_usage};
 use crate::{interrupt, shim};
 
 const PACK: &str = "game.lpak";
@@ -40,6 +41,14 @@ fn is_one_line(text: &str) -> bool {
     !text.trim().is_empty() && !text.contains(char::is_control)
 }
 
+const LAUNCHER: &str = include_str!("launcher.sh");
+
+fn is_launcher(path: &Path) -> bool {
+    let first_lines = LAUNCHER.split_inclusive('\n').take(2).collect::<String>();
+    let mut start = vec![0; first_lines.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == first_lines.as_bytes()
+}
+
 /// The files that an earlier bundle in `folder` wrote.
 fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
     if !folder.exists() || fs::read_dir(folder).is_ok_and(|mut children| children.next().is_none()) {
@@ -49,8 +58,11 @@ fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
     let Some(name) = index.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix(SIGNATURE)) else {
         bail!("{} exists and is not a bundle, so it is left alone; choose a new or empty folder", folder.display());
     };
-    let wrapped = format!("{name}.bin");
-    let launching = folder.join(&wrapped).exists().then(|| [wrapped, shim::LIBRARY_NAME.into()]);
+    let is_ours = |line: &str| line.is_empty() || line.starts_with("home ") || line == format!("pack {PACK}");
+    for line in index.lines().map(str::trim).filter(|line| !is_ours(line) && !line.contains(SIGNATURE)) {
+        output::warn(format_args!("the new {INDEX} lacks this line of the old one: {line}"));
+    }
+    let launching = is_launcher(&folder.join(name)).then(|| [format!("{name}.bin"), shim::LIBRARY_NAME.into()]);
     Ok([name, PACK, INDEX].map(String::from).into_iter().chain(launching.into_iter().flatten()).collect())
 }
 
@@ -59,7 +71,7 @@ fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
 fn add_launcher(staging: &Staging, exe: &Path, name: &str) -> Result<String> {
     crate::program::check_loads_shim(exe).context("cannot bundle it without --linked")?;
     let (shim, wrapped) = (shim::find()?, format!("{name}.bin"));
-    let launcher = include_str!("launcher.sh").replace("@PROGRAM@", &format!("'{}'", wrapped.replace('\'', r"'\''")));
+    let launcher = LAUNCHER.replace("@PROGRAM@", &format!("'{}'", wrapped.replace('\'', r"'\''")));
     staging.add(&wrapped, File::open(exe)?, true)?;
     staging.add(name, launcher.as_bytes(), true)?;
     staging.add(shim::LIBRARY_NAME, File::open(&shim)?, true)?;
@@ -77,6 +89,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         return Err(bad_usage("--home takes a name on one line"));
     }
     ensure!(exe.is_file(), "cannot bundle {}: there is no such file", exe.display());
+    ensure!(!is_launcher(&exe), "cannot bundle {}: it is a bundle's launcher, not the program", exe.display());
     let name = exe.file_name().and_then(|name| name.to_str());
     let name = name.filter(|name| is_one_line(name) && ![PACK, INDEX, shim::LIBRARY_NAME].contains(name));
     let name = name.with_context(|| format!("cannot bundle {}: give the program another name", exe.display()))?;

@@ -61,7 +61,8 @@ fn link_all(from: &Path, to: &Path) -> io::Result<()> {
     }
     fs::create_dir(to)?;
     fs::read_dir(from)?
-        .try_for_each(|child| child.and_then(|child| link_all(&child.path(), &to.join(child.file_name()))))
+        .try_for_each(|child| child.and_then(|child| link_all(&child.path(), &to.join(child.file_name()))))?;
+    fs::set_permissions(to, from.metadata()?.permissions())
 }
 
 /// Where the filesystem cannot do it in one step, it takes three renames.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use lpak_format::PackId;
 use lpak_reader::MountInfo;
-use lpak_reader::internal::{self, Archive, Kind};
+use lpak_reader::internal::{self, Archive, Child, Kind};
 use serde_json::{Value, json};
 
 use self::sizes::Sizes;
@@ -33,7 +33,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let mounts: Vec<Mounted<'_>> =
         infos.iter().zip(archives).map(|(info, archive)| Mounted { info, archive }).collect();
     let mut files = Vec::new();
-    source::walk(&tree, &[], |name, hit| {
+    source::walk(&tree, &[], |Child { name, hit, .. }| {
         files.extend((hit.node.kind == Kind::File).then_some((name, hit.node.size)));
         Ok(())
     })?;

@@ -1,5 +1,7 @@
 //! Any kind of archive. Version 2 packs carry an index; the other kinds get one when they are opened.
 
+mod verify;
+
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
@@ -168,48 +170,6 @@ impl Archive {
         }
     }
 
-    /// Checks the structure and every checksum. Gives one error for each thing that is wrong.
-    pub fn verify(&self) -> Vec<Error> {
-        let mut problems = Vec::new();
-        if let Some(header) = self.header() {
-            let structure = lpak_format::check_index(header, &self.bytes);
-            problems.extend(
-                structure.and_then(|()| lpak_format::check_padding(header, &self.bytes)).err().map(Error::from),
-            );
-        }
-        // After a damaged index, entries may all claim the same huge blob, so their bytes are not read.
-        if let Some(index) = self.index().ok().filter(|_| problems.is_empty()) {
-            self.verify_files(index, &mut problems);
-        }
-        problems.into_iter().map(|problem| self.blame(problem)).collect()
-    }
-
-    fn verify_files(&self, index: Index<'_>, problems: &mut Vec<Error>) {
-        let blob_of = |entry: &&Entry| {
-            (entry.offset.get(), entry.stored_size.get(), entry.size.get(), entry.crc.get(), entry.codec)
-        };
-        let mut files: Vec<&Entry> = index.entries.iter().filter(|entry| entry.kind() == Ok(Kind::File)).collect();
-        files.sort_by_key(blob_of);
-        for sharers in files.chunk_by(|a, b| blob_of(a) == blob_of(b)) {
-            let Err(problem) = self.verify_file(sharers[0]) else { continue };
-            for entry in sharers {
-                let name = String::from_utf8_lossy(index.name(entry).unwrap_or_default());
-                problems.push(error(problem.kind(), &problem).within(name));
-            }
-        }
-    }
-
-    fn verify_file(&self, entry: &Entry) -> Result<()> {
-        let blob = self.blob(entry)?;
-        #[cfg(feature = "zip")]
-        if entry.codec != STORED {
-            let mut file =
-                File::new(entry.size.get(), super::inflate::Inflater::new(self.bytes.part(blob), entry, None));
-            return Ok(crate::file::copy(&mut file, &mut std::io::sink())?);
-        }
-        self.check_stored(entry, blob)
-    }
-
     #[inline]
     fn node(index: &Index<'_>, found: Found) -> Result<Node, FormatError> {
         if found.is_parent {
@@ -224,9 +184,11 @@ impl Archive {
     fn find_in_index(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>, FormatError> {
         let index = self.index()?;
         let mut found = index.find(key)?;
-        if any_case && found.is_none() {
+        // A patch that renames `Hero` to `hero` has a mark for one and a file for the other.
+        let is_mark = |found: Found| Archive::node(&index, found).is_ok_and(|node| node.kind == Kind::Deleted);
+        if any_case && found.is_none_or(is_mark) {
             index.each_spelling(key, |_, other| {
-                found = found.into_iter().chain([other]).min_by_key(|found| found.position);
+                found = found.into_iter().chain([other]).min_by_key(|found| (is_mark(*found), found.position));
             })?;
         }
         found.map(|found| Archive::node(&index, found)).transpose()

@@ -1,0 +1,68 @@
+//! Checks all of an archive.
+
+use lpak_format::{Entry, FormatError, Index, Kind};
+
+use super::{Archive, Layout};
+use crate::error::error;
+use crate::{Error, Result};
+
+impl Archive {
+    /// Checks the structure and every checksum. Gives one error for each thing that is wrong.
+    pub fn verify(&self) -> Vec<Error> {
+        let mut problems = Vec::new();
+        // After a damaged index, entries may all claim the same huge blob, so their bytes are not read.
+        match self.checked_index() {
+            Ok(index) => {
+                self.verify_files(index, &mut problems);
+                problems.extend(self.check_the_rest().err());
+            }
+            Err(problem) => problems.push(problem.into()),
+        }
+        problems.into_iter().map(|problem| self.blame(problem)).collect()
+    }
+
+    fn checked_index(&self) -> Result<Index<'_>, FormatError> {
+        let index = self.index()?;
+        match &self.layout {
+            Layout::Version2(header) => lpak_format::check_index(header, &self.bytes)?,
+            Layout::Version1(_) => {}
+            _ => return Ok(index),
+        }
+        lpak_format::check_overlaps(&index).map(|()| index)
+    }
+
+    /// What no checksum covers.
+    fn check_the_rest(&self) -> Result<()> {
+        match &self.layout {
+            Layout::Version2(header) => Ok(lpak_format::check_padding(header, &self.bytes)?),
+            #[cfg(feature = "zip")]
+            Layout::Zip { .. } => crate::source::zip::check_local_names(&self.bytes),
+            _ => Ok(()),
+        }
+    }
+
+    fn verify_files(&self, index: Index<'_>, problems: &mut Vec<Error>) {
+        let blob_of = |entry: &&Entry| {
+            (entry.offset.get(), entry.stored_size.get(), entry.size.get(), entry.crc.get(), entry.codec)
+        };
+        let mut files: Vec<&Entry> = index.entries.iter().filter(|entry| entry.kind() == Ok(Kind::File)).collect();
+        files.sort_by_key(blob_of);
+        for sharers in files.chunk_by(|a, b| blob_of(a) == blob_of(b)) {
+            let Err(problem) = self.verify_file(sharers[0]) else { continue };
+            for entry in sharers {
+                let name = String::from_utf8_lossy(index.name(entry).unwrap_or_default());
+                problems.push(error(problem.kind(), &problem).within(name));
+            }
+        }
+    }
+
+    fn verify_file(&self, entry: &Entry) -> Result<()> {
+        let blob = self.blob(entry)?;
+        #[cfg(feature = "zip")]
+        if entry.codec != lpak_format::STORED {
+            let mut stream = crate::source::inflate::Inflater::new(self.bytes.part(blob), entry, None);
+            return Ok(crate::file::copy(&mut stream, &mut std::io::sink())?);
+        }
+        self.check_stored(entry, blob)
+    }
+}
