@@ -29,4 +29,8 @@ int main(void) {
     stream = fopen(HELLO, "r");
     CHECK(setvbuf(stream, NULL, _IONBF, 0) == 0 && fgetc(stream) == 'h' && reads(fileno(stream), "ello "));
     CHECK(has_line(stream, "world\n") && fclose(stream) == 0);
+
+    stream = fopen(HELLO, "r");
+    CHECK(setvbuf(stream, NULL, _IONBF, 0) == 0 && fgetc(stream) == 'h' && ungetc('j', stream) == 'j');
+    CHECK(fileno(stream) > 2 && has_line(stream, "jello world\n"));
 }

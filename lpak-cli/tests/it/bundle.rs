@@ -56,3 +56,14 @@ fn bundling_again_loses_nothing_in_silence() {
     assert_eq!(scratch.sh(script).ends(0, &["lacks this line", "dlc.pk3"]).text(), "mine\n700\n");
     scratch.sh("lpak bundle /bin/cat -o e; lpak bundle e/cat -o e").ends(1, &["launcher"]);
 }
+
+#[test]
+fn a_bundle_started_by_a_bundle_passes_on_one_shim() {
+    let scratch = project();
+    scratch.write("inner/assets/a", "two");
+    let script = "lpak bundle /bin/sh -o outer >&2; lpak bundle /bin/sh -C inner -o second >&2; rm -r assets inner
+        outer/sh -c 'cat assets/a; second/sh -c \"test ! -e /proc/self/fd/9 && cat second/assets/a\"'";
+    let ran = scratch.sh(script);
+    assert_eq!(ran.ok(), "onetwo");
+    assert!(!ran.stderr.contains("LD_PRELOAD"), "{}", ran.stderr);
+}

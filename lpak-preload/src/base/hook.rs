@@ -158,11 +158,12 @@ macro_rules! hooks {
     };
 }
 
-/// The six arguments that are passed in registers.
-pub type Arguments = [usize; 6];
+/// The six arguments that are passed in registers, then `rax` and the return address.
+pub type Arguments = [usize; 8];
+pub const CALLER: usize = 7;
 
 /// Hooks that must leave no frame behind: the function returns twice, is variadic, or looks at its caller.
-/// The body sees the arguments, and gives the address to jump to, or `None` for the next definition.
+/// The body can change the arguments, and gives the address to jump to, or `None` for the next definition.
 macro_rules! detours {
     ($($($name:ident)|+ => |$arguments:pat_param| $body:expr;)*) => {$($(
         #[allow(non_snake_case)]
@@ -171,7 +172,7 @@ macro_rules! detours {
             use super::*;
             next_symbol!($name);
 
-            extern "C" fn choose($arguments: &$crate::base::hook::Arguments) -> usize {
+            extern "C" fn choose($arguments: &mut $crate::base::hook::Arguments) -> usize {
                 #[allow(unused_unsafe)]
                 // SAFETY: the arguments are those of the libc function of this name.
                 let chosen: Option<usize> = unsafe { $body };

@@ -60,13 +60,15 @@ pub fn make_folders(path: &[u8], existing: usize, mode: u32) -> Result<()> {
     })
 }
 
+pub const SCRATCH_TOPS: [&str; 3] = ["/dev/shm", "/tmp", "/var/tmp"];
+
 /// Makes a new private folder, on tmpfs if possible, whose name starts with `prefix`.
 pub fn scratch_folder(prefix: &str) -> Result<Vec<u8>> {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
     let (process, count) = (rustix::process::getpid().as_raw_nonzero(), COUNT.fetch_add(1, Relaxed));
     let mut outcome = Err(Errno::NOENT);
-    for top in ["/dev/shm", "/tmp", "/var/tmp"] {
+    for top in SCRATCH_TOPS {
         let path = format!("{top}/{prefix}{process}-{count}-{}", now.tv_nsec);
         outcome = outcome.or_else(|_| rustix::fs::mkdir(&path, Mode::RWXU).map(|()| path.into_bytes()));
     }

@@ -3,9 +3,9 @@
 
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
 use super::environment;
@@ -13,36 +13,43 @@ use crate::base::{bypass, errno, kernel};
 use crate::hooks::gettext::{bindtextdomain, dcgettext};
 use crate::view::route::{Answer, Operation, Request, Resolved};
 use crate::view::spot::{Spot, What};
+use crate::view::{locate, start};
 
-struct Binding {
+pub struct Binding {
     domain: CString,
     /// What the program asked for. Never freed, because `bindtextdomain` returns it.
     given: &'static CStr,
-    folder: PathBuf,
-    /// Each language setting that has been loaded, with the private folder that glibc knows it under.
+    /// Each language setting that has been loaded, with the folder that glibc knows it under.
     loaded: Vec<(Vec<u8>, CString)>,
 }
 
-static BINDINGS: Mutex<Vec<Binding>> = Mutex::new(Vec::new());
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
-/// Notes where a domain's catalogues are. Returns the folder to report, if that is in the tree.
+pub fn bindings() -> MutexGuard<'static, Vec<Binding>> {
+    static BINDINGS: Mutex<Vec<Binding>> = Mutex::new(Vec::new());
+    BINDINGS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_in_tree(folder: &CStr) -> bool {
+    let logic = |spot: &Spot<'_>| Ok(if let What::Folder(_) = spot.what { Answer::Done(()) } else { Answer::Pass });
+    matches!(Request::new(Operation::Stat, folder.into()).resolve(logic), Ok(Resolved::Ours(())))
+}
+
+/// Notes where a domain's catalogues are. Returns the folder to report, if that may be in the tree.
 pub fn bind(domain: &CStr, folder: Option<&CStr>) -> Option<&'static CStr> {
-    let in_tree = |spot: &Spot<'_>| {
-        Ok(if let What::Folder(_) = spot.what { Answer::Done(spot.path.to_vec()) } else { Answer::Pass })
-    };
-    let found = folder.map(|folder| Request::new(Operation::Stat, folder.into()).resolve(in_tree));
-    if !matches!(found, Some(Ok(Resolved::Ours(_)))) && !IS_IN_USE.load(Relaxed) {
+    start::setup_for(folder.unwrap_or_default().to_bytes())?;
+    // glibc resolves a relative folder at each lookup, by when the program may have changed directory.
+    let is_ours = folder.is_some_and(|folder| !folder.to_bytes().starts_with(b"/") || is_in_tree(folder));
+    if !is_ours && !IS_IN_USE.load(Relaxed) {
         return None;
     }
-    let mut bindings = BINDINGS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut bindings = bindings();
     if let Some(folder) =
         folder.filter(|folder| !bindings.iter().any(|old| *old.domain == *domain && old.given == *folder))
     {
         bindings.retain(|old| *old.domain != *domain);
-        if let Some(Ok(Resolved::Ours(path))) = found {
-            let (given, folder) = (Box::leak(folder.into()), OsStr::from_bytes(&path).into());
-            bindings.push(Binding { domain: domain.into(), given, folder, loaded: Vec::new() });
+        if is_ours {
+            bindings.push(Binding { domain: domain.into(), given: Box::leak(folder.into()), loaded: Vec::new() });
             IS_IN_USE.store(true, Relaxed);
         }
     }
@@ -64,7 +71,7 @@ pub unsafe fn with_loaded<T>(domain: *const libc::c_char, category: c_int, looku
     unsafe {
         let domain = CStr::from_ptr(if domain.is_null() { textdomain(std::ptr::null()) } else { domain });
         // glibc translates its own messages from inside other calls, so it is never kept waiting.
-        let mut bindings = (domain != c"libc").then(|| BINDINGS.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut bindings = (domain != c"libc").then(bindings);
         let Some(binding) =
             bindings.iter_mut().flat_map(|all| all.iter_mut()).find(|binding| *binding.domain == *domain)
         else {
@@ -73,14 +80,19 @@ pub unsafe fn with_loaded<T>(domain: *const libc::c_char, category: c_int, looku
         };
         let saved = errno::get();
         let locale = CStr::from_ptr(libc::nl_langinfo(category << 16 | 0xffff)).to_bytes();
-        let setting =
-            [&[category as u8], locale, b":", &environment::variable(b"LANGUAGE").unwrap_or_default()].concat();
+        let folder = start::view().and_then(|view| locate::absolute(&view, libc::AT_FDCWD, binding.given.to_bytes()));
+        let (folder, languages) = (folder.unwrap_or_default(), environment::variable(b"LANGUAGE").unwrap_or_default());
+        let setting = [&[category as u8], locale, &languages, &folder].join(&0);
         if let Some((_, private)) = binding.loaded.iter().find(|(known, _)| *known == setting) {
             bindtextdomain::real(domain.into(), private.as_c_str().into());
+        } else if !is_in_tree(binding.given) {
+            bindtextdomain::real(domain.into(), binding.given.into());
+            binding.loaded.push((setting, binding.given.into()));
         } else if let Ok(private) = kernel::scratch_folder(".lpak-locale-") {
             let (path, name) = (Path::new(OsStr::from_bytes(&private)), kernel::c_string(&private));
-            if let Err(cause) = copy_catalogues(&binding.folder, domain, path) {
-                kernel::complain(format_args!("cannot load the catalogues in {}: {cause}", binding.folder.display()));
+            let folder = Path::new(OsStr::from_bytes(&folder));
+            if let Err(cause) = bypass::uncancelled(|| copy_catalogues(folder, domain, path)) {
+                kernel::complain(format_args!("cannot load the catalogues in {}: {cause}", folder.display()));
             }
             bindtextdomain::real(domain.into(), name.as_c_str().into());
             // No catalogue has this message, so every one that the setting falls back to is loaded.

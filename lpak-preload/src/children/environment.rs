@@ -89,17 +89,17 @@ impl OwnLibrary {
 
     /// A path that works from any directory and in any child. A bundle's launcher passes the shim as a descriptor.
     fn lasting_path(&self) -> Vec<u8> {
-        let descriptor =
-            self.path.strip_prefix(b"/proc/self/fd/").and_then(|number| str::from_utf8(number).ok()?.parse().ok());
         let given = Path::new(OsStr::from_bytes(&self.path));
-        let real = if descriptor.is_some() { given.canonicalize() } else { std::path::absolute(given) };
-        let Ok(lasting) = real.and_then(|real| preload_spelling(&real)) else { return self.path.clone() };
-        if let Some(descriptor) = descriptor {
-            // SAFETY: the launcher opened it only so that the loader could.
-            unsafe { rustix::io::close(descriptor) };
-        }
-        lasting.as_os_str().as_bytes().to_vec()
+        let real = if passed_shim(&self.path).is_some() { given.canonicalize() } else { std::path::absolute(given) };
+        let lasting = real.and_then(|real| preload_spelling(&real));
+        lasting.map_or_else(|_| self.path.clone(), |lasting| lasting.as_os_str().as_bytes().to_vec())
     }
+}
+
+/// The descriptor in an entry of `LD_PRELOAD` that a bundle's launcher made.
+fn passed_shim(entry: &[u8]) -> Option<i32> {
+    let descriptor = str::from_utf8(entry.strip_prefix(b"/proc/self/fd/")?).ok()?.parse().ok()?;
+    kernel::read_link(entry).ok()?.ends_with(b"/liblpak_preload.so").then_some(descriptor)
 }
 
 pub struct Inheritance {
@@ -124,12 +124,20 @@ impl Inheritance {
     /// Puts the tree in this process's own environment, where children of a static program find it too.
     pub fn announce(launch: &Launch, own: &OwnLibrary) -> Inheritance {
         let library = own.lasting_path();
-        if library != own.path
-            && let Some(preload) = variable(PRELOAD)
-        {
-            let respelled: Vec<&[u8]> =
-                libraries(&preload).map(|entry| if entry == own.path { &library } else { entry }).collect();
-            set_variable(PRELOAD, &respelled.join(&b':'));
+        let preload = variable(PRELOAD).unwrap_or_default();
+        // A bundle that a bundle started has a second shim, which is not in use and is not passed on.
+        let passed: Vec<(&[u8], i32)> = libraries(&preload)
+            .filter(|entry| *entry != library)
+            .filter_map(|entry| Some((entry, passed_shim(entry)?)))
+            .collect();
+        if !preload.is_empty() && (library != own.path || !passed.is_empty()) {
+            let respelled = libraries(&preload).map(|entry| if entry == own.path { &library } else { entry });
+            let kept: Vec<&[u8]> = respelled.filter(|entry| passed.iter().all(|(other, _)| other != entry)).collect();
+            set_variable(PRELOAD, &kept.join(&b':'));
+        }
+        if let Some((_, descriptor)) = passed.first() {
+            // SAFETY: the launcher opened it only so that the loader could.
+            unsafe { rustix::io::close(*descriptor) };
         }
         let mut variables = vec![(TREE_VARIABLE.as_bytes(), launch.encode().as_bytes().to_vec())];
         variables.extend(trace_path().map(|path| (&b"LPAK_TRACE"[..], path.as_os_str().as_bytes().to_vec())));

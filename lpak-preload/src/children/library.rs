@@ -1,15 +1,17 @@
-//! `dlopen` of a packed library.
+//! `dlopen` of a library that is packed, or needs one that is.
+//!
+//! The loader gets a mirror: a private folder of links, laid out as the libraries are in the tree. So one `dlopen`
+//! loads them all, and `$ORIGIN` works. Afterwards each is given its own name, and the mirror is removed.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use elf::abi::{DT_NEEDED, DT_RPATH, DT_RUNPATH, SHT_DYNAMIC};
-use elf::endian::NativeEndian;
-
-use super::environment;
-use crate::base::errno::{Result, contained, of_reader};
-use crate::base::kernel;
+use super::library_search::{Found, LinkMap, Needs};
+use super::program::path_from_child;
+use crate::base::errno::{Errno, Result, contained};
+use crate::base::{bypass, kernel};
 use crate::files::copy;
 use crate::hooks::loader::dlopen::NEXT;
 use crate::view::route::{Answer, Operation, Request, Resolved};
@@ -17,128 +19,184 @@ use crate::view::spot::{Spot, What};
 use crate::view::start;
 
 const MAX_DEPTH: usize = 32;
+const MIRROR_PREFIX: &str = ".lpak-library-";
 
-/// The start of glibc's `struct link_map`, as `<link.h>` has it.
-#[repr(C)]
-struct LinkMap {
-    address: usize,
-    name: *mut c_char,
+type Copies = Vec<(Vec<u8>, Weak<OwnedFd>)>;
+
+/// The copies that are being loaded. Two threads must give the loader the same file, or it loads the library twice.
+pub fn copies_in_use() -> MutexGuard<'static, Copies> {
+    static COPIES: Mutex<Copies> = Mutex::new(Vec::new());
+    COPIES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-struct Packed {
-    copy: OwnedFd,
-    /// Each library that it needs, as the paths where the loader would look if it could see the tree.
-    needs: Vec<Vec<CString>>,
+struct Library {
+    found: Found,
+    /// Its place in the mirror.
+    place: Vec<u8>,
+    /// The loader would look for it outside the mirror, so it is loaded beforehand, and then found by its soname.
+    is_loaded_first: bool,
 }
 
-fn in_folders(folders: &[u8], name: &[u8]) -> impl Iterator<Item = CString> {
-    folders
-        .split(|byte| *byte == b':')
-        .filter(|folder| !folder.is_empty())
-        .map(move |folder| kernel::c_string(&[folder, b"/", name].concat()))
+/// A library, after each that it needs from the tree or from beside itself.
+pub struct Plan(Vec<Library>);
+
+/// `path` without `.` and `..`, if it is absolute and stays below `/`.
+fn tidied(path: &[u8]) -> Option<Vec<u8>> {
+    Some([b"/", &*lpak_format::name::resolve(path.strip_prefix(b"/")?).ok()?].concat())
 }
 
-fn search_path() -> Vec<u8> {
-    environment::variable(b"LD_LIBRARY_PATH").unwrap_or_default()
-}
-
-fn needs(library: &[u8], origin: &[u8]) -> Option<Vec<Vec<CString>>> {
-    let file = elf::ElfBytes::<NativeEndian>::minimal_parse(library).ok()?;
-    let sections = file.section_headers()?;
-    let names_at = sections.iter().find(|section| section.sh_type == SHT_DYNAMIC)?.sh_link;
-    let names = file.section_data_as_strtab(&sections.get(names_at as usize).ok()?).ok()?;
-    let entries = file.dynamic().ok()??;
-    let values = |tag: i64| {
-        entries
-            .iter()
-            .filter(move |entry| entry.d_tag == tag)
-            .filter_map(|entry| names.get_raw(entry.d_val() as usize).ok())
-    };
-    let own_folders = values(DT_RUNPATH).chain(values(DT_RPATH)).flat_map(|list| list.split(|byte| *byte == b':'));
-    let expand = |folder: &[u8]| {
-        let rest = folder.strip_prefix(b"$ORIGIN").or_else(|| folder.strip_prefix(b"${ORIGIN}"));
-        rest.map_or_else(|| folder.to_vec(), |rest| [origin, rest].concat())
-    };
-    let own_folders: Vec<Vec<u8>> = own_folders.map(expand).collect();
-    let places = |name: &[u8]| {
-        let own = own_folders.iter().map(|folder| kernel::c_string(&[folder, &b"/"[..], name].concat()));
-        in_folders(&search_path(), name).chain(own).collect()
-    };
-    Some(values(DT_NEEDED).map(places).collect())
-}
-
-/// The path under which the tree has a library, if the real `dlopen` would not find it.
-fn in_tree(path: &CStr) -> Result<Option<CString>> {
-    let logic = |spot: &Spot<'_>| {
-        if let What::Packed(_) = spot.what { Ok(Answer::Done(kernel::c_string(spot.path))) } else { spot.on_disk() }
-    };
-    Ok(match Request::new(Operation::Stat, path.into()).resolve(logic)? {
-        Resolved::Ours(path) => Some(path),
-        Resolved::Real(_, real) => Some(real).filter(|real| real.as_c_str() != path),
-    })
-}
-
-/// The first of `places` that exists, if that is in the tree.
-fn first_in_tree(places: impl IntoIterator<Item = CString>) -> Option<CString> {
-    places.into_iter().find_map(|place| in_tree(&place).ok())?
-}
-
-pub fn find(name: &CStr) -> Option<CString> {
-    start::setup_for(name.to_bytes()).filter(|_| !name.is_empty())?;
-    let search = || match name.to_bytes() {
-        [b'$', ..] => {
-            let rest =
-                name.to_bytes().strip_prefix(b"$ORIGIN").or_else(|| name.to_bytes().strip_prefix(b"${ORIGIN}"))?;
-            first_in_tree([kernel::c_string(
-                &[kernel::parent(&kernel::read_link(b"/proc/self/exe").ok()?), rest].concat(),
-            )])
-        }
-        path if path.contains(&b'/') => first_in_tree([name.to_owned()]),
-        bare => first_in_tree(in_folders(&search_path(), bare)),
-    };
-    contained(|| Ok(search())).ok()?
-}
-
-/// Loads what [`find`] found. On failure, `dlerror` says why.
-///
-/// # Safety
-/// As for `dlopen`.
-pub unsafe fn load(path: &CStr, flags: c_int, depth: usize) -> *mut c_void {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
-    let prepare = |spot: &Spot<'_>| {
-        let What::Packed(hit) = &spot.what else { return spot.on_disk() };
-        let needs = needs(&spot.view.tree.read(hit).map_err(of_reader)?, kernel::parent(spot.path)).unwrap_or_default();
-        Ok(Answer::Done(Packed { copy: copy::of_hit(spot, hit)?, needs }))
-    };
-    // SAFETY: the symbol is `dlopen`, and a handle from it is the library's `link_map`, whose name glibc frees.
-    unsafe {
-        let dlopen = std::mem::transmute::<usize, unsafe extern "C-unwind" fn(*const c_char, c_int) -> *mut c_void>(
-            NEXT.address(),
-        );
-        let loaded = dlopen(path.as_ptr(), flags | libc::RTLD_NOLOAD);
-        if !loaded.is_null() || flags & libc::RTLD_NOLOAD != 0 {
-            return loaded;
-        }
-        let Ok(Resolved::Ours(Packed { copy, needs })) = Request::new(Operation::Open, path.into()).resolve(prepare)
-        else {
-            return dlopen(path.as_ptr(), flags);
+impl Plan {
+    /// `None` if the loader needs no help. `caller` is an address in the code that called `dlopen`.
+    pub fn of(name: &[u8], caller: usize) -> Option<Plan> {
+        start::setup_for(name).filter(|_| !name.is_empty())?;
+        let make = || {
+            let is_plain_path = name.contains(&b'/') && !name.starts_with(b"$");
+            let search = if is_plain_path { Needs::default() } else { Needs::of_caller(caller)? };
+            let (_, found) = search.find(name)?;
+            let (mut plan, place) = (Plan(Vec::new()), found.is_under_root.then(|| found.path.clone())?);
+            plan.add(Library { found, place, is_loaded_first: false }, &mut Vec::new());
+            (search.has_lost_origin || plan.0.iter().any(|library| library.found.is_in_tree())).then_some(plan)
         };
-        // The loader then finds these by their sonames. They stay loaded.
-        for needed in needs.into_iter().filter(|_| depth < MAX_DEPTH).filter_map(first_in_tree) {
-            load(&needed, libc::RTLD_LAZY | flags & libc::RTLD_GLOBAL, depth + 1);
-        }
-        // The loader takes two equal paths for one library, so each load spells the descriptor's path differently.
-        let count = COUNT.fetch_add(1, Relaxed);
-        let unique: String =
-            (0..count.max(1).ilog2() + 1).map(|bit| if count >> bit & 1 == 1 { "./" } else { "/" }).collect();
-        let handle =
-            dlopen(kernel::c_string(format!("/proc/self/fd/{unique}{}", copy.as_raw_fd()).as_bytes()).as_ptr(), flags);
-        // Under its own name, `dladdr` and debuggers report it rightly, and a second `dlopen` finds it.
-        if let Some(map) = handle.cast::<LinkMap>().as_mut()
-            && let Some(name) = std::ptr::NonNull::new(libc::strdup(path.as_ptr()))
-        {
-            map.name = name.as_ptr();
-        }
-        handle
+        bypass::uncancelled(|| contained(|| Ok(make()))).ok()?
     }
+
+    fn add(&mut self, library: Library, above: &mut Vec<Vec<u8>>) {
+        if above.len() == MAX_DEPTH
+            || above.contains(&library.place)
+            || self.0.iter().any(|old| old.place == library.place)
+        {
+            return;
+        }
+        above.push(library.place.clone());
+        let needs = library.found.needs(kernel::parent(&library.place)).unwrap_or_default();
+        for (candidate, found) in needs.names.iter().filter_map(|name| needs.find(name)) {
+            let is_loaded_first = !candidate.follows_origin;
+            let place = tidied(if is_loaded_first { &found.path } else { &candidate.path });
+            if let Some(place) = place.filter(|_| candidate.follows_origin || found.is_in_tree()) {
+                self.add(Library { found, place, is_loaded_first }, above);
+            }
+        }
+        above.pop();
+        self.0.push(library);
+    }
+
+    /// On failure, `dlerror` says why.
+    ///
+    /// # Safety
+    /// As for `dlopen`.
+    pub unsafe fn load(self, name: &CStr, flags: c_int) -> *mut c_void {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let Some(wanted) = self.0.last() else { return dlopen(name, flags) };
+            let if_loaded = || {
+                let names = [name, &kernel::c_string(&wanted.found.path)].map(CStr::to_owned);
+                let mut names = names.iter().skip(name.to_bytes().contains(&b'/').into());
+                names.find_map(|name| Some(dlopen(name, flags | libc::RTLD_NOLOAD)).filter(|handle| !handle.is_null()))
+            };
+            let loaded = if_loaded();
+            if loaded.is_some() || flags & libc::RTLD_NOLOAD != 0 {
+                return loaded.unwrap_or_default();
+            }
+            let mirror = match contained(|| Mirror::of(&self.0)) {
+                Ok(mirror) => mirror,
+                Err(cause) => {
+                    kernel::complain(format_args!("cannot load {}: {cause}", wanted.found.path.escape_ascii()));
+                    return dlopen(name, flags);
+                }
+            };
+            // Another thread may have loaded it meanwhile, from a copy that is gone.
+            if_loaded().unwrap_or_else(|| {
+                for needed in self.0.iter().filter(|library| library.is_loaded_first) {
+                    if dlopen(&kernel::c_string(&needed.found.path), libc::RTLD_LAZY | libc::RTLD_NOLOAD).is_null() {
+                        mirror.load(needed, libc::RTLD_LAZY | flags & libc::RTLD_GLOBAL);
+                    }
+                }
+                mirror.load(wanted, flags)
+            })
+        }
+    }
+}
+
+unsafe fn dlopen(path: &CStr, flags: c_int) -> *mut c_void {
+    type Dlopen = unsafe extern "C-unwind" fn(*const c_char, c_int) -> *mut c_void;
+    // SAFETY: the symbol is `dlopen`, and the caller keeps its contract.
+    unsafe { std::mem::transmute::<usize, Dlopen>(NEXT.address())(path.as_ptr(), flags) }
+}
+
+fn shared_copy(path: &[u8]) -> Result<Arc<OwnedFd>> {
+    let make = |spot: &Spot<'_>| match &spot.what {
+        What::Packed(hit) => copy::of_hit(spot, hit).map(Answer::Done),
+        _ => Err(Errno::NOENT),
+    };
+    let Resolved::Ours(new) = Request::new(Operation::Open, kernel::c_string(path).as_c_str().into()).resolve(make)?
+    else {
+        return Err(Errno::NOENT);
+    };
+    let mut copies = copies_in_use();
+    copies.retain(|(_, copy)| copy.strong_count() > 0);
+    let old = copies.iter().filter(|(other, _)| other == path).find_map(|(_, copy)| copy.upgrade());
+    let copy = old.unwrap_or_else(|| Arc::new(new));
+    copies.push((path.to_vec(), Arc::downgrade(&copy)));
+    Ok(copy)
+}
+
+struct Mirror<'a> {
+    folder: Vec<u8>,
+    libraries: &'a [Library],
+    copies: Vec<Arc<OwnedFd>>,
+}
+
+impl Mirror<'_> {
+    fn of(libraries: &[Library]) -> Result<Mirror<'_>> {
+        let mut mirror = Mirror { folder: kernel::scratch_folder(MIRROR_PREFIX)?, libraries, copies: Vec::new() };
+        for library in libraries {
+            let target = match &library.found.on_disk {
+                Some(path) => kernel::c_string(path),
+                None => path_from_child(mirror.copies.push_mut(shared_copy(&library.found.path)?)),
+            };
+            let link = mirror.path_of(library);
+            kernel::make_folders(kernel::parent(link.as_bytes()), mirror.folder.len(), 0o700)?;
+            rustix::fs::symlink(target, link)?;
+        }
+        Ok(mirror)
+    }
+
+    fn path_of(&self, library: &Library) -> CString {
+        kernel::c_string(&[&self.folder[..], &library.place].concat())
+    }
+
+    /// Under its own name, `dladdr` reports a library rightly, and a second `dlopen` finds it.
+    unsafe fn load(&self, wanted: &Library, flags: c_int) -> *mut c_void {
+        // SAFETY: a handle is the library's `link_map`, whose name glibc frees. The old name is left, since a
+        // constructor may have kept it.
+        unsafe {
+            let handle = dlopen(&self.path_of(wanted), flags);
+            for library in self.libraries.iter().filter(|_| !handle.is_null()) {
+                let loaded = dlopen(&self.path_of(library), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+                let Some(map) = loaded.cast::<LinkMap>().as_mut() else { continue };
+                if unmirrored(CStr::from_ptr(map.name).to_bytes()).is_some()
+                    && let Some(name) =
+                        std::ptr::NonNull::new(libc::strdup(kernel::c_string(&library.found.path).as_ptr()))
+                {
+                    map.name = name.as_ptr();
+                }
+                libc::dlclose(loaded);
+            }
+            handle
+        }
+    }
+}
+
+impl Drop for Mirror<'_> {
+    fn drop(&mut self) {
+        // What stays is a few links in a temporary folder.
+        let _ = bypass::during(|| std::fs::remove_dir_all(OsStr::from_bytes(&self.folder)));
+    }
+}
+
+/// What a path in a mirror stands for. A library's constructor may ask where it is, and look for its files there.
+pub fn unmirrored(path: &[u8]) -> Option<&[u8]> {
+    let mut rest = kernel::SCRATCH_TOPS.iter().find_map(|top| path.strip_prefix(top.as_bytes()))?;
+    rest = rest.strip_prefix(b"/")?.strip_prefix(MIRROR_PREFIX.as_bytes())?;
+    rest.get(rest.iter().position(|byte| *byte == b'/')?..)
 }

@@ -4,6 +4,8 @@ use std::ffi::{CString, c_char, c_int};
 use std::io::BufRead;
 use std::os::fd::OwnedFd;
 
+use rustix::fs::{Access, Mode, OFlags};
+
 use super::environment::{self, Strings, strings};
 use crate::base::errno::{Errno, Result, of_io, of_reader};
 use crate::base::hook::CPath;
@@ -14,7 +16,7 @@ use crate::view::spot::{Spot, What};
 
 /// As in the kernel.
 const MAX_INTERPRETERS: usize = 5;
-const MAX_FIRST_LINE: usize = 255;
+const MAX_FIRST_LINE: usize = 253;
 
 pub enum Image {
     /// For the kernel to find, from this folder.
@@ -24,7 +26,7 @@ pub enum Image {
 
 pub struct Program {
     pub image: Image,
-    /// In place of `argv[0]`, for a packed script: its interpreter, any argument, and its own path.
+    /// In place of `argv[0]`, for a script of the tree: its interpreter, any argument, and its own path.
     prefix: Vec<CString>,
     arguments: Vec<*const c_char>,
 }
@@ -34,18 +36,28 @@ enum Step {
     Interpret(Vec<CString>),
 }
 
-/// The kernel could only give an interpreter the script's `/proc` path, so the first line is read here.
+/// The kernel would give an interpreter a path that is not the script's in the tree, so the first line is read here.
 fn step_for(spot: &Spot<'_>) -> Result<Answer<Step>> {
-    let hit = match &spot.what {
-        What::Packed(hit) if hit.node.executable => hit,
-        What::Packed(_) | What::Folder(_) => return Err(Errno::ACCESS),
-        _ => return spot.on_disk(),
-    };
-    let mut file = spot.view.tree.open(hit).map_err(of_reader)?;
-    let start = file.fill_buf().map_err(of_io)?;
-    let Some(line) = start[..start.len().min(MAX_FIRST_LINE)].strip_prefix(b"#!") else {
-        return copy::of_hit(spot, hit).map(|copy| Answer::Done(Step::Run(Image::Copy(copy))));
-    };
+    match &spot.what {
+        What::Packed(hit) if hit.node.executable => {
+            let mut file = spot.view.tree.open(hit).map_err(of_reader)?;
+            let run_copy = || copy::of_hit(spot, hit).map(|copy| Answer::Done(Step::Run(Image::Copy(copy))));
+            file.fill_buf().map_err(of_io)?.strip_prefix(b"#!").map_or_else(run_copy, interpreter_in)
+        }
+        What::Packed(_) | What::Folder(_) => Err(Errno::ACCESS),
+        What::Loose { path, .. } if rustix::fs::access(path, Access::EXEC_OK).is_ok() => {
+            let mut start = [0; 2 + MAX_FIRST_LINE];
+            let file = rustix::fs::open(path, OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty());
+            let size = file.and_then(|file| rustix::io::read(file, &mut start)).unwrap_or(0);
+            start[..size].strip_prefix(b"#!").map_or_else(|| spot.on_disk(), interpreter_in)
+        }
+        _ => spot.on_disk(),
+    }
+}
+
+/// `text` is what follows `#!`.
+fn interpreter_in(text: &[u8]) -> Result<Answer<Step>> {
+    let line = &text[..text.len().min(MAX_FIRST_LINE)];
     let is_blank = |byte: &u8| b" \t".contains(byte);
     let trim = |text: &[u8]| {
         Some(
@@ -68,7 +80,7 @@ impl Program {
     pub fn if_executable(self) -> Result<Program> {
         match &self.image {
             Image::Path(_, path) if kernel::real_folder(path.to_bytes()).is_some() => Err(Errno::ACCESS),
-            Image::Path(_, path) => rustix::fs::access(path, rustix::fs::Access::EXEC_OK).map(|()| self),
+            Image::Path(_, path) => rustix::fs::access(path, Access::EXEC_OK).map(|()| self),
             Image::Copy(_) => Ok(self),
         }
     }
@@ -123,7 +135,7 @@ pub fn search<T>(file: CPath<'_>, mut attempt: impl FnMut(CPath<'_>) -> Result<T
     Err(cause)
 }
 
-/// How a spawned child reaches one of our descriptors, whatever its file actions close or replace.
+/// How a spawned child, or a debugger, reaches one of our descriptors, whatever its file actions close or replace.
 pub fn path_from_child(fd: &OwnedFd) -> CString {
     let process = kernel::read_link(b"/proc/thread-self").unwrap_or_else(|_| b"self".into());
     kernel::c_string(format!("/proc/{}/fd/{}", process.escape_ascii(), std::os::fd::AsRawFd::as_raw_fd(fd)).as_bytes())

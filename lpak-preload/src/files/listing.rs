@@ -44,16 +44,18 @@ fn real_rows(path: &[u8]) -> Rows {
 fn tree_row(view: &View, path: &[u8], folder: &[u8], child: &Child<'_>, is_on_disk: bool) -> Option<(u64, u8)> {
     let own = child.name.as_bytes();
     let inode = || inode_of(view, &if folder.is_empty() { own.to_vec() } else { join(folder, own) });
-    match (child.hit.node.kind, &child.hit.node.place) {
+    let on_disk = match &child.hit.node.place {
+        Place::Disk(real) => rustix::fs::lstat(real.as_os_str().as_bytes()).ok(),
+        _ => None,
+    };
+    match (child.hit.node.kind, on_disk.map(|real| (real.st_ino, (real.st_mode >> 12) as u8))) {
         (Kind::Deleted, _) => None,
+        (Kind::Folder, link @ Some((_, libc::DT_LNK))) if child.hit.layer.is_home => link,
         (Kind::Folder, _) => {
             let real = is_on_disk.then(|| kernel::real_folder(&join(path, own))).flatten();
             Some((real.map_or_else(inode, |real| real.st_ino), libc::DT_DIR))
         }
-        (Kind::File, Place::Disk(real)) => {
-            rustix::fs::lstat(real.as_os_str().as_bytes()).ok().map(|real| (real.st_ino, (real.st_mode >> 12) as u8))
-        }
-        (Kind::File, _) => Some((inode(), libc::DT_REG)),
+        (Kind::File, real) => real.or_else(|| Some((inode(), libc::DT_REG))),
     }
 }
 
@@ -68,6 +70,12 @@ impl Listing {
         };
         let names: Vec<&[u8]> = view.setup.roots.names(path).collect();
         for folder in names.into_iter().rev() {
+            // The tree replaces the rows that it has too. What stays is what only a program can make.
+            for (name, row) in view.path_in_home(folder).map(|written| real_rows(&written)).unwrap_or_default() {
+                let is_folder = matches!(row, Some((_, libc::DT_DIR))) && name != b"." && name != b"..";
+                let row = if is_folder { folder_row(&join(path, &name)) } else { row };
+                rows.insert(name, row);
+            }
             if view.tree.find(folder).map_err(of_reader)?.is_none_or(|hit| hit.node.kind != Kind::Folder) {
                 continue;
             }

@@ -1,10 +1,11 @@
 //! What `stat` says of things that are not on disk.
 
 use std::ffi::c_int;
+use std::os::fd::OwnedFd;
 use std::time::UNIX_EPOCH;
 
 use lpak_reader::internal::Layer;
-use rustix::fs::Stat;
+use rustix::fs::{Mode, OFlags, Stat};
 
 use super::{copy, served};
 use crate::base::errno::contained;
@@ -73,9 +74,19 @@ impl Identity {
 pub fn of_spot(spot: &Spot<'_>) -> Option<Stat> {
     match spot.what {
         What::Packed(_) => Some(Identity::of(spot).status()),
-        What::Folder(_) => Some(kernel::real_folder(spot.path).unwrap_or_else(|| Identity::of(spot).status())),
+        What::Folder(_) => Some(kernel::real_folder(spot.path).unwrap_or_else(|| of_tree_folder(spot))),
         _ => None,
     }
+}
+
+/// Its mode and times follow what the program does in it, but its inode stays the same once home has the folder.
+fn of_tree_folder(spot: &Spot<'_>) -> Stat {
+    let packed = Identity::of(spot).status();
+    let Some(mut written) = spot.folder_in_home().and_then(|folder| kernel::real_folder(&folder)) else {
+        return packed;
+    };
+    (written.st_dev, written.st_ino, written.st_nlink) = (packed.st_dev, packed.st_ino, packed.st_nlink);
+    written
 }
 
 /// The status of what a copy or a ghost stands for. Both have no links, which is rare enough to test first.
@@ -96,6 +107,12 @@ pub fn of_stand_in(fd: c_int) -> Option<Stat> {
 pub fn is_packed(fd: c_int) -> bool {
     let has_no_links = || rustix::fs::fstat(kernel::borrow(fd)).is_ok_and(|status| status.st_nlink == 0);
     start::setup().is_some() && (served::get(fd).is_some() || (has_no_links() && of_stand_in(fd).is_some()))
+}
+
+/// Opens the folder in home that a ghost stands for, if it is home's alone.
+pub fn own_folder_behind(fd: c_int) -> Option<OwnedFd> {
+    let find = || Spot::at(&*start::view()?, &Base::of_descriptor(fd)?.path).ok()?.own_folder_in_home();
+    rustix::fs::open(contained(|| Ok(find())).ok()??, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok()
 }
 
 pub fn extended(status: &Stat) -> libc::statx {

@@ -17,12 +17,16 @@ const MARK: c_int = -0x6c70_616b;
 /// More than `struct _IO_wide_data` takes.
 const WIDE_DATA_SIZE: usize = 512;
 const END_OR_ERROR_SEEN: c_int = 0x30;
+/// The read pointers are in the area that `ungetc` fills.
+const IN_BACKUP: c_int = 0x100;
 
 /// glibc's `struct _IO_FILE`, whose layout is part of its ABI, and what `fopencookie` puts after it.
 #[repr(C)]
 struct CookieFile {
     flags: c_int,
-    pointers: [*mut c_void; 13],
+    read_next: *const u8,
+    read_end: *const u8,
+    pointers: [*mut c_void; 11],
     descriptor: c_int,
     more: [u32; 11],
     wide_data: *mut c_void,
@@ -61,6 +65,7 @@ unsafe extern "C-unwind" fn read(stream: *mut Stream, out: *mut c_char, count: u
         if let Some(fd) = stream.descriptor {
             return io::read(fd, out.cast(), count);
         }
+        io::pthread_testcancel();
         let bytes = stream.file.at(stream.offset, count);
         out.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
         stream.offset += bytes.len() as u64;
@@ -170,6 +175,9 @@ impl Locked {
         let mode: &CStr = if rustix::io::fcntl_getfd(kernel::borrow(fd))?.is_empty() { c"r" } else { c"re" };
         // SAFETY: the stream is open and locked, and `reopen` makes it fit for `freopen`.
         unsafe {
+            let pushed_count =
+                if (*file).flags & IN_BACKUP == 0 { 0 } else { (*file).read_end.offset_from((*file).read_next) };
+            let pushed_back = Vec::from_iter((0..pushed_count).map(|_| libc::fgetc(file.cast())));
             let (position, seen) = (libc::ftello(file.cast()), (*file).flags & END_OR_ERROR_SEEN);
             let no_path = crate::base::hook::CPath::from_ptr(std::ptr::null());
             if self.reopen(|| stdio::freopen::real(no_path, mode.into(), file.cast()))?.is_null() {
@@ -179,6 +187,7 @@ impl Locked {
                 stdio::setvbuf::real(file.cast(), std::ptr::null_mut(), libc::_IONBF, 0);
             }
             libc::fseeko(file.cast(), position, libc::SEEK_SET);
+            pushed_back.into_iter().rev().for_each(|byte| _ = libc::ungetc(byte, file.cast()));
             (*file).flags |= seen;
         }
         Ok(())

@@ -87,6 +87,7 @@ hooks! {
     // What is packed never changes, so the watch goes on something else that never does.
     fn inotify_add_watch (queue: c_int, path: CPath<'_>, events: u32) -> c_int {
         let logic = |spot: &Spot<'_>| match spot.what {
+            What::Folder(_) if let Some(written) = spot.folder_in_home() => Ok(Answer::Redirect(kernel::c_string(&written))),
             What::Folder(_) if kernel::real_folder(spot.path).is_some() => Ok(Answer::Pass),
             What::Packed(_) | What::Folder(_) => Ok(Answer::Redirect(c"/proc/sys/debug".into())),
             _ => spot.on_disk(),

@@ -5,6 +5,11 @@ use libc::{iovec, pollfd};
 use super::prelude::*;
 use crate::files::mapping;
 
+unsafe extern "C-unwind" {
+    /// A thread that only ever reads must still be able to be cancelled.
+    pub safe fn pthread_testcancel();
+}
+
 /// The most that Linux moves in one call.
 const MAX_READ: usize = 0x7fff_f000;
 
@@ -14,6 +19,7 @@ const MAX_READ: usize = 0x7fff_f000;
 /// Each buffer is null or can be written.
 #[inline]
 unsafe fn serve(fd: c_int, buffers: &[iovec], offset: Option<i64>) -> Option<isize> {
+    pthread_testcancel();
     let served = served::get(fd)?;
     if offset.is_some_and(|offset| offset < 0) {
         return Some(fail(Errno::INVAL));

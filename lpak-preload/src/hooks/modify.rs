@@ -1,6 +1,9 @@
 //! Calls that change the filesystem.
 
+use std::os::fd::AsRawFd;
+
 use super::prelude::*;
+use crate::view::base_folder;
 use crate::view::writes::Change::{self, Add, Modify, Remove, Replace};
 
 fn changing(
@@ -24,13 +27,16 @@ fn modifying_at(
     mut real: impl FnMut(c_int, CPath<'_>) -> c_int,
 ) -> c_int {
     if path.is_null() || (path.bytes().is_empty() && flags & libc::AT_EMPTY_PATH != 0) {
-        return unless_packed(folder, || real(folder, path));
+        return unless_packed(folder, |folder| real(folder, path));
     }
     changing(Modify, folder, path, flags & libc::AT_SYMLINK_NOFOLLOW == 0, real)
 }
 
-fn unless_packed(fd: c_int, real: impl FnOnce() -> c_int) -> c_int {
-    if status::is_packed(fd) { fail(Errno::ROFS) } else { real() }
+fn unless_packed(fd: c_int, real: impl FnOnce(c_int) -> c_int) -> c_int {
+    if !status::is_packed(fd) {
+        return real(fd);
+    }
+    status::own_folder_behind(fd).map_or_else(|| fail(Errno::ROFS), |folder| real(folder.as_raw_fd()))
 }
 
 /// Calls `make` on the template, or on its counterpart in home, and gives the program the letters that were chosen.
@@ -138,9 +144,14 @@ hooks! {
             libc::RENAME_EXCHANGE => Remove,
             _ => Replace,
         };
-        changing(Remove, old_folder, old, false, |old_folder, old| {
+        let outcome = changing(Remove, old_folder, old, false, |old_folder, old| {
             changing(change, new_folder, new, false, |new_folder, new| renameat2::real(old_folder, old, new_folder, new, flags))
-        })
+        });
+        // The working directory may be inside what has moved.
+        if outcome == 0 && start::setup().is_some() {
+            base_folder::working_directory_changed();
+        }
+        outcome
     }
 
     #[alone]
@@ -171,7 +182,7 @@ hooks! {
     }
 
     fn fchmod (fd: c_int, mode: mode_t) -> c_int {
-        unless_packed(fd, || fchmod::real(fd, mode))
+        unless_packed(fd, |fd| fchmod::real(fd, mode))
     }
 
     fn chown (path: CPath<'_>, user: u32, group: u32) -> c_int {
@@ -187,7 +198,7 @@ hooks! {
     }
 
     fn fchown (fd: c_int, user: u32, group: u32) -> c_int {
-        unless_packed(fd, || fchown::real(fd, user, group))
+        unless_packed(fd, |fd| fchown::real(fd, user, group))
     }
 
     fn utime (path: CPath<'_>, times: *const c_void) -> c_int {
@@ -211,11 +222,11 @@ hooks! {
     }
 
     fn futimens (fd: c_int, times: *const c_void) -> c_int {
-        unless_packed(fd, || futimens::real(fd, times))
+        unless_packed(fd, |fd| futimens::real(fd, times))
     }
 
     fn futimes (fd: c_int, times: *const c_void) -> c_int {
-        unless_packed(fd, || futimes::real(fd, times))
+        unless_packed(fd, |fd| futimes::real(fd, times))
     }
 
     fn setxattr (path: CPath<'_>, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
@@ -227,7 +238,7 @@ hooks! {
     }
 
     fn fsetxattr (fd: c_int, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
-        unless_packed(fd, || fsetxattr::real(fd, name, value, size, flags))
+        unless_packed(fd, |fd| fsetxattr::real(fd, name, value, size, flags))
     }
 
     fn removexattr (path: CPath<'_>, name: CPath<'_>) -> c_int {

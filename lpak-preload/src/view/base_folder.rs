@@ -77,7 +77,8 @@ pub fn with_base<T>(roots: &Roots, folder: c_int, climbs: bool, work: impl FnOnc
     let run = |base: &Base| (climbs || !is_far(base)).then(|| work(base));
     let is_child = vfork::is_child();
     if folder == libc::AT_FDCWD {
-        return match WORKING_DIRECTORY.read().filter(|_| !is_child) {
+        // Someone may have moved it, and then `..` leads elsewhere.
+        return match WORKING_DIRECTORY.read().filter(|_| !is_child && !climbs) {
             Some(known) => run(&known),
             None => run(&Base::working_directory()?),
         };

@@ -12,6 +12,7 @@ use super::spot::{Spot, What};
 use super::start::View;
 use crate::base::errno::{Errno, Result};
 use crate::base::kernel;
+use crate::children::library;
 use crate::files::{copy, ghost};
 
 const MAX_LINKS: usize = 40;
@@ -22,6 +23,7 @@ pub struct Located<'a> {
     pub is_respelled: bool,
     /// Whether `path` still has `..` in it, which only a walk can resolve.
     pub needs_walk: bool,
+    pub crossed_link_in_home: bool,
 }
 
 fn parts(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
@@ -54,6 +56,7 @@ pub fn locate<'a>(roots: &Roots, folder: c_int, path: &'a [u8], follow: bool) ->
             path: absolute,
             is_respelled: is_ghost,
             needs_walk: true,
+            crossed_link_in_home: false,
         });
     }
     let path = if is_tidy { absolute } else { tidy(absolute) };
@@ -61,6 +64,7 @@ pub fn locate<'a>(roots: &Roots, folder: c_int, path: &'a [u8], follow: bool) ->
         path: roots.unalias(path, follow),
         is_respelled: is_ghost,
         needs_walk: false,
+        crossed_link_in_home: false,
     })
 }
 
@@ -86,6 +90,9 @@ fn passes_through(roots: &Roots, path: &[u8]) -> bool {
 
 /// The path with its links resolved, if there are any. A link on disk can lead into the tree from anywhere.
 pub fn through_links(view: &View, folder: c_int, path: &CStr, follow: bool) -> Option<Located<'static>> {
+    if let Some(own) = library::unmirrored(path.to_bytes()) {
+        return walk(view, own, follow).ok().map(|located| Located { is_respelled: true, ..located });
+    }
     let flags = OFlags::PATH | OFlags::CLOEXEC | if follow { OFlags::empty() } else { OFlags::NOFOLLOW };
     match rustix::fs::openat2(kernel::borrow(folder), path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
         Ok(_) | Err(Errno::NOENT) => None,
@@ -115,7 +122,7 @@ pub fn unmasked(target: &[u8]) -> Option<Vec<u8>> {
 /// Resolves an absolute path one part at a time, as the kernel would if the tree were on disk.
 pub fn walk(view: &View, path: &[u8], follow: bool) -> Result<Located<'static>> {
     let mut pending: Vec<Vec<u8>> = parts(path).rev().map(<[u8]>::to_vec).collect();
-    let (mut at, mut links, mut is_respelled) = (Vec::new(), 0, false);
+    let (mut at, mut links, mut is_respelled, mut crossed_link_in_home) = (Vec::new(), 0, false, false);
     while let Some(part) = pending.pop() {
         let above = at.len();
         if part == b".." {
@@ -128,28 +135,35 @@ pub fn walk(view: &View, path: &[u8], follow: bool) -> Result<Located<'static>> 
             is_respelled |= view.setup.roots.reach(&at);
             continue;
         }
-        match Spot::at(view, &at)?.what {
-            What::Real if is_last && !follow => {}
+        let next_climbs = pending.last().is_some_and(|next| next == b"..");
+        let target = match Spot::at(view, &at)?.what {
+            What::Real if is_last && !follow => continue,
             What::Real => match link_target(&at) {
-                Ok(_) if links == MAX_LINKS => return Err(Errno::LOOP),
-                Ok(target) => {
-                    links += 1;
-                    at.truncate(if target.starts_with(b"/") { 0 } else { above });
-                    pending.extend(parts(&target).rev().map(<[u8]>::to_vec));
-                }
-                Err(_) if is_last => {}
-                Err(Errno::INVAL)
-                    if pending.last().is_some_and(|next| next == b"..") && kernel::real_folder(&at).is_none() =>
-                {
-                    return Err(Errno::NOTDIR);
-                }
-                Err(Errno::INVAL) => {}
+                Ok(target) => target,
+                Err(_) if is_last => continue,
+                Err(Errno::INVAL) if next_climbs && kernel::real_folder(&at).is_none() => return Err(Errno::NOTDIR),
+                Err(Errno::INVAL) => continue,
+                // A working directory that has been removed still has a parent.
+                Err(Errno::NOENT) if next_climbs && part.ends_with(b" (deleted)") => continue,
                 Err(cause) => return Err(cause),
             },
+            What::Loose { path, is_link: true, .. } if follow || !is_last => {
+                (is_respelled, crossed_link_in_home) = (true, true);
+                kernel::read_link(path.as_bytes())?
+            }
             What::Hidden if !is_last => return Err(Errno::NOENT),
             What::Packed(_) | What::Loose { .. } if !is_last => return Err(Errno::NOTDIR),
-            _ => is_respelled = true,
+            _ => {
+                is_respelled = true;
+                continue;
+            }
+        };
+        links += 1;
+        if links > MAX_LINKS {
+            return Err(Errno::LOOP);
         }
+        at.truncate(if target.starts_with(b"/") { 0 } else { above });
+        pending.extend(parts(&target).rev().map(<[u8]>::to_vec));
     }
-    Ok(Located { path: at.into(), is_respelled, needs_walk: false })
+    Ok(Located { path: at.into(), is_respelled, needs_walk: false, crossed_link_in_home })
 }

@@ -111,16 +111,25 @@ impl<'a> Request<'a> {
     #[inline]
     fn ask<R>(
         self,
-        mut located: Located<'_>,
+        located: Located<'_>,
         logic: &mut impl FnMut(&Spot<'_>) -> Result<Answer<R>>,
         untraced: &mut Option<Vec<u8>>,
     ) -> Result<Answer<R>> {
         let Some(view) = start::view() else { return Ok(Answer::Pass) };
-        if located.needs_walk {
-            let walked = locate::walk(&view, &located.path, self.follow)?;
-            located = Located { is_respelled: walked.is_respelled || located.is_respelled, ..walked };
-        }
-        let spot = Spot::at(&view, &located.path)?;
+        let direct = (!located.needs_walk).then(|| Spot::at(&view, &located.path)).transpose()?;
+        let walked;
+        let (spot, is_respelled) = match direct.filter(|spot| !spot.may_cross_link_in_home(self.follow)) {
+            Some(spot) => (spot, located.is_respelled),
+            None => {
+                walked = locate::walk(&view, &located.path, self.follow)?;
+                let spot = Spot::at(&view, &walked.path)?;
+                let leaves_home = walked.crossed_link_in_home && spot.name.is_none() && !view.is_inside_home(spot.path);
+                if leaves_home && self.operation == Operation::Write {
+                    return Err(Errno::ACCESS);
+                }
+                (spot, walked.is_respelled || located.is_respelled)
+            }
+        };
         if let Some(name) = spot.name.filter(|_| view.tree.is_traced) {
             *untraced = spot.layer().is_none().then(|| name.to_vec());
             spot.layer().inspect(|layer| record(Outcome::Hit(layer.path()), self.operation, name));
@@ -132,7 +141,7 @@ impl<'a> Request<'a> {
             _ => {}
         }
         Ok(match logic(&spot)? {
-            Answer::Pass if located.is_respelled => {
+            Answer::Pass if is_respelled => {
                 Answer::Redirect(kernel::c_string(&[spot.path, if wants_folder { b"/" } else { b"" }].concat()))
             }
             answer => answer,

@@ -4,7 +4,6 @@ use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 
 use lpak_reader::internal::{Hit, Kind, Layer, Place};
-use rustix::fs::FileType;
 
 use super::start::View;
 use crate::base::errno::{Errno, Result, of_reader};
@@ -22,8 +21,8 @@ pub enum What<'a> {
     /// A file in an archive.
     Packed(Hit<'a>),
     /// A file of a folder source or of home, which is on disk somewhere else.
-    Loose { path: CString, layer: &'a Layer },
-    /// A folder of the tree, or (with no hit) one on the way to a root that is not on disk.
+    Loose { path: CString, layer: &'a Layer, is_link: bool },
+    /// A folder of the tree, or (with no hit) one that only home has, or one on the way to a root that is not on disk.
     Folder(Option<Hit<'a>>),
     /// Deleted by a patch, which hides a real file too.
     Hidden,
@@ -37,6 +36,12 @@ impl<'a> Spot<'a> {
         let mut nearest = None;
         for name in view.setup.roots.names(path) {
             let what = match view.tree.find(name).map_err(of_reader)? {
+                Some(hit)
+                    if hit.layer.is_home
+                        && let Some(link) = What::link_in_home(&hit) =>
+                {
+                    link
+                }
                 Some(hit) => What::of(hit),
                 None => What::missing(view, name)?,
             };
@@ -66,7 +71,7 @@ impl<'a> What<'a> {
             (Kind::Deleted, _) => What::Hidden,
             (Kind::Folder, _) => What::Folder(Some(hit)),
             (Kind::File, Place::Disk(path)) => {
-                What::Loose { path: kernel::c_string(path.as_os_str().as_bytes()), layer: hit.layer }
+                What::Loose { path: kernel::c_string(path.as_os_str().as_bytes()), layer: hit.layer, is_link: false }
             }
             (Kind::File, _) => What::Packed(hit),
         }
@@ -77,18 +82,7 @@ impl<'a> What<'a> {
             Some(hit) if hit.node.kind == Kind::File => Err(Errno::NOTDIR),
             Some(_) => Ok(What::Hidden),
             None if name.len() - kernel::parent(name).len() > 256 => Err(Errno::NAMETOOLONG),
-            None => Ok(What::special_in_home(view, name).unwrap_or(What::Real)),
+            None => Ok(What::unlisted_in_home(view, name).unwrap_or(What::Real)),
         }
-    }
-
-    /// The tree has only files and folders, but a program may also make a pipe or a dangling link, such as a lock.
-    fn special_in_home(view: &'a View, name: &[u8]) -> Option<What<'a>> {
-        let path = kernel::c_string(&[view.home.as_ref()?, &b"/"[..], name].concat());
-        let is_special = match kernel::kind(&rustix::fs::lstat(&path).ok()?) {
-            FileType::Symlink => rustix::fs::stat(&path).is_err(),
-            kind => kind == FileType::Fifo,
-        };
-        let layer = view.tree.layers.iter().find(|layer| layer.is_home)?;
-        is_special.then_some(What::Loose { path, layer })
     }
 }

@@ -139,6 +139,7 @@ fn set_up() -> Result<(), Error> {
     lpak_reader::set_global(vfs);
     base_folder::working_directory_changed();
     served::watch_forks();
+    crate::children::watch_forks();
     publish();
     Ok(())
 }

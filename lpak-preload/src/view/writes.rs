@@ -1,7 +1,10 @@
 //! Where a change goes: to home, to the real filesystem, or nowhere.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use lpak_format::Name;
 use lpak_reader::internal::Keep;
@@ -49,13 +52,21 @@ impl Change {
 
 impl Spot<'_> {
     /// The name to write under, if writes here go to home. A path that is inside home already needs no help.
-    fn name_in_home(&self) -> Option<Name> {
+    fn name_in_home(&self) -> Option<&[u8]> {
         let (home, name) = self.view.home.as_ref().zip(self.name)?;
-        strip(self.path, home).is_none_or(|rest| rest == name).then(|| Name::new(str::from_utf8(name).ok()?).ok())?
+        strip(self.path, home).is_none_or(|rest| rest == name).then_some(name).filter(|name| !name.is_empty())
     }
 
-    fn home_path(&self, name: &Name, keep: Keep) -> Result<PathBuf> {
-        self.view.tree.path_to_write(name, keep, None).map_err(of_reader)
+    /// Where to write `name`, with the folders above it made.
+    fn home_path(&self, name: &[u8], keep: Keep) -> Result<PathBuf> {
+        if let Some(name) = str::from_utf8(name).ok().and_then(|name| Name::new(name).ok()) {
+            return self.view.tree.path_to_write(&name, keep, None).map_err(of_reader);
+        }
+        // No source can have this name, and a link on the way to it has been followed already.
+        let path = self.view.path_in_home(name).ok_or(Errno::ROFS)?;
+        let parent = kernel::parent(&path);
+        kernel::make_folders(parent, kernel::nearest_real_folder(parent).len(), 0o777)?;
+        Ok(OsStr::from_bytes(&path).into())
     }
 
     pub fn change<R>(&self, change: Change) -> Result<Answer<R>> {
@@ -67,9 +78,9 @@ impl Spot<'_> {
             (What::Loose { layer, .. }, _) if layer.is_home => self.on_disk(),
             (_, Change::Remove) => Err(Errno::ROFS),
             _ => {
-                let path = self.home_path(&self.name_in_home().ok_or(Errno::ROFS)?, change.keep())?;
+                let path = self.home_path(self.name_in_home().ok_or(Errno::ROFS)?, change.keep())?;
                 if change == (Change::Open { creates: false, truncates: true }) {
-                    bypass::during(|| std::fs::write(&path, "")).map_err(of_io)?;
+                    bypass::during(|| fs::write(&path, "")).map_err(of_io)?;
                 }
                 redirect(&path)
             }
@@ -81,8 +92,8 @@ impl Spot<'_> {
             return Err(Errno::ISDIR);
         }
         let is_root = self.name.is_none_or(<[u8]>::is_empty);
-        match self.name_in_home().and_then(|name| self.view.tree.path_to_remove(&name, None).ok()) {
-            Some(own) => redirect(&own),
+        match self.own_folder_in_home() {
+            Some(own) => Ok(Answer::Redirect(kernel::c_string(&own))),
             None if (is_root || change == Change::Modify) && kernel::real_folder(self.path).is_some() => {
                 Ok(Answer::Pass)
             }
@@ -90,33 +101,31 @@ impl Spot<'_> {
         }
     }
 
+    /// With a home, real files and folders are left as they are, since the game's own folder may be read-only.
     fn change_real<R>(&self, change: Change) -> Result<Answer<R>> {
-        if self.name.is_none() || matches!(change, Change::Modify | Change::Remove) {
+        let name = self.name_in_home();
+        if self.name.is_none() || (name.is_none() && !change.creates()) {
             return Ok(Answer::Pass);
         }
-        let name = self.name_in_home();
         let parent = kernel::parent(self.path);
-        match (rustix::fs::lstat(self.path).map(|old| kernel::kind(&old)), name) {
-            // A real file is left as it is, since the folder that it is in may be read-only. Its copy shadows it.
-            (Ok(FileType::RegularFile), Some(name)) if change != Change::Add => {
-                let path = self.home_path(&name, Keep::Nothing)?;
-                let copy = || match change.keep() {
-                    Keep::Contents => std::io::copy(
-                        &mut std::fs::File::open(std::ffi::OsStr::from_bytes(self.path))?,
-                        &mut std::fs::File::create(&path)?,
-                    )
-                    .map(drop),
-                    Keep::Nothing if change.creates() => Ok(()),
-                    Keep::Nothing => std::fs::write(&path, ""),
-                };
-                bypass::during(copy).map_err(of_io)?;
+        match (rustix::fs::lstat(self.path).map(|old| (kernel::kind(&old), old.st_mode)), name) {
+            (Ok((FileType::RegularFile | FileType::Directory | FileType::Symlink, _)), Some(_))
+                if change == Change::Remove =>
+            {
+                Err(Errno::ROFS)
+            }
+            (Ok((FileType::RegularFile, mode)), Some(name)) if change != Change::Add => {
+                let path = self.home_path(name, Keep::Nothing)?;
+                if change != Change::Replace {
+                    bypass::during(|| self.copy_real(&path, mode, change.keep())).map_err(of_io)?;
+                }
                 redirect(&path)
             }
             (Err(Errno::NOENT), name) if change.creates() => {
                 let is_real = kernel::real_folder(parent).is_some();
                 let is_ghost = !is_real && matches!(Spot::at(self.view, parent)?.what, What::Folder(_));
                 match name {
-                    Some(name) if is_real || is_ghost => redirect(&self.home_path(&name, Keep::Nothing)?),
+                    Some(name) if is_real || is_ghost => redirect(&self.home_path(name, Keep::Nothing)?),
                     None if is_ghost => kernel::make_folders(parent, kernel::nearest_real_folder(parent).len(), 0o777)
                         .map(|()| Answer::Pass),
                     _ => Ok(Answer::Pass),
@@ -124,6 +133,15 @@ impl Spot<'_> {
             }
             _ => Ok(Answer::Pass),
         }
+    }
+
+    /// The copy shadows the real file from then on.
+    fn copy_real(&self, to: &Path, mode: u32, keep: Keep) -> io::Result<()> {
+        let original = (keep == Keep::Contents).then(|| fs::File::open(OsStr::from_bytes(self.path))).transpose()?;
+        let mut copy =
+            fs::File::options().write(true).create(true).truncate(true).mode(mode & 0o777 | 0o200).open(to)?;
+        let copied = original.map_or(Ok(0), |mut original| io::copy(&mut original, &mut copy));
+        copied.map(drop).or_else(|cause| fs::remove_file(to).and(Err(cause)))
     }
 
     /// Whether `access` is to say that a packed file can be written.

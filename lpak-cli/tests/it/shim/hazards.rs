@@ -59,6 +59,11 @@ fn a_signal_handler_can_open_and_read() {
 }
 
 #[test]
+fn a_thread_that_only_reads_can_be_cancelled() {
+    passes_everywhere("cancellation");
+}
+
+#[test]
 fn a_small_stack_is_enough() {
     passes_everywhere("small_stack");
 }

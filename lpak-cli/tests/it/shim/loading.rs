@@ -16,6 +16,26 @@ fn a_packed_library_loads_with_its_packed_dependencies() {
 }
 
 #[test]
+fn packed_and_real_libraries_find_each_other_and_load_once() {
+    let libraries = "mkdir loose/lib packed/lib; cd loose/lib
+        library() { cc -shared -fPIC $TESTS/libraries.c -L. -Wl,-rpath,'$ORIGIN' \"$@\"; }
+        for leaf in packed packed_too real real_later by_runpath; do library -DLEAF=$leaf -o lib$leaf.so; done
+        library -DNEEDS=packed -lpacked -o needs_packed.so
+        library -DNEEDS=real -lreal -o needs_real.so
+        library -DNEEDS=packed_too -lpacked_too -o real_needs.so
+        cp libreal* real_needs.so ../../packed/lib; printf 'libreal*\\nreal_needs.so' > .packignore; cd ../..";
+    Game::build("libraries", "-ldl -Wl,-rpath,lib", libraries).passes_everywhere();
+}
+
+#[test]
+fn a_script_of_a_folder_source_is_told_its_path_in_the_tree() {
+    let game = Game::new();
+    game.write_executable("extra/bin/start", "#!/bin/sh\ncat \"${0%/*}/../assets/zipped.txt\"");
+    game.write("packed/packs.index", "mod.zip\n../extra");
+    assert_eq!(game.sh("cd packed; lpak run -- env bin/start").ok(), "from a zip\n");
+}
+
+#[test]
 fn gettext_finds_a_packed_catalogue() {
     let game = Game::build("catalogue", "", "");
     // Magic, revision, count, the two tables' offsets, no hash table; then a length and an offset for each string.

@@ -42,3 +42,11 @@ fn a_packed_folder_answers_questions_about_its_filesystem() {
     };
     assert_eq!([ask("d/e"), ask("d/e/f")], [ask("."), ask(".")]);
 }
+
+#[test]
+fn dot_dot_follows_a_working_directory_that_has_been_moved_or_removed() {
+    let scratch = Scratch::with(&[("a/b/.keep", "")]);
+    scratch.pack("game.lpak", &[("f", "top\n"), ("a/f", "inner\n")]);
+    let script = "cd a/b; read x < ../f; mv ../b ../../b; read y < ../f; rm -r ../b; read z < ../f; echo $x $y $z";
+    assert_eq!(scratch.sh(&format!("lpak run --pack game.lpak -- sh -ec '{script}'")).ok(), "inner top top\n");
+}
