@@ -4,6 +4,7 @@ static void *keep_reading(void *stream) {
     static char buffer[BIG_SIZE];
     int fd = stream ? -1 : open(BIG, O_RDONLY);
     for (;;) stream ? (rewind(stream), fread(buffer, 1, sizeof buffer, stream)) : (size_t)pread(fd, buffer, 1, 0);
+    return NULL;
 }
 
 int main(void) {
