@@ -7,7 +7,7 @@ use crate::data::{self, Names, Tree, c_program, mounted};
 use crate::race::{Target, Track};
 
 /// Asking PhysicsFS for every name of a large tree would take minutes.
-const MOST_NAMES: usize = 100_000;
+const MOST_NAMES: usize = 10_000;
 
 fn hits_and_misses(tree: &Tree) -> [(&'static str, Names); 2] {
     let some = || tree.names.all.iter().take(MOST_NAMES);
@@ -22,7 +22,7 @@ fn asking<'a>(label: &'static str, names: &'a Names, exists: impl Fn(&str) -> bo
 }
 
 pub fn one_pack(track: &mut Track) {
-    for tree in [data::pingus(), data::supertux(), data::generated(10_000), data::generated(1_000_000)] {
+    for tree in [data::pingus(), data::supertux(), data::generated(10_000), data::generated(100_000)] {
         let (vfs, zip) = (mounted(&tree.pack), data::open_zip(&tree.zip));
         for (outcome, names) in hits_and_misses(&tree) {
             let work = format!("Look up, {outcome}, {}", tree.label);
@@ -36,6 +36,20 @@ pub fn one_pack(track: &mut Track) {
             track.compare(&work, lpak, zip, Target::None);
         }
     }
+    a_million_names(track);
+}
+
+/// Without PhysicsFS, whose time to mount grows with the square of the names.
+fn a_million_names(track: &mut Track) {
+    let tree = data::generated(1_000_000);
+    let (vfs, zip) = (mounted(&tree.pack), data::open_zip(&tree.zip));
+    let work = format!("Look up, hit, {}", tree.label);
+    let contenders = [
+        asking("lpak", &tree.names, |name| vfs.exists(name)),
+        asking("zip crate", &tree.names, |name| zip.index_for_name(name).is_some()),
+    ];
+    let [lpak, zip] = track.race(&work, tree.names.all.len(), contenders);
+    track.compare(&work, lpak, zip, Target::None);
 }
 
 /// SuperTux's files are dealt out over 256 packs.

@@ -6,6 +6,9 @@ use criterion::{Criterion, SamplingMode};
 
 use crate::contender::Contender;
 
+/// In each sample. A peer that is a thousand times slower cannot make as many passes as lpak.
+const SECONDS_FOR_A_PEER: f64 = 0.1;
+
 pub struct Track {
     criterion: Criterion,
     pub rows: Vec<[String; 5]>,
@@ -47,20 +50,26 @@ pub fn verdict(target: String, is_met: bool) -> String {
 impl Track {
     pub fn new() -> Track {
         let criterion = Criterion::default().sample_size(10).nresamples(2000);
-        let criterion = criterion.warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(2));
+        let criterion = criterion.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_secs(1));
         Track { criterion, rows: Vec::new(), bars: Vec::new() }
     }
 
     /// Criterion samples the first contender. The others run in each of its samples, so a slow spell hits all alike.
     pub fn race<const N: usize>(&mut self, work: &str, items: usize, mut all: [Contender<'_>; N]) -> [Time; N] {
         assert!(all.iter().all(|other| other.digest == all[0].digest), "{work}: they deliver different bytes");
-        let mut samples = [(); N].map(|()| Vec::new());
+        let mut samples: [Vec<f64>; N] = [(); N].map(|()| Vec::new());
         let mut group = self.criterion.benchmark_group("lpak");
         group.sampling_mode(SamplingMode::Flat).bench_function(work, |bencher| {
             bencher.iter_custom(|passes| {
-                let times = all.each_mut().map(|contender| (contender.time)(passes));
-                (0..N).for_each(|at| samples[at].push(times[at].as_secs_f64() / passes as f64 / items as f64));
-                times[0]
+                let mut sample = |at: usize| {
+                    let last_pass = samples[at].last().map_or(0.0, |seconds| seconds * items as f64);
+                    let affordable = ((SECONDS_FOR_A_PEER / last_pass) as u64).clamp(1, passes);
+                    let passes = if at == 0 { passes } else { affordable };
+                    let time = (all[at].time)(passes);
+                    samples[at].push(time.as_secs_f64() / passes as f64 / items as f64);
+                    time
+                };
+                std::array::from_fn::<_, N, _>(&mut sample)[0]
             });
         });
         std::array::from_fn(|at| {
