@@ -20,7 +20,7 @@ pub struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(name: &'a [u8]) -> Key<'a> {
         let has_capitals = any_pair(name, name, |byte, _| byte.is_ascii_uppercase());
         Key { name, hash: if has_capitals { hash_lowered(name) } else { xxh3_64(name) } }

@@ -25,6 +25,15 @@ pub struct Found {
     pub is_parent: bool,
 }
 
+/// What the slots say about a name. Unlike a `Result`, it fits in registers.
+pub enum Probed {
+    Absent,
+    At(Found),
+    /// The slot's entry, or its name, is out of bounds.
+    Damaged(Found),
+    RunIsFull,
+}
+
 impl<'a> Index<'a> {
     #[inline]
     pub fn entry(&self, position: u32) -> Result<&'a Entry, FormatError> {
@@ -45,18 +54,30 @@ impl<'a> Index<'a> {
         Ok(fits.then(|| &name[..length]))
     }
 
+    /// The quick part of [`find`](Index::find).
+    #[inline(always)]
+    pub fn find_by_hash(&self, key: Key<'_>) -> Probed {
+        for at in probe(key.hash, self.slots.len()) {
+            let Some(slot) = self.slots.get(at).filter(|slot| !slot.is_free()) else { return Probed::Absent };
+            let Some(found) = slot.candidate(key.hash) else { continue };
+            match self.spelling(found, key.name.len()) {
+                Ok(Some(name)) if name == key.name => return Probed::At(found),
+                Ok(_) => {}
+                Err(_) => return Probed::Damaged(found),
+            }
+        }
+        Probed::RunIsFull
+    }
+
     /// Finds exactly this name.
     #[inline]
     pub fn find(&self, key: Key<'_>) -> Result<Option<Found>, FormatError> {
-        for at in probe(key.hash, self.slots.len()) {
-            let Some(slot) = self.slots.get(at).filter(|slot| !slot.is_free()) else { return Ok(None) };
-            if let Some(found) = slot.candidate(key.hash)
-                && self.spelling(found, key.name.len())? == Some(key.name)
-            {
-                return Ok(Some(found));
-            }
+        match self.find_by_hash(key) {
+            Probed::Absent => Ok(None),
+            Probed::At(found) => Ok(Some(found)),
+            Probed::Damaged(found) => self.spelling(found, 0).map(|_| None),
+            Probed::RunIsFull => Ok(self.search_table(key.name, false)?.first().copied()),
         }
-        Ok(self.search_table(key.name, false)?.first().copied())
     }
 
     /// Calls `each` with every name that equals this one if ASCII case is ignored.

@@ -23,6 +23,6 @@ pub use entry::{Entry, Kind, LARGE_BLOB, PAGE, STORED, blob_alignment};
 pub use error::FormatError;
 pub use hash_index::{Key, PROBE_LIMIT};
 pub use header::{HEADER_SIZE, Header, MAGIC, MAX_ENTRIES, PackId, id_text, version_of};
-pub use index::{Found, Index};
+pub use index::{Found, Index, Probed};
 pub use index_builder::OwnedIndex;
 pub use name::Name;

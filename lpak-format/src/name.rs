@@ -99,7 +99,7 @@ fn resolve_segments(typed: &[u8]) -> Result<Cow<'_, [u8]>, NameError> {
 }
 
 /// True if no part is empty or starts with a dot, which is enough to need no resolving.
-#[inline]
+#[inline(always)]
 pub fn is_resolved(name: &[u8]) -> bool {
     let (Some(first), Some(last)) = (name.first(), name.last()) else { return true };
     // '.' and '/' differ only in their lowest bit.
@@ -110,13 +110,23 @@ pub fn is_resolved(name: &[u8]) -> bool {
 /// Tests two equally long slices side by side. Whole blocks with no early exit compile to vector code.
 #[inline(always)]
 pub(crate) fn any_pair(left: &[u8], right: &[u8], test: impl Fn(u8, u8) -> bool) -> bool {
-    let block = |left: &[u8; 16], right: &[u8; 16]| (0..16).fold(false, |any, i| any | test(left[i], right[i]));
-    match (left.last_chunk(), right.last_chunk()) {
-        (Some(left_end), Some(right_end)) => {
-            let blocks = left.as_chunks().0.iter().zip(right.as_chunks().0);
-            blocks.fold(block(left_end, right_end), |any, (left, right)| any | block(left, right))
+    let Some(last) = left.len().checked_sub(16) else {
+        return left.iter().zip(right).any(|(left, right)| test(*left, *right));
+    };
+    // Three blocks at a time, overlapping at the end, so that for most names no branch depends on the length.
+    let mut start = 0;
+    loop {
+        let mut any = false;
+        for at in [start, start + 16, start + 32] {
+            let (left, right) = (&left[at.min(last)..][..16], &right[at.min(last)..][..16]);
+            for i in 0..16 {
+                any |= test(left[i], right[i]);
+            }
         }
-        _ => left.iter().zip(right).any(|(left, right)| test(*left, *right)),
+        start += 48;
+        if any || start >= left.len() {
+            return any;
+        }
     }
 }
 
@@ -163,7 +173,7 @@ mod tests {
 
     #[test]
     fn dots_resolve_at_every_position_and_never_climb_out() {
-        for length in 1..50 {
+        for length in 1..120 {
             let folder = "f".repeat(length);
             for typed in ["/./x", "//x", "/y/../x", "/x/", "/x/."] {
                 assert_eq!(Name::new(&[&folder, typed].concat()).unwrap().as_str(), join(&folder, "x"));

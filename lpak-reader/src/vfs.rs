@@ -7,7 +7,7 @@ use lpak_format::{Kind, Name, name};
 use crate::error::error;
 use crate::mounting::Stack;
 use crate::trace::{self, Operation, Outcome};
-use crate::tree::{Child, Hit, Tree};
+use crate::tree::{Child, Hit, Shortcut, Tree};
 use crate::{Bytes, DirEntry, Error, ErrorKind, File, Metadata, Options, Provider, Result, host, near_miss};
 
 /// A tree of sources in which a later one shadows an earlier one. It never falls back to the disk.
@@ -69,6 +69,12 @@ impl Vfs {
     /// A file's contents. A stored file is not copied.
     pub fn read(&self, name: &str) -> Result<Bytes> {
         let tree = self.shared.tree.load();
+        if let Shortcut::File(archive, entry) = tree.shortcut(name.as_bytes())
+            && tree.stack.options.max_file_size.is_none_or(|cap| entry.size.get() <= cap)
+            && let Some(blob) = archive.ready_blob(entry)
+        {
+            return Ok(archive.lend(blob));
+        }
         tree.require(name, Operation::Open).and_then(|hit| tree.read(&hit)).map_err(|cause| cannot("read", name, cause))
     }
 
@@ -89,7 +95,12 @@ impl Vfs {
     /// Whether there is a file or folder of this name. This is the quick way to ask: a miss builds no error.
     pub fn exists(&self, name: &str) -> bool {
         let tree = self.shared.tree.load();
-        name::resolve(name.as_bytes()).is_ok_and(|name| matches!(tree.visible(&name, Operation::Stat), Ok(Some(_))))
+        match tree.shortcut(name.as_bytes()) {
+            Shortcut::File(..) => true,
+            Shortcut::Absent => false,
+            Shortcut::Unsure => name::resolve(name.as_bytes())
+                .is_ok_and(|name| matches!(tree.visible(&name, Operation::Stat), Ok(Some(_)))),
+        }
     }
 
     /// The first of `names` that is a file, such as a baked sidecar and then its source.
@@ -179,7 +190,7 @@ pub(crate) fn resolve(name: &str) -> Result<Cow<'_, [u8]>> {
 
 impl Tree {
     /// The file or folder of this resolved name. The lookup is traced.
-    #[inline]
+    #[inline(never)]
     fn visible(&self, name: &[u8], operation: Operation) -> Result<Option<Hit<'_>>> {
         let hit = self.find(name)?.filter(|hit| hit.node.kind != Kind::Deleted);
         if self.is_traced {

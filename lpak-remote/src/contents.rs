@@ -59,7 +59,7 @@ impl Contents {
             dependencies: dependencies.collect(),
             ..Contents::default()
         };
-        let (index, mut files) = (archive.index().map_err(damaged)?, Vec::new());
+        let (index, mut files) = (archive.index(), Vec::new());
         for entry in index.entries {
             let name = String::from_utf8_lossy(index.name(entry).map_err(damaged)?).into_owned();
             match entry.kind().map_err(damaged)? {

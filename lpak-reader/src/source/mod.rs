@@ -57,7 +57,7 @@ impl Node {
     }
 }
 
-pub(crate) trait Source: Send + Sync {
+pub(crate) trait Source: std::any::Any + Send + Sync {
     /// The path as it was given, for messages.
     fn path(&self) -> &Path;
 

@@ -77,7 +77,7 @@ pub(super) struct LazyDirectory {
 
 impl LazyDirectory {
     pub(super) fn new(layers: &[Arc<Layer>]) -> LazyDirectory {
-        let sizes = || layers.iter().filter_map(|layer| Some(layer.archive()?.index().ok()?.entries.len()));
+        let sizes = || layers.iter().filter_map(|layer| Some(layer.archive()?.index().entries.len()));
         let is_wanted = AtomicBool::new(sizes().count() >= MIN_ARCHIVES);
         LazyDirectory { built: OnceBox::new(), is_wanted, probes_left: AtomicUsize::new(sizes().sum()) }
     }

@@ -1,5 +1,6 @@
 //! A source as it is mounted: a sub-tree of it, under a mount point.
 
+use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,8 +16,8 @@ pub struct Layer {
     pub(crate) placement: Placement,
     pub(crate) package: Option<Package>,
     pub is_home: bool,
-    /// Names and kinds are the source's own.
-    is_plain: bool,
+    /// The source, if it is an archive whose names and kinds show as they are. Asking it takes no virtual call.
+    pub(super) plain: Option<Arc<Archive>>,
 }
 
 enum Relation<'a> {
@@ -28,7 +29,8 @@ enum Relation<'a> {
 
 impl Layer {
     pub(crate) fn new(source: Arc<dyn Source>, placement: Placement, package: Option<Package>) -> Layer {
-        Layer { source, is_plain: placement == Placement::default(), placement, package, is_home: false }
+        let plain = (source.clone() as Arc<dyn Any + Send + Sync>).downcast().ok();
+        Layer { source, plain: plain.filter(|_| placement == Placement::default()), placement, package, is_home: false }
     }
 
     pub fn path(&self) -> &Path {
@@ -75,7 +77,10 @@ impl Layer {
 
     #[inline]
     pub(crate) fn find(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>> {
-        if self.is_plain { self.source.find(key, any_case) } else { self.find_placed(key.name, any_case) }
+        match &self.plain {
+            Some(archive) => archive.find(key, any_case),
+            None => self.find_placed(key.name, any_case),
+        }
     }
 
     fn find_placed(&self, name: &[u8], any_case: bool) -> Result<Option<Node>> {
@@ -121,7 +126,7 @@ impl Layer {
 
     /// Calls `each` with the hash of every name that an archive shows, and whether it is a folder.
     pub(crate) fn each_hash(&self, any_case: bool, mut each: impl FnMut(u64, bool)) -> Option<()> {
-        let index = self.archive()?.index().ok()?;
+        let index = self.archive()?.index();
         let (from, at) = (self.placement.from.as_bytes(), self.placement.at.as_bytes());
         ancestors(at).chain([at]).for_each(|folder| each(Key::new(folder).hash, true));
         let mut placed = if at.is_empty() { Vec::new() } else { [at, b"/"].concat() };

@@ -3,6 +3,7 @@
 mod directory;
 mod layer;
 mod listing;
+mod shortcut;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ pub use layer::Layer;
 pub use listing::Child;
 use lpak_format::name::ancestors;
 use lpak_format::{Key, Kind};
+pub(crate) use shortcut::Shortcut;
 
 use crate::error::error;
 use crate::mounting::Stack;

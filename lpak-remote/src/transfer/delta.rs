@@ -36,7 +36,7 @@ impl Donors {
     /// By size and CRC-32. A false match fails the pack's hash, and the whole file is downloaded then.
     fn blobs(&self) -> HashMap<(u64, u32), &[u8]> {
         let mut blobs = HashMap::new();
-        for (pack, index) in self.0.iter().filter_map(|pack| Some((pack, pack.index().ok()?))) {
+        for (pack, index) in self.0.iter().map(|pack| (pack, pack.index())) {
             let whole =
                 index.entries.iter().filter_map(|entry| Some((entry.crc.get(), entry.blob(pack.bytes()).ok()?)));
             blobs.extend(whole.map(|(crc, blob)| ((blob.len() as u64, crc), blob)));

@@ -59,7 +59,7 @@ impl Ends<'_> {
 
     fn place_of_dependencies(&self) -> Option<Range<u64>> {
         let archive = self.open().ok()?;
-        let index = archive.index().ok()?;
+        let index = archive.index();
         let entry = index.entry(index.find(Key::new(b"DEPS")).ok()??.position).ok()?;
         Some(
             entry.offset.get()..entry.offset.get().saturating_add(entry.stored_size.get()).saturating_add(ENTRY_HEADER),

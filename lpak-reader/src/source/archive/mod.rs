@@ -1,32 +1,27 @@
-//! Any kind of archive. Version 2 packs carry an index; the other kinds get one when they are opened.
+//! Any kind of archive, read through its index.
 
+mod layout;
+mod lender;
 mod verify;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
-use lpak_format::{Entry, FormatError, Found, Header, Index, Key, Kind, OwnedIndex, PackId, STORED, v1};
+use lpak_format::{Entry, FormatError, Found, Header, Index, Key, Kind, PackId, STORED, v1};
 
-use super::{Node, Place, Source, Stamp, foreign, pak};
+use self::layout::{HeldIndex, Layout};
+use self::lender::Lender;
+use super::{Node, Place, Source, Stamp};
 use crate::error::error;
 use crate::{Bytes, Error, ErrorKind, File, Options, Result};
-
-enum Layout {
-    Version2(Header),
-    Version1(OwnedIndex),
-    Pak(OwnedIndex),
-    #[cfg(feature = "zip")]
-    Zip {
-        index: OwnedIndex,
-        checksum: u32,
-    },
-}
 
 pub struct Archive {
     path: PathBuf,
     bytes: Bytes,
+    lender: Lender,
     layout: Layout,
+    index: HeldIndex,
     pub(crate) stamp: Option<Stamp>,
     pub warnings: Vec<String>,
     /// One bit for each entry whose checksum has been checked, if they are to be.
@@ -44,34 +39,24 @@ impl Archive {
 
     pub(crate) fn from_bytes(path: &Path, mut bytes: Bytes, options: &Options) -> Result<Archive> {
         let mut warnings = Vec::new();
-        let layout = match lpak_format::version_of(&bytes) {
-            Some(1) => Layout::Version1(foreign::index_of(v1::parse(&bytes)?, &mut warnings)?),
-            Some(_) => Layout::Version2(whole_pack(&bytes)?),
-            None if bytes.starts_with(pak::MAGIC) => {
-                Layout::Pak(foreign::index_of(pak::parse(&bytes)?, &mut warnings)?)
-            }
-            None => zip_layout(&mut bytes, &mut warnings)?,
-        };
+        let (layout, index) = layout::read(&mut bytes, &mut warnings)?;
         let warnings = warnings.into_iter().map(|warning| format!("{}: {warning}", path.display())).collect();
-        let mut archive = Archive { path: path.to_owned(), bytes, layout, stamp: None, warnings, checked: None };
+        let lender = Lender::default();
+        let mut archive =
+            Archive { path: path.to_owned(), bytes, lender, layout, index, stamp: None, warnings, checked: None };
         if let Some(header) = archive.header().filter(|_| options.check_indexes) {
             lpak_format::check_index(header, &archive.bytes)?;
         }
         if options.check_files {
-            let words = archive.index()?.entries.len().div_ceil(64);
+            let words = archive.index().entries.len().div_ceil(64);
             archive.checked = Some(std::iter::repeat_with(AtomicU64::default).take(words).collect());
         }
         Ok(archive)
     }
 
     #[inline]
-    pub fn index(&self) -> Result<Index<'_>, FormatError> {
-        match &self.layout {
-            Layout::Version2(header) => header.index(&self.bytes),
-            Layout::Version1(index) | Layout::Pak(index) => Ok(index.view()),
-            #[cfg(feature = "zip")]
-            Layout::Zip { index, .. } => Ok(index.view()),
-        }
+    pub fn index(&self) -> &Index<'_> {
+        self.index.borrow_dependent()
     }
 
     pub fn header(&self) -> Option<&Header> {
@@ -96,8 +81,8 @@ impl Archive {
     pub fn format(&self) -> &'static str {
         match self.layout {
             Layout::Version2(_) => "lpak2",
-            Layout::Version1(_) => "lpak1",
-            Layout::Pak(_) => "pak",
+            Layout::Version1 => "lpak1",
+            Layout::Pak => "pak",
             #[cfg(feature = "zip")]
             Layout::Zip { .. } => "zip",
         }
@@ -120,7 +105,7 @@ impl Archive {
     #[inline]
     fn entry(&self, file: &Node) -> Result<(u32, &Entry)> {
         let Place::Entry(position) = file.place else { return Err(error(ErrorKind::IsADirectory, "it is a folder")) };
-        Ok((position, self.index()?.entry(position)?))
+        Ok((position, self.index().entry(position)?))
     }
 
     /// The bytes of an entry as they lie in the archive.
@@ -136,8 +121,8 @@ impl Archive {
 
     fn check_stored(&self, entry: &Entry, blob: &[u8]) -> Result<()> {
         let holds = match self.layout {
-            Layout::Version1(_) => entry.crc == v1::fnv(v1::FNV_START, blob),
-            Layout::Pak(_) => true,
+            Layout::Version1 => entry.crc == v1::fnv(v1::FNV_START, blob),
+            Layout::Pak => true,
             _ => entry.crc == crc32fast::hash(blob),
         };
         if holds { Ok(()) } else { Err(FormatError::Damaged("its checksum is wrong").into()) }
@@ -164,6 +149,18 @@ impl Archive {
         stored().map_err(|cause: Error| self.blame(cause))
     }
 
+    /// A file's bytes, if they need no checking, inflating or locating first.
+    #[inline]
+    pub(crate) fn ready_blob(&self, entry: &Entry) -> Option<&[u8]> {
+        let is_ready = matches!(self.layout, Layout::Version2(_)) && entry.codec == STORED && self.checked.is_none();
+        if is_ready { entry.blob(&self.bytes).ok() } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn lend(&self, blob: &[u8]) -> Bytes {
+        self.lender.lend(&self.bytes, blob)
+    }
+
     pub(crate) fn prefetch(&self, file: &Node) {
         if let Ok(blob) = self.entry(file).and_then(|(_, entry)| self.blob(entry)) {
             self.bytes.part(blob).prefetch();
@@ -182,16 +179,16 @@ impl Archive {
 
     #[inline]
     fn find_in_index(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>, FormatError> {
-        let index = self.index()?;
+        let index = self.index();
         let mut found = index.find(key)?;
         // A patch that renames `Hero` to `hero` has a mark for one and a file for the other.
-        let is_mark = |found: Found| Archive::node(&index, found).is_ok_and(|node| node.kind == Kind::Deleted);
+        let is_mark = |found: Found| Archive::node(index, found).is_ok_and(|node| node.kind == Kind::Deleted);
         if any_case && found.is_none_or(is_mark) {
             index.each_spelling(key, |_, other| {
                 found = found.into_iter().chain([other]).min_by_key(|found| (is_mark(*found), found.position));
             })?;
         }
-        found.map(|found| Archive::node(&index, found)).transpose()
+        found.map(|found| Archive::node(index, found)).transpose()
     }
 
     fn list_in_index(
@@ -200,7 +197,7 @@ impl Archive {
         any_case: bool,
         each: &mut dyn FnMut(&str, Node),
     ) -> Result<(), FormatError> {
-        let index = self.index()?;
+        let index = self.index();
         let mut spellings = Vec::new();
         if folder.name.is_empty() {
             spellings.push((folder.name, Found { position: 0, is_parent: true }));
@@ -213,7 +210,7 @@ impl Archive {
             index.each_child(folder, found.position, |name, found| {
                 let name =
                     lpak_format::name::check(name).map_err(|_| FormatError::Damaged("an entry has an illegal name"))?;
-                each(name.rsplit('/').next().unwrap_or(name), Archive::node(&index, found)?);
+                each(name.rsplit('/').next().unwrap_or(name), Archive::node(index, found)?);
                 Ok::<(), FormatError>(())
             })?;
         }
@@ -233,7 +230,7 @@ impl Source for Archive {
 
     fn spelling(&self, key: Key<'_>) -> Option<String> {
         let mut spelling = None;
-        self.index().ok()?.each_spelling(key, |name, _| spelling = Some(name)).ok()?;
+        self.index().each_spelling(key, |name, _| spelling = Some(name)).ok()?;
         Some(String::from_utf8_lossy(spelling?).into_owned())
     }
 
@@ -251,7 +248,7 @@ impl Source for Archive {
                 .map(Bytes::aligned)
                 .map_err(|cause| self.blame(cause));
         }
-        Ok(self.bytes.part(stored.unwrap_or_default()))
+        Ok(self.lend(stored.unwrap_or_default()))
     }
 
     fn open(&self, file: &Node) -> Result<File> {
@@ -259,7 +256,7 @@ impl Source for Archive {
         #[cfg(feature = "zip")]
         if stored.is_none() {
             let (_, entry) = self.entry(file)?;
-            let label = format!("{}: {}", self.path.display(), String::from_utf8_lossy(self.index()?.name(entry)?));
+            let label = format!("{}: {}", self.path.display(), String::from_utf8_lossy(self.index().name(entry)?));
             let inflater = super::inflate::Inflater::new(self.bytes.part(self.blob(entry)?), entry, Some(label));
             return Ok(File::new(file.size, inflater));
         }
@@ -269,21 +266,4 @@ impl Source for Archive {
     fn as_archive(&self) -> Option<&Archive> {
         Some(self)
     }
-}
-
-fn whole_pack(bytes: &[u8]) -> Result<Header, FormatError> {
-    let header = Header::parse(bytes)?;
-    let (actual, expected) = (bytes.len() as u64, header.pack_size.get());
-    if actual < expected { Err(FormatError::Truncated { actual, expected }) } else { Ok(header) }
-}
-
-#[cfg(feature = "zip")]
-fn zip_layout(bytes: &mut Bytes, warnings: &mut Vec<String>) -> Result<Layout> {
-    let (index, checksum) = super::zip::parse(bytes, warnings)?;
-    Ok(Layout::Zip { index, checksum })
-}
-
-#[cfg(not(feature = "zip"))]
-fn zip_layout(_: &mut Bytes, _: &mut Vec<String>) -> Result<Layout> {
-    Err(error(ErrorKind::Unsupported, "not an .lpak or a PAK, and this build reads no zips (feature \"zip\" is off)"))
 }

@@ -22,10 +22,10 @@ impl Archive {
     }
 
     fn checked_index(&self) -> Result<Index<'_>, FormatError> {
-        let index = self.index()?;
+        let index = *self.index();
         match &self.layout {
             Layout::Version2(header) => lpak_format::check_index(header, &self.bytes)?,
-            Layout::Version1(_) => {}
+            Layout::Version1 => {}
             _ => return Ok(index),
         }
         lpak_format::check_overlaps(&index).map(|()| index)

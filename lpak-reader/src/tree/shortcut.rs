@@ -1,0 +1,42 @@
+//! The usual lookup: a clean name, and a file in an archive. It is twice as fast as `Tree::find`, because nothing goes
+//! through memory, and it leaves every other case to that.
+
+use lpak_format::{Entry, Key, Kind, Probed, name};
+
+use super::Tree;
+use crate::source::Archive;
+
+pub(crate) enum Shortcut<'a> {
+    File(&'a Archive, &'a Entry),
+    Absent,
+    Unsure,
+}
+
+impl Tree {
+    #[inline(always)]
+    pub(crate) fn shortcut(&self, name: &[u8]) -> Shortcut<'_> {
+        if self.is_traced || name.is_empty() || !name::is_resolved(name) {
+            return Shortcut::Unsure;
+        }
+        let (key, any_case) = (Key::new(name), self.ignores_case());
+        let directory = self.directory.get(&self.layers, any_case);
+        let top = directory.map_or(0, |directory| directory.top(key.hash));
+        if self.live.first().is_some_and(|live| *live < top) {
+            return Shortcut::Unsure;
+        }
+        for (depth, layer) in self.layers.iter().enumerate().skip(top) {
+            let Some(archive) = &layer.plain else { return Shortcut::Unsure };
+            let entry = match archive.index().find_by_hash(key) {
+                Probed::Absent if !any_case => continue,
+                Probed::At(found) if !found.is_parent => archive.index().entries.get(found.position as usize),
+                _ => None,
+            };
+            let is_visible = || depth == 0 || matches!(self.is_covered(name, depth, directory), Ok(false));
+            return match entry {
+                Some(entry) if entry.kind == Kind::File as u8 && is_visible() => Shortcut::File(archive, entry),
+                _ => Shortcut::Unsure,
+            };
+        }
+        Shortcut::Absent
+    }
+}
