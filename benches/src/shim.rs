@@ -10,12 +10,14 @@ use crate::race::{Target, Track, time_text, verdict};
 const ROOT: &str = "/usr/share/games/packed/";
 
 fn preloaded(mut command: Command) -> Command {
-    command.env("LD_PRELOAD", built("lpak-shim")).env("LPAK_INDEX", scratch("shim.index"));
+    command.env("LD_PRELOAD", scratch("liblpak_preload.so")).env("LPAK_INDEX", scratch("shim.index"));
     command
 }
 
 pub fn run(track: &mut Track) {
     let tree = data::pingus();
+    // A copy, as users install it. The linker's own output is cached in small pages, and takes longer to load.
+    std::fs::copy(built("lpak-shim"), scratch("liblpak_preload.so")).unwrap();
     std::fs::write(scratch("shim.index"), format!("Pingus.lpak\nroot {ROOT}")).unwrap();
     let calls = [
         ("fopen", "`fopen`, `fread`, `fclose`", 3.5),
