@@ -142,7 +142,8 @@ int lpak_which(lpak_vfs *vfs, const char *name, lpak_visitor visit, void *contex
 /* Visits what mounting skipped or doubted, such as a damaged archive in a gamedir. info is NULL. */
 int lpak_warnings(lpak_vfs *vfs, lpak_visitor visit, void *context);
 
-/* Asks the system to start reading a file, or all of a folder, from disk. */
+/* Asks the system to start reading a file, or all of a folder, from disk. "" is every archive, whole: the
+ * fastest way to load everything, which may wait for the disk. */
 int lpak_prefetch(lpak_vfs *vfs, const char *name);
 
 /* ---- Writing, to home ---- */

@@ -98,6 +98,19 @@ impl Bytes {
         }
     }
 
+    /// Reads the whole mapping from disk. In huge pages, that is twice as fast as `prefetch`.
+    pub(crate) fn prefetch_whole(&self) {
+        #[cfg(target_os = "linux")]
+        if let Owner::Mapping(mapping) = &*self.owner {
+            use memmap2::Advice::{HugePage, NoHugePage, PopulateRead};
+            // The advice is taken back, or a page that is evicted would cost megabytes to read again.
+            if let [_, Ok(()), _] = [HugePage, PopulateRead, NoHugePage].map(|advice| mapping.advise(advice)) {
+                return;
+            }
+        }
+        self.prefetch();
+    }
+
     /// Views the bytes as a slice of `T`, with no copy.
     ///
     /// Fails if the size is not a multiple of `T`'s, or the bytes are not aligned for it. Files are aligned to 16

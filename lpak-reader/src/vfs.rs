@@ -151,7 +151,9 @@ impl Vfs {
         Ok(hits.iter().map(describe).collect())
     }
 
-    /// Asks the system to start reading a file, or everything in a folder, from disk. `""` is every archive, whole.
+    /// Asks the system to start reading a file, or everything in a folder, from disk.
+    ///
+    /// `""` is every archive, whole. That is the fastest way to load everything, and it may wait for the disk.
     pub fn prefetch(&self, name: &str) -> Result<()> {
         let tree = self.shared.tree.load();
         let fetch = |hit: Hit<'_>| {
@@ -161,7 +163,10 @@ impl Vfs {
         let fetch_all = || match tree.require(name, Operation::Stat)? {
             hit if hit.node.kind == Kind::File => fetch(hit),
             _ if name.is_empty() => {
-                tree.layers.iter().filter_map(|layer| layer.archive()).for_each(|archive| archive.bytes().prefetch());
+                tree.layers
+                    .iter()
+                    .filter_map(|layer| layer.archive())
+                    .for_each(|archive| archive.bytes().prefetch_whole());
                 Ok(())
             }
             _ => tree.walk(&tree.require_folder(name)?, &mut |child| fetch(child.hit)),

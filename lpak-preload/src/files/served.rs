@@ -194,10 +194,15 @@ fn promote_served(fd: c_int, served: &Reading<'_, Served>) -> Result<()> {
     })
 }
 
+#[inline]
+pub fn may_be_named_by(path: &[u8]) -> bool {
+    path.starts_with(b"/proc/") || path.starts_with(b"/dev/fd/")
+}
+
 /// Makes real the descriptor that a path such as `/proc/self/fd/7` or `/dev/fd/7` names.
 #[inline]
 pub fn promote_if_named(path: &[u8]) -> Result<()> {
-    if !path.starts_with(b"/proc/") && !path.starts_with(b"/dev/fd/") {
+    if !may_be_named_by(path) {
         return Ok(());
     }
     let mut after = path.split(|byte| *byte == b'/').skip_while(|part| !matches!(*part, b"fd" | b"fdinfo")).skip(1);

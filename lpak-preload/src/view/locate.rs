@@ -38,6 +38,12 @@ pub fn wants_folder(path: &[u8]) -> bool {
     path.ends_with(b"/") || path.ends_with(b"/.")
 }
 
+/// The usual case of a path that is outside every root: it is absolute and tidy.
+#[inline]
+pub fn is_plainly_outside(roots: &Roots, path: &[u8]) -> bool {
+    matches!(path, [b'/', rest @ ..] if !rest.is_empty() && !roots.reach(path) && name::is_resolved(rest))
+}
+
 /// `None` for a path that is outside every root, as far as its spelling shows. Makes no system call, except to ask
 /// what a descriptor is.
 #[inline]

@@ -6,6 +6,7 @@ pub use lpak_reader::internal::Operation;
 use lpak_reader::internal::{Outcome, record};
 
 use super::locate::{self, Located};
+use super::roots::Roots;
 use super::spot::{Spot, What};
 use super::start;
 use crate::base::errno::{self, Errno, Result, Returned, contained};
@@ -33,6 +34,11 @@ impl<T> Answer<T> {
             Answer::Pass => Answer::Pass,
         }
     }
+}
+
+#[inline]
+fn is_missing<R: Returned>(outcome: R) -> bool {
+    outcome == R::FAILED && errno::get() == libc::ENOENT
 }
 
 #[derive(Clone, Copy)]
@@ -66,14 +72,34 @@ impl<'a> Request<'a> {
     #[inline]
     pub fn route<R: Returned>(
         self,
-        mut logic: impl FnMut(&Spot<'_>) -> Result<Answer<R>>,
+        logic: impl FnMut(&Spot<'_>) -> Result<Answer<R>>,
         mut real: impl FnMut(c_int, CPath<'_>) -> R,
     ) -> R {
         let given = self.path.bytes();
         let Some(setup) = start::setup_for(given) else { return real(self.folder, self.path) };
+        let mut passed = None;
+        if locate::is_plainly_outside(&setup.roots, given) && !served::may_be_named_by(given) {
+            match real(self.folder, self.path) {
+                outcome if is_missing(outcome) => passed = Some(outcome),
+                outcome => return outcome,
+            }
+        }
+        self.route_fully(&setup.roots, given, passed, logic, real)
+    }
+
+    /// `passed` is the outcome of the real call, if that has been made.
+    #[inline(never)]
+    fn route_fully<R: Returned>(
+        self,
+        roots: &Roots,
+        given: &[u8],
+        passed: Option<R>,
+        mut logic: impl FnMut(&Spot<'_>) -> Result<Answer<R>>,
+        mut real: impl FnMut(c_int, CPath<'_>) -> R,
+    ) -> R {
         let request = self.following(self.follow || locate::wants_folder(given));
         let mut untraced = None;
-        let first = contained(|| match locate::locate(&setup.roots, self.folder, given, request.follow) {
+        let first = contained(|| match locate::locate(roots, self.folder, given, request.follow) {
             Some(located) => request.ask(located, &mut logic, &mut untraced),
             None => served::promote_if_named(given).map(|()| Answer::Pass),
         });
@@ -84,8 +110,7 @@ impl<'a> Request<'a> {
             Ok(Answer::Pass) => real(self.folder, self.path),
             Err(cause) => errno::fail(cause),
         };
-        let mut outcome = finish(first);
-        let is_missing = |outcome: R| outcome == R::FAILED && errno::get() == libc::ENOENT;
+        let mut outcome = passed.unwrap_or_else(|| finish(first));
         if was_passed && is_missing(outcome) {
             let second = contained(|| match request.through_links() {
                 Some(located) => request.ask(located, &mut logic, &mut untraced),
