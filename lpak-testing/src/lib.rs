@@ -11,6 +11,10 @@ pub use archives::{Zip, quake_pak, zip};
 pub use scratch::{Ran, Scratch, run};
 pub use trees::{Node, Tree, noise, random_name, random_tree};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct ThePageOnRust;
+
 /// Asserts that a message has each of these words.
 #[track_caller]
 pub fn mentions(message: impl std::fmt::Display, words: &[&str]) {

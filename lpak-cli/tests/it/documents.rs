@@ -1,1 +1,86 @@
+//! The examples in the manual and the spec. Those in Rust are doctests of `lpak-testing`.
 
+use std::path::{Path, PathBuf};
+
+use lpak_reader::internal::IndexFile;
+use lpak_testing::Scratch;
+use lpak_testing::server::Server;
+
+use crate::Shell;
+
+struct Block {
+    language: String,
+    /// The word after the language: the file that the block is saved as.
+    file: Option<String>,
+    text: String,
+}
+
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn blocks(page: &str) -> Vec<Block> {
+    let page = std::fs::read_to_string(repository().join(page)).unwrap();
+    let block = |fenced: &str| {
+        let (label, text) = fenced.split_once('\n').unwrap();
+        let mut words = label.split(' ').map(String::from);
+        Block { language: words.next().unwrap(), file: words.next(), text: text.into() }
+    };
+    page.split("```").skip(1).step_by(2).map(block).collect()
+}
+
+/// Does what a reader would, in a game's folder: saves each file, runs each script, and compares each output.
+fn follow(page: &str) {
+    let scratch = Scratch::with(&[("assets/hello.txt", "hello\n"), ("assets/hero.png", "png"), ("assets/hero.psd", "psd")]);
+    let server = Server::start(scratch.path("site"));
+    scratch.sh(r#""$TESTS/../../../lpak-capi/packaging/install" "${SHIM%/*}/deps" prefix"#).ok();
+    let mut printed = None;
+    for Block { language, file, text } in blocks(page) {
+        match (&*language, file) {
+            ("sh", None) => printed = Some(scratch.sh(&format!("PREFIX=$PWD/prefix URL={}\n{text}", server.url)).ok()),
+            ("output", None) => assert_eq!(printed.as_ref(), Some(&text), "{page}"),
+            (_, Some(file)) => drop(scratch.write(&file, text)),
+            _ => panic!("{page}: nothing tries this block:\n{text}"),
+        }
+    }
+    assert!(printed.is_some(), "{page} has no script");
+}
+
+#[test]
+fn the_manual_does_what_it_says() {
+    ["commands", "layering", "shim", "shipping", "updates"].iter().for_each(|page| follow(&format!("docs/{page}.md")));
+}
+
+#[test]
+#[ignore = "second suite: needs pkg-config, CMake, a C++ compiler and SDL2"]
+fn the_page_on_c_does_what_it_says() {
+    follow("docs/c.md");
+}
+
+#[test]
+fn the_worked_example_is_what_pack_writes() {
+    let mut expected = vec![0; 0x1e0];
+    for (numbers, _meaning) in blocks("spec/lpak.md")[0].text.lines().filter_map(|line| line.split_once('|')) {
+        let mut numbers = numbers.split_whitespace().map(|number| usize::from_str_radix(number, 16).unwrap());
+        (numbers.next().unwrap()..).zip(numbers).for_each(|(offset, byte)| expected[offset] = byte as u8);
+    }
+    let scratch = Scratch::with(&[("in/a.txt", "hello\n"), ("in/a/twin", "hello\n"), ("in/a/Run", "#!/bin/sh\n")]);
+    scratch.sh("mkdir in/saves; chmod +x in/a/Run; lpak pack -C in .").ok();
+    assert_eq!(scratch.read("game.lpak"), expected);
+}
+
+#[test]
+fn the_example_index_parses() {
+    let index = IndexFile::parse(Path::new("packs.index"), blocks("spec/packs-index.md")[0].text.as_bytes()).unwrap();
+    assert_eq!(index.sources().len(), 4);
+}
+
+#[test]
+fn the_example_metadata_is_the_golden_metadata() {
+    let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    let [manifest, index] = &blocks("spec/published.md")[..] else { panic!("expected two examples") };
+    for Block { file, text, .. } in [manifest, index] {
+        let golden = repository().join("lpak-remote/tests/golden/format-1").join(file.as_ref().unwrap());
+        assert_eq!(parse(text), parse(&std::fs::read_to_string(golden).unwrap()));
+    }
+}
