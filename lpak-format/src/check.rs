@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::error::{require, span};
+use crate::hash_index::probe;
 use crate::name::{self, is_inside};
 use crate::{FormatError, HEADER_SIZE, Header, Index, Key, Kind, blob_alignment};
 
@@ -29,10 +30,24 @@ pub fn check_index(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
         require(end.is_some() && (size == 0 || offset >= header.blobs_offset.get()), "a blob lies outside the blobs")?;
         require(offset.is_multiple_of(blob_alignment(size)), "a blob is not aligned")?;
     }
-    for (name, found) in index.findable() {
-        require(index.find(Key::new(name))? == Some(found), "the hash index misses a name")?;
+    check_slots(&index)
+}
+
+/// In batches, so that the waits for slots that are not in the processor's cache overlap.
+fn check_slots(index: &Index<'_>) -> Result<(), FormatError> {
+    let (mut names, mut batch) = (index.findable().map(|(name, found)| (Key::new(name), found)), Vec::new());
+    loop {
+        batch.extend(names.by_ref().take(64));
+        if batch.is_empty() {
+            return Ok(());
+        }
+        let first_slots =
+            batch.iter().filter_map(|(key, _)| index.slots.get(probe(key.hash, index.slots.len()).next()?));
+        core::hint::black_box(first_slots.filter(|slot| slot.is_free()).count());
+        for (key, found) in batch.drain(..) {
+            require(index.find(key)? == Some(found), "the hash index misses a name")?;
+        }
     }
-    Ok(())
 }
 
 /// Offset, size and CRC-32 of each distinct blob, in file order.

@@ -3,6 +3,7 @@
 use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use lpak_format::name::{self, NameError};
 use lpak_format::{Kind, MAX_ENTRIES};
@@ -116,6 +117,7 @@ struct Walk<'a> {
     /// The real paths of the folders that the walk is in.
     trail: Vec<PathBuf>,
     files: u64,
+    last_folder: Arc<Path>,
 }
 
 impl Walk<'_> {
@@ -126,6 +128,7 @@ impl Walk<'_> {
             rules_prefix: String::new(),
             trail: Vec::new(),
             files: 0,
+            last_folder: Path::new("").into(),
         }
     }
 
@@ -180,13 +183,22 @@ impl Walk<'_> {
             self.gathered.summary.left_out.push(LeftOut { name: name.to_owned(), rule });
         } else if found.is_file() {
             self.files += 1;
-            let content = Content::Path(path.to_owned());
             let (name, executable) = (name_for(path, name)?, is_executable(found));
+            let content = self.content_at(path, &name);
             self.gathered.push(Item { name, kind: Kind::File, size: found.len(), executable, content })?;
         } else {
             self.gathered.warn(format!("{} is a special file, and is left out", path.display()));
         }
         Ok(())
+    }
+
+    fn content_at(&mut self, path: &Path, name: &str) -> Content {
+        let keeps_its_name = path.file_name() == name.rsplit('/').next().map(AsRef::as_ref);
+        let Some(folder) = path.parent().filter(|_| keeps_its_name) else { return Content::Path(path.to_owned()) };
+        if self.last_folder.as_os_str() != folder.as_os_str() {
+            self.last_folder = folder.into();
+        }
+        Content::InFolder(self.last_folder.clone())
     }
 
     fn visit_folder(

@@ -1,6 +1,7 @@
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use lpak_format::{Kind, Name};
 
@@ -19,6 +20,8 @@ pub struct Item {
 
 pub enum Content {
     Path(PathBuf),
+    /// The file in this folder that is called as the name ends. Files share the folder, which saves a path for each.
+    InFolder(Arc<Path>),
     Bytes(Vec<u8>),
     Stream(Opener),
 }
@@ -31,18 +34,23 @@ impl Item {
 
     pub fn open(&self) -> io::Result<Box<dyn Read + '_>> {
         match &self.content {
-            Content::Path(path) => Ok(Box::new(File::open(path)?)),
+            Content::Path(_) | Content::InFolder(_) => Ok(Box::new(File::open(self.origin())?)),
             Content::Bytes(bytes) => Ok(Box::new(bytes.as_slice())),
             Content::Stream(open) => open(),
         }
     }
 
-    /// Where it comes from, for messages.
-    pub fn origin(&self) -> PathBuf {
+    pub(crate) fn path(&self) -> Option<PathBuf> {
         match &self.content {
-            Content::Path(path) => path.clone(),
-            _ => self.name.as_str().into(),
+            Content::Path(path) => Some(path.clone()),
+            Content::InFolder(folder) => Some(folder.join(self.name.rsplit('/').next()?)),
+            _ => None,
         }
+    }
+
+    /// Its path, or else its name.
+    pub fn origin(&self) -> PathBuf {
+        self.path().unwrap_or_else(|| self.name.as_str().into())
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use lpak_format::name::is_inside;
 use lpak_format::{Index, Key, Kind};
 
-use crate::item::{Content, Item};
+use crate::item::Item;
 use crate::{Error, Warning};
 
 /// Sorts, drops repeats of one file and folders that are no longer empty, and refuses names that collide.
@@ -36,8 +36,8 @@ pub(crate) fn settle(items: &mut Vec<Item>) -> Result<(), Error> {
 }
 
 fn is_same(a: &Item, b: &Item) -> bool {
-    match (&a.content, &b.content) {
-        (Content::Path(a), Content::Path(b)) => a == b || same_file::is_same_file(a, b).unwrap_or(false),
+    match (a.path(), b.path()) {
+        (Some(a), Some(b)) => a == b || same_file::is_same_file(a, b).unwrap_or(false),
         _ => a.kind == b.kind && a.kind != Kind::File,
     }
 }

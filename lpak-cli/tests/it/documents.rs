@@ -31,7 +31,8 @@ fn blocks(page: &str) -> Vec<Block> {
 
 /// Does what a reader would, in a game's folder: saves each file, runs each script, and compares each output.
 fn follow(page: &str) {
-    let scratch = Scratch::with(&[("assets/hello.txt", "hello\n"), ("assets/hero.png", "png"), ("assets/hero.psd", "psd")]);
+    let scratch =
+        Scratch::with(&[("assets/hello.txt", "hello\n"), ("assets/hero.png", "png"), ("assets/hero.psd", "psd")]);
     let server = Server::start(scratch.path("site"));
     scratch.sh(r#""$TESTS/../../../lpak-capi/packaging/install" "${SHIM%/*}/deps" prefix"#).ok();
     let mut printed = None;
