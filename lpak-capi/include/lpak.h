@@ -12,7 +12,7 @@
  * Owners  What you get from a function is yours, until you pass it to the function named there. It stays valid after
  *         its source is unmounted and after its tree is freed. lpak keeps no string that you pass.
  * Threads Any number of threads may use one tree, and mount or unmount while others read. A stream is for one thread at a
- *         time. Do not free an object while another thread uses it.
+ *         time. Do not free an object while another thread uses it. On Linux, no call is a cancellation point.
  *
  * Replace a pack by renaming a new file over it. Overwriting a mapped pack in place can raise SIGBUS.
  */

@@ -5,6 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use lpak_reader::internal::error;
 use lpak_reader::{Error, ErrorKind, Result};
 
+use crate::uncancelled;
+
 thread_local! {
     static LAST: RefCell<(c_int, CString)> = RefCell::default();
 }
@@ -30,8 +32,8 @@ pub fn invalid(message: &str) -> Error {
 
 /// Runs one call of the API. A failure, or a panic, is noted for this thread.
 pub fn attempt<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome =
-        catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err(error(ErrorKind::Io, "an internal fault in lpak")));
+    let outcome = uncancelled(|| catch_unwind(AssertUnwindSafe(call)))
+        .unwrap_or_else(|_| Err(error(ErrorKind::Io, "an internal fault in lpak")));
     outcome.inspect_err(|cause| {
         // A thread that is ending has no one left to read it.
         let _ = LAST.try_with(|last| {

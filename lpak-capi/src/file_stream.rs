@@ -15,7 +15,7 @@ mod callbacks {
     use crate::reading;
 
     pub extern "C" fn close(file: Option<Box<File>>) -> c_int {
-        drop(file);
+        crate::uncancelled(|| drop(file));
         0
     }
 

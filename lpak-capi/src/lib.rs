@@ -3,11 +3,16 @@
 #![allow(unsafe_code, clippy::missing_safety_doc)]
 
 mod arguments;
+mod cancellation;
 mod drop_in;
 mod errors;
 mod file_stream;
 mod reading;
 mod trees;
 mod writing;
+
+/// For the shim.
+#[doc(hidden)]
+pub use cancellation::uncancelled;
 
 lpak_reader::mount_before_main!();

@@ -68,7 +68,7 @@ pub extern "C" fn lpak_open(vfs: Option<&Vfs>, name: Text) -> Option<Box<File>> 
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_close(stream: Option<Box<File>>) {
-    drop(stream);
+    crate::uncancelled(|| drop(stream));
 }
 
 /// Reads until `buffer` is full or the file ends.

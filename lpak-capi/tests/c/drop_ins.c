@@ -12,8 +12,20 @@ static void *fail_elsewhere(void *unused) {
     return unused;
 }
 
+static void *read_while_cancelled(void *has_read) {
+    lpak_vfs *vfs = lpak_vfs_new(NULL, 0, 0);
+    pthread_cancel(pthread_self());
+    *(int *)has_read = lpak_mount(vfs, ".", NULL, NULL) == LPAK_OK && holds(vfs, "loose.txt", "loose\n");
+    lpak_close(lpak_open(vfs, "loose.txt"));
+    lpak_vfs_free(vfs);
+    pthread_testcancel();
+    return NULL;
+}
+
 int main(void) {
     pthread_t thread;
+    void *result;
+    int has_read = 0;
     FILE *stream = lpak_fopen("./assets//hello.txt", "rb");
     CHECK(stream && fseek(stream, 0, SEEK_END) == 0 && ftell(stream) == 12 && fseek(stream, 6, SEEK_SET) == 0);
     CHECK(has_line(stream, "world\n") && has_line(lpak_fopen("loose.txt", "r"), "loose\n"));
@@ -25,5 +37,7 @@ int main(void) {
 
     CHECK(!lpak_fopen("none", "r") && errno == ENOENT);
     CHECK(!pthread_create(&thread, NULL, fail_elsewhere, NULL) && !pthread_join(thread, NULL) && strstr(lpak_last_error(), "none"));
+    CHECK(!pthread_create(&thread, NULL, read_while_cancelled, &has_read) && !pthread_join(thread, &result));
+    CHECK(has_read && result == PTHREAD_CANCELED);
     return 0;
 }

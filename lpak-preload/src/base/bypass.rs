@@ -62,14 +62,3 @@ pub fn during<T>(work: impl FnOnce() -> T) -> T {
     let _leave = Leave;
     work()
 }
-
-/// For work that reads through the hooks, in a call that is not a cancellation point.
-pub fn uncancelled<T>(work: impl FnOnce() -> T) -> T {
-    let mut state = 0;
-    // SAFETY: the pointer is to a local.
-    unsafe { pthread_setcancelstate(CANCEL_DISABLE, &mut state) };
-    let outcome = work();
-    // SAFETY: this is the state that it gave.
-    unsafe { pthread_setcancelstate(state, std::ptr::null_mut()) };
-    outcome
-}

@@ -50,10 +50,10 @@ pub fn reply<R: Returned>(outcome: Result<R>) -> R {
 }
 
 /// Runs the shim's own logic, so that a panic in it is an error and never reaches the program.
-/// No cancellation point or callback may run inside: those unwind too, and must not be caught.
+/// No callback may run inside: it can unwind too, and must not be caught.
 #[inline]
 pub fn contained<T>(logic: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(logic)).unwrap_or(Err(Errno::IO))
+    lpak::uncancelled(|| catch_unwind(AssertUnwindSafe(logic))).unwrap_or(Err(Errno::IO))
 }
 
 /// A program may ignore errno, so what is wrong with a pack is also said on stderr.

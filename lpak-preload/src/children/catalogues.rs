@@ -91,7 +91,7 @@ pub unsafe fn with_loaded<T>(domain: *const libc::c_char, category: c_int, looku
         } else if let Ok(private) = kernel::scratch_folder(".lpak-locale-") {
             let (path, name) = (Path::new(OsStr::from_bytes(&private)), kernel::c_string(&private));
             let folder = Path::new(OsStr::from_bytes(&folder));
-            if let Err(cause) = bypass::uncancelled(|| copy_catalogues(folder, domain, path)) {
+            if let Err(cause) = lpak::uncancelled(|| copy_catalogues(folder, domain, path)) {
                 kernel::complain(format_args!("cannot load the catalogues in {}: {cause}", folder.display()));
             }
             bindtextdomain::real(domain.into(), name.as_c_str().into());

@@ -57,7 +57,7 @@ impl Plan {
             plan.add(Library { found, place, is_loaded_first: false }, &mut Vec::new());
             (search.has_lost_origin || plan.0.iter().any(|library| library.found.is_in_tree())).then_some(plan)
         };
-        bypass::uncancelled(|| contained(|| Ok(make()))).ok()?
+        contained(|| Ok(make())).ok()?
     }
 
     fn add(&mut self, library: Library, above: &mut Vec<Vec<u8>>) {

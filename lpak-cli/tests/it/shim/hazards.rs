@@ -59,7 +59,7 @@ fn a_signal_handler_can_open_and_read() {
 }
 
 #[test]
-fn a_thread_that_only_reads_can_be_cancelled() {
+fn a_thread_can_be_cancelled_in_any_call() {
     passes_everywhere("cancellation");
 }
 
