@@ -36,11 +36,9 @@ fn hooks_work_before_the_constructor_and_never_call_malloc_for_open() {
 #[ignore = "second suite: needs jemalloc"]
 fn jemalloc_starts_before_or_after_the_shim() {
     let game = Game::build("small_stack", "", "");
-    game.sh("cd packed; LD_PRELOAD=libjemalloc.so.2:$SHIM ../program; LD_PRELOAD=$SHIM:libjemalloc.so.2 ../program")
-        .ends(0, &[])
-        .stderr
-        .lines()
-        .for_each(|line| panic!("{line}"));
+    let orders =
+        "cd packed; LD_PRELOAD=libjemalloc.so.2:$SHIM ../program; LD_PRELOAD=$SHIM:libjemalloc.so.2 ../program";
+    assert_eq!(game.sh(orders).ends(0, &[]).stderr, "");
 }
 
 #[test]
