@@ -32,6 +32,13 @@ impl Rules {
         }
         let text = lpak_format::text::decode(&bytes)
             .map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())))?;
+        // Git would read such a file as one pattern, which matches nothing.
+        if !text.contains('\n') && text.trim_end_matches('\r').contains('\r') {
+            let path = path.display();
+            return Err(Error::invalid(format!(
+                "cannot read {path}: its lines end in CR alone; save it with LF or CRLF"
+            )));
+        }
         // As git does, so that a carriage return at the very end is dropped too.
         let text = format!("{text}\n");
         self.0.push(RuleFile {
