@@ -64,13 +64,13 @@ void lpak_vfs_free(lpak_vfs *vfs);
 
 /* Flags for a mount. */
 enum {
-    LPAK_OPTIONAL = 1,      /* the source may be absent, but not damaged */
-    LPAK_EMPTY_DELETES = 2, /* an empty file in an archive is a deletion mark */
-    LPAK_GAMEDIR = 4,       /* the path is a Quake-style game folder */
-    LPAK_PACKAGE = 8        /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
+    LPAK_OPTIONAL = 0x100,      /* the source may be absent, but not damaged */
+    LPAK_EMPTY_DELETES = 0x200, /* an empty file in an archive is a deletion mark */
+    LPAK_GAMEDIR = 0x400,       /* the path is a Quake-style game folder */
+    LPAK_PACKAGE = 0x800        /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
 };
 
-/* Start from all zeros. */
+/* Start from all zeros. A later version reads a field that it adds only if a new flag is set. */
 typedef struct lpak_mount_options {
     const char *from;  /* expose only this sub-tree, with the prefix stripped */
     const char *at;    /* expose it under this folder */
@@ -99,7 +99,7 @@ int lpak_refresh(lpak_vfs *vfs, uint64_t id);
 /* ---- Reading ---- */
 
 typedef struct lpak_bytes {
-    const void *data; /* aligned to 16 bytes, unless it is stored in a zip or PAK. Not NUL-terminated */
+    const void *data; /* not NUL-terminated. Aligned to 16 bytes, unless it lies in a zip, a PAK or unaligned memory */
     size_t size;
     void *owner; /* private */
 } lpak_bytes;
@@ -125,6 +125,7 @@ typedef struct lpak_info {
     uint64_t size;
     int is_dir;
     int is_executable;
+    uint64_t reserved[2];
 } lpak_info;
 
 int lpak_stat(lpak_vfs *vfs, const char *name, lpak_info *info);
@@ -159,11 +160,14 @@ int lpak_mkdir(lpak_vfs *vfs, const char *name);
 int lpak_rename(lpak_vfs *vfs, const char *from, const char *to);
 int lpak_remove(lpak_vfs *vfs, const char *name);
 
-/* ---- Drop-ins: the process-wide tree, then the disk ---- */
+/* ---- Drop-ins: the process-wide tree, then the disk ----
+ *
+ * The tree appears at the index's roots, or else in its folder, in home, and where the process started. While the
+ * working directory is under none of these, a relative path is a name in the tree as it stands. */
 
 /* As fopen. A packed name gives a read-only stream, to be closed with fclose. That stream has no descriptor, and cannot
  * be given to freopen or read as wide characters. On Windows it is a temporary copy instead; prefer lpak_open there.
- * With a home, writes to relative paths go there. */
+ * With a home, writes to the tree go there, and a loose file is changed in a copy there. */
 FILE *lpak_fopen(const char *path, const char *mode);
 
 /* 1 if there is such a file or folder, or else 0. */

@@ -22,11 +22,17 @@ pub struct Info {
     size: u64,
     is_dir: c_int,
     is_executable: c_int,
+    reserved: [u64; 2],
 }
 
 impl From<Metadata> for Info {
     fn from(found: Metadata) -> Info {
-        Info { size: found.len(), is_dir: found.is_dir().into(), is_executable: found.is_executable().into() }
+        Info {
+            size: found.len(),
+            is_dir: found.is_dir().into(),
+            is_executable: found.is_executable().into(),
+            reserved: [0; 2],
+        }
     }
 }
 

@@ -9,10 +9,11 @@ const IGNORE_CASE: c_uint = 1;
 const VERIFY: c_uint = 2;
 const CONFINE_LINKS: c_uint = 4;
 
-const OPTIONAL: c_uint = 1;
-const EMPTY_DELETES: c_uint = 2;
-const GAMEDIR: c_uint = 4;
-const PACKAGE: c_uint = 8;
+// Apart from those of a tree, so that one in the wrong place is refused.
+const OPTIONAL: c_uint = 0x100;
+const EMPTY_DELETES: c_uint = 0x200;
+const GAMEDIR: c_uint = 0x400;
+const PACKAGE: c_uint = 0x800;
 
 #[repr(C)]
 pub struct MountOptions {

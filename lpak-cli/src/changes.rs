@@ -68,6 +68,13 @@ fn is_same_file(old: &Item, new: &Item) -> Result<bool> {
 }
 
 impl Changes {
+    /// If all of `new` lies under one name that `old` has too: the other top names of `old`.
+    pub fn absent_tops<'a>(old: &'a [Item], new: &'a [Item]) -> Vec<&'a str> {
+        let tops = |items: &'a [Item]| BTreeSet::from_iter(items.iter().filter_map(|item| item.name.split('/').next()));
+        let (old, new) = (tops(old), tops(new));
+        if new.len() == 1 && new.is_subset(&old) { old.difference(&new).copied().collect() } else { Vec::new() }
+    }
+
     /// Both trees are in byte order. `any_case` says that the patch will be mounted with `ignorecase`.
     pub fn between(old: &[Item], new: Vec<Item>, any_case: bool) -> Result<Changes> {
         let (old_kinds, new_kinds) = (Kinds::of(old, any_case), Kinds::of(&new, any_case));

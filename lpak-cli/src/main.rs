@@ -21,7 +21,7 @@ use crate::output::{Output, Status};
 
 /// Packs a game's assets into one memory-mapped file, and serves them as if they were loose.
 ///
-/// Exit status: 0 done, 1 failed or not found, 2 bad usage.
+/// Exit status: 0 done, 1 failed or not found, 2 bad usage. `run` gives 78 if a source will not mount.
 #[derive(Parser)]
 #[command(name = "lpak", version, max_term_width = 110)]
 struct Cli {

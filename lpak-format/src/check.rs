@@ -70,7 +70,13 @@ pub fn check_padding(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
     // An optional feature may keep data of its own between the sections, or after them.
     let gaps_are_ours = header.optional_features == 0;
     require(!gaps_are_ours || pack.len() as u64 == header.pack_size.get(), "bytes follow the end of the pack")?;
-    let blobs = blob_spans(&header.index(pack)?).into_iter().map(|(offset, size, _)| (offset, size));
+    let spans = blob_spans(&header.index(pack)?);
+    let starts = spans.iter().map(|(offset, ..)| *offset).chain([header.pack_size.get()]);
+    let is_padded = |((offset, size, _), next): (&(u64, u64, u32), u64)| {
+        offset.saturating_add(*size).checked_next_multiple_of(blob_alignment(*size)).is_some_and(|end| end <= next)
+    };
+    require(spans.iter().zip(starts.skip(1)).all(is_padded), "a blob lacks its padding")?;
+    let blobs = spans.into_iter().map(|(offset, size, _)| (offset, size));
     let mut end = HEADER_SIZE as u64;
     for (offset, size) in header.sections().into_iter().chain(blobs).chain([(header.pack_size.get(), 0)]) {
         let gap = offset.checked_sub(end).and_then(|size| span(pack, end, size));

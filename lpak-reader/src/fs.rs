@@ -1,15 +1,14 @@
 //! Like `std::fs`, but the [process-wide tree](crate::global) comes before the disk.
 //!
-//! A relative path is a name in the tree. So is a path under one of the index's roots: its `root` lines, or else
-//! its folder and the directory that the process was in when it was mounted. A name that a patch deletes is not
-//! looked for on disk.
+//! The tree appears at the index's `root` lines. With none, it appears in the index's folder, in home, and in the
+//! directory that the process was in when it was mounted. While the working directory is under none of these, a
+//! relative path is a name in the tree as it stands. A name that a patch deletes is not looked for on disk.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lpak_format::{Kind, Name, name};
+use lpak_format::{Kind, Name};
 
 use crate::global::with_global;
 use crate::home::Keep;
@@ -83,16 +82,26 @@ pub fn open_packed<T>(
 #[doc(hidden)]
 pub fn path_to_write(path: &Path, keep: Keep) -> Result<Option<PathBuf>> {
     let tree = with_global(|vfs| vfs.shared.tree.load_full())?;
-    let Some(name) = names(&tree, path).find_map(|name| Name::new(str::from_utf8(&name).ok()?).ok()) else {
+    let Some(name) = tree.names_of(path).find_map(|name| Name::new(str::from_utf8(&name).ok()?).ok()) else {
         return Ok(None);
     };
     let is_in_tree = tree.find(name.as_bytes())?.is_some();
-    if !is_in_tree && (tree.home().is_none() || (keep == Keep::Contents && path.exists())) {
+    if !is_in_tree && tree.home().is_none() {
         return Ok(None);
     }
-    tree.path_to_write(&name, keep, None)
-        .map(Some)
-        .map_err(|cause| cause.within(format_args!("cannot write {}", path.display())))
+    let prepare = || {
+        let in_home = tree.path_to_write(&name, keep, None)?;
+        // A loose file is changed in a copy, as the shim does it.
+        let _bypass = crate::host::bypass();
+        if let Some(loose) =
+            disk_metadata(path).ok().filter(|loose| !is_in_tree && keep == Keep::Contents && loose.is_file())
+        {
+            let copy = |out: &mut std::fs::File| io::copy(&mut std::fs::File::open(path)?, out).map(drop);
+            crate::extract::replace(&in_home, loose.is_executable(), false, copy)?;
+        }
+        Ok(Some(in_home))
+    };
+    prepare().map_err(|cause: Error| cause.within(format_args!("cannot write {}", path.display())))
 }
 
 fn disk_metadata(path: &Path) -> io::Result<Metadata> {
@@ -109,27 +118,6 @@ fn disk_listing(path: &Path) -> io::Result<BTreeMap<String, Metadata>> {
     Ok(all)
 }
 
-fn as_name(path: &Path) -> Option<Cow<'_, [u8]>> {
-    let text = path.to_str().filter(|_| path.is_relative())?;
-    if cfg!(windows) && text.contains('\\') {
-        return Some(name::resolve(text.replace('\\', "/").as_bytes()).ok()?.into_owned().into());
-    }
-    name::resolve(text.as_bytes()).ok()
-}
-
-/// The names that `path` can stand for, the likeliest first.
-fn names<'a>(tree: &'a Tree, path: &'a Path) -> impl Iterator<Item = Cow<'a, [u8]>> {
-    let stack = &tree.stack;
-    let roots = if !stack.roots.is_empty() || path.is_relative() { &stack.roots } else { &stack.default_roots };
-    let under = move |root: &PathBuf| {
-        let absolute = std::path::absolute(path).ok()?;
-        let rest =
-            absolute.strip_prefix(root).ok().or_else(|| absolute.strip_prefix(root.canonicalize().ok()?).ok())?;
-        Some(Cow::Owned(as_name(rest)?.into_owned()))
-    };
-    as_name(path).into_iter().chain(roots.iter().filter_map(under))
-}
-
 fn route<T>(
     path: &Path,
     operation: Operation,
@@ -139,7 +127,7 @@ fn route<T>(
     let routed = with_global(|vfs| {
         let tree = vfs.shared.tree.load();
         let mut missed = None;
-        for name in names(&tree, path).take_while(|_| !tree.layers.is_empty()) {
+        for name in tree.names_of(path).take_while(|_| !tree.layers.is_empty()) {
             match tree.find(&name)? {
                 Some(hit) if hit.node.kind != Kind::Deleted => {
                     trace::record(Outcome::Hit(hit.layer.path()), operation, &name);

@@ -163,6 +163,12 @@ impl Vfs {
     }
 
     fn put_home(&self, name: &str, is_first: bool) -> Result<()> {
+        if let Some(scope) = &self.write_scope {
+            return Err(error(
+                ErrorKind::ReadOnly,
+                format_args!("cannot move home: this handle writes only in {scope}"),
+            ));
+        }
         self.edit(|stack| {
             stack.home = Some(Home::new(&Home::locate(name, Path::new(""))?, is_first)?);
             Ok(())

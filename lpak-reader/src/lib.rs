@@ -28,6 +28,7 @@ mod mounting;
 mod near_miss;
 mod options;
 mod pack;
+mod places;
 #[cfg(target_os = "linux")]
 mod sealed;
 mod source;

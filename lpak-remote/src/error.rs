@@ -19,8 +19,10 @@ pub enum ErrorKind {
     TimedOut,
     /// An archive or its metadata is not what it should be.
     Damaged,
-    /// A bad URL, name or index, or metadata from a newer lpak.
+    /// A bad URL, name or index.
     InvalidInput,
+    /// Metadata or an archive needs something that this build cannot do, such as a newer format.
+    Unsupported,
     /// A local file cannot be read or written.
     Io,
     /// The progress callback asked to stop.
@@ -79,6 +81,7 @@ impl From<lpak_reader::Error> for Error {
             lpak_reader::ErrorKind::NotFound => ErrorKind::NotFound,
             lpak_reader::ErrorKind::Damaged => ErrorKind::Damaged,
             lpak_reader::ErrorKind::Io => ErrorKind::Io,
+            lpak_reader::ErrorKind::Unsupported => ErrorKind::Unsupported,
             _ => ErrorKind::InvalidInput,
         };
         error(kind, cause)

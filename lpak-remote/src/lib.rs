@@ -26,6 +26,8 @@ mod transfer;
 
 pub use client::{Client, Fetched};
 pub use error::{Error, ErrorKind, Result};
+/// For the types that a [`Remote`] returns.
+pub use lpak_reader as reader;
 pub use publish::{Published, publish};
 pub use remote::Remote;
 pub use transfer::{Deadlines, Progress};

@@ -7,8 +7,8 @@ use lpak_reader::internal::MAX_SOURCES;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{damaged, invalid};
-use crate::{Result, hash};
+use crate::error::{damaged, error, invalid};
+use crate::{ErrorKind, Result, hash};
 
 pub(crate) const MANIFEST_FILE: &str = "lpak-manifest.json";
 pub(crate) const INDEX_FILE: &str = "lpak-index.json";
@@ -72,7 +72,10 @@ pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let not_ours = |cause: serde_json::Error| damaged(format_args!("it is not lpak's metadata ({cause})"));
     match serde_json::from_str::<Versioned>(text).map_err(not_ours)?.format {
         FORMAT => serde_json::from_str(text).map_err(not_ours),
-        other => Err(invalid(format_args!("made by a newer lpak (format {other}); upgrade to read it"))),
+        other => Err(error(
+            ErrorKind::Unsupported,
+            format_args!("made by a newer lpak (format {other}); upgrade to read it"),
+        )),
     }
 }
 

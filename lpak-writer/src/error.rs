@@ -23,6 +23,7 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    os_code: Option<i32>,
 }
 
 impl Error {
@@ -31,8 +32,13 @@ impl Error {
         self.kind
     }
 
+    /// The operating system's error code, if the failure came from there.
+    pub fn raw_os_error(&self) -> Option<i32> {
+        self.os_code
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error { kind, message: message.into() }
+        Error { kind, message: message.into(), os_code: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Error {
@@ -40,7 +46,8 @@ impl Error {
     }
 
     pub(crate) fn io(action: &str, path: &Path, cause: io::Error) -> Error {
-        Error::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display()))
+        let message = format!("cannot {action} {}: {cause}", path.display());
+        Error { kind: ErrorKind::Io, message, os_code: cause.raw_os_error() }
     }
 
     pub(crate) fn too_large(cause: lpak_format::FormatError) -> Error {

@@ -17,7 +17,7 @@ const MAX_THREADS: usize = 8;
 /// Bytes between nudges to the disk, so that it writes while we read and little is left for the last flush.
 const FLUSH_STEP: u64 = 8 << 20;
 
-type OnProgress = Box<dyn FnMut(Progress) -> ControlFlow<()> + Send>;
+type OnProgress = Box<dyn FnMut(&Progress) -> ControlFlow<()> + Send>;
 
 /// Gathers files, then writes them as one pack.
 pub struct Writer {
@@ -72,7 +72,7 @@ impl Writer {
         self
     }
 
-    /// Writes format version 1, which has no empty folders, executable bits or sharing, and ends at 2 GiB.
+    /// Writes the Ludic engine's format, which has no empty folders, executable bits or sharing, and ends at 2 GiB.
     pub fn version_1(&mut self, on: bool) -> &mut Writer {
         self.is_version_1 = on;
         self
@@ -85,7 +85,7 @@ impl Writer {
     }
 
     /// Calls `report` as input is read. `Break` cancels, and leaves an older pack as it was.
-    pub fn on_progress(&mut self, report: impl FnMut(Progress) -> ControlFlow<()> + Send + 'static) -> &mut Writer {
+    pub fn on_progress(&mut self, report: impl FnMut(&Progress) -> ControlFlow<()> + Send + 'static) -> &mut Writer {
         self.on_progress = Box::new(report);
         self
     }
@@ -236,7 +236,7 @@ impl Writer {
 }
 
 fn report(on_progress: &mut OnProgress, progress: Progress) -> Result<(), Error> {
-    match on_progress(progress) {
+    match on_progress(&progress) {
         ControlFlow::Continue(()) => Ok(()),
         ControlFlow::Break(()) => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
     }

@@ -1,6 +1,8 @@
 #include "check.h"
 #include <errno.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static int has_line(FILE *stream, const char *text) {
     char line[64];
@@ -39,5 +41,14 @@ int main(void) {
     CHECK(!pthread_create(&thread, NULL, fail_elsewhere, NULL) && !pthread_join(thread, NULL) && strstr(lpak_last_error(), "none"));
     CHECK(!pthread_create(&thread, NULL, read_while_cancelled, &has_read) && !pthread_join(thread, &result));
     CHECK(has_read && result == PTHREAD_CANCELED);
+
+    CHECK(lpak_set_home(NULL, "./copies", 0) == LPAK_OK && (stream = lpak_fopen("loose.txt", "a")));
+    CHECK(fputs("more\n", stream) >= 0 && fclose(stream) == 0 && holds(NULL, "loose.txt", "loose\nmore\n"));
+    CHECK(lpak_remove(NULL, "loose.txt") == LPAK_OK && lpak_size("loose.txt") == 6);
+
+    /* A relative path starts at the working directory. */
+    mkdir("assets", 0777);
+    CHECK(chdir("assets") == 0 && lpak_size("hello.txt") == 12 && lpak_size("../assets/hello.txt") == 12);
+    CHECK(!lpak_exists("assets/hello.txt") && chdir("/") == 0 && lpak_exists("assets/hello.txt"));
     return 0;
 }

@@ -28,7 +28,7 @@ int main(void) {
     CHECK(lpak_mount(vfs, "none.lpak", &options, NULL) == LPAK_OK);
     FAILS(lpak_mount(vfs, "mods/cut.lpak", &options, NULL), LPAK_DAMAGED, "cut.lpak");
     FAILS(lpak_mount(vfs, "other.lpak", NULL, NULL), LPAK_NOT_FOUND, "other.lpak");
-    options.flags = 1u << 20;
+    options.flags = LPAK_VERIFY;
     FAILS(lpak_mount(vfs, "game.lpak", &options, NULL), LPAK_INVALID_INPUT, "flag");
 
     FAILS(lpak_save(vfs, "saves/1", "a", 1), LPAK_READ_ONLY, "home");

@@ -83,6 +83,13 @@ impl Arguments {
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let ((old, old_tree), (new, _)) = (arguments.side(&arguments.old)?, arguments.side(&arguments.new)?);
     let first_names = old.first().zip(new.first()).map(|(old, new)| format!("{} and {}", old.name, new.name));
+    let absent = Changes::absent_tops(&old, &new);
+    if arguments.base.join(&arguments.new).is_dir() && !absent.is_empty() {
+        output::warn(format_args!(
+            "NEW has no {}, so the patch deletes that; if OLD has several roots, pack NEW first and compare the packs",
+            absent.join(", ")
+        ));
+    }
     let Changes { added, changed, deleted, shares_a_name, patch } =
         Changes::between(&old, new, old_tree.as_ref().is_some_and(|tree| tree.ignores_case()))?;
     if let Some(names) = first_names.filter(|_| !shares_a_name) {

@@ -30,9 +30,13 @@ pub fn check(source: &Source, as_json: bool, out: &mut Output) -> Result<()> {
         }
         Err(cause) => problems.push(cause.to_string()),
     }
+    if matches!(source, Source::Path(path) if internal::gamedir_order(path, &[]).is_ok_and(|inside| !inside.is_empty()))
+    {
+        problems.push(format!("{}: the archives in it were not checked", source.path().display()));
+    }
     problems.iter().for_each(output::error);
     if as_json {
-        out.json(&serde_json::json!({"ok": problems.is_empty(), "archives": archives, "problems": problems}))?;
+        out.json(&serde_json::json!({"ok": problems.is_empty(), "archives_checked": archives, "problems": problems}))?;
     } else if problems.is_empty() {
         out.line(format_args!("{}: ok ({} checked)", source.path().display(), count(archives, "archive")))?;
     }

@@ -68,3 +68,9 @@ fn a_rename_that_changes_only_case_survives_ignorecase() {
     scratch.sh("lpak pack v -o base; mv v/Hero v/hero; mv v/Tex v/tex; lpak diff base v -o patch").ok();
     assert_eq!(scratch.sh("lpak ls p.index; lpak cat p.index v/Hero v/HERO v/Tex/a").ok(), "v/hero\nv/tex/a\n112");
 }
+
+#[test]
+fn a_folder_that_is_only_one_of_the_old_roots_is_a_warning() {
+    let scratch = Scratch::with(&[("assets/a", ""), ("music/b", "")]);
+    scratch.sh("lpak pack assets music; lpak diff game.lpak assets").ends(0, &["NEW has no music"]);
+}

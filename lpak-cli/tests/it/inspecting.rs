@@ -113,3 +113,8 @@ fn completions_the_man_page_and_the_shims_path() {
     assert_eq!(scratch.sh("lpak shim-path").ok().trim_end(), crate::SHIM);
     scratch.sh("$SHIM").ends(2, &["lpak run"]);
 }
+
+#[test]
+fn verify_does_not_pass_a_folder_whose_archives_it_did_not_open() {
+    Scratch::with(&[("site/cut.lpak", "LPAK")]).sh("lpak verify site").ends(1, &["--gamedir site", "not checked"]);
+}

@@ -26,7 +26,8 @@ fn sources_and_roots_can_be_given() {
     let script = "lpak run --pack game.lpak id1/mod.lpak -- cat assets/a; lpak run --gamedir id1 --root not/here cat not/here/assets/a
         cd id1; lpak run --index ../packs.index -- cat assets/a ../assets/a; lpak run --pack ../packs.index -- cat assets/a";
     assert_eq!(scratch.sh(script).ok(), "modmodpackedpackedpacked");
-    scratch.sh("cd id1; lpak run -- true").ends(1, &["packs.index"]);
+    scratch.sh("cd id1; lpak run -- true").ends(78, &["packs.index"]);
+    scratch.sh("lpak run --pack typo.lpak -- true").ends(78, &["typo.lpak"]);
     scratch.sh("lpak run -- no-such-program").ends(1, &["no-such-program"]);
     scratch
         .sh("echo gone.lpak >> bad.index; lpak run --index bad.index -- true")

@@ -12,6 +12,7 @@ pub use layer::Layer;
 pub use listing::Child;
 use lpak_format::name::ancestors;
 use lpak_format::{Key, Kind};
+use once_cell::race::OnceBox;
 pub(crate) use shortcut::Shortcut;
 
 use crate::error::error;
@@ -29,6 +30,7 @@ pub struct Tree {
     /// Stands as the source of the root, which every tree has.
     nothing: Layer,
     pub is_traced: bool,
+    pub(crate) places: OnceBox<Vec<std::path::PathBuf>>,
 }
 
 /// What a layer has under a name.
@@ -49,6 +51,7 @@ impl Tree {
             directory: LazyDirectory::new(&layers),
             nothing: Layer::new(Arc::new(Folder::default()), Default::default(), None),
             is_traced: crate::trace::trace_path().is_some(),
+            places: OnceBox::new(),
             layers,
             stack,
         }

@@ -54,6 +54,16 @@ fn a_changed_byte_in_the_padding_of_a_large_blob_is_found() {
 }
 
 #[test]
+fn a_large_blob_without_its_padding_is_found() {
+    let scratch = Scratch::default();
+    let mut pack = scratch.read(scratch.pack("pack", &[("big", noise(1, 65_537))]));
+    let size = pack.len() - 4080;
+    pack.truncate(size);
+    pack[16..24].copy_from_slice(&(size as u64).to_le_bytes());
+    mentions(mounted(with_header_crc(pack)).unwrap().verify().unwrap_err(), &["lacks its padding"]);
+}
+
+#[test]
 fn every_truncation_fails_to_mount() {
     for (kind, whole) in every_kind().into_iter().enumerate() {
         // Version 1 does not record its size, so its last padding may go.

@@ -87,6 +87,7 @@ fn a_script_can_be_kept_to_one_folder() {
     let script = vfs.writable_only_in("mods/x").unwrap();
     script.save("mods/x/state", "ok").unwrap();
     let attempts = [
+        script.set_home("./elsewhere"),
         script.save("mods/xy", ""),
         script.save("mods/x/../y", ""),
         script.rename("saves/1", "mods/x/1"),

@@ -81,6 +81,12 @@ fn only_packignore_governs_and_never_what_is_added_by_name() {
 }
 
 #[test]
+fn rules_that_end_in_cr_alone_are_an_error() {
+    let scratch = Scratch::with(&[("t/a", ""), (".packignore", "*.psd\r*.tmp\r")]);
+    mentions(pack(&scratch, &["t"], |_| {}).unwrap_err(), &[".packignore", "CR alone"]);
+}
+
+#[test]
 fn rules_in_another_encoding_are_an_error() {
     let scratch = Scratch::with(&[("t/a", "")]);
     for rules in [&b"\xff\xfea\0\n\0"[..], b"a\0\n\0", b"caf\xe9\n"] {

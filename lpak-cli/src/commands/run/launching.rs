@@ -14,6 +14,11 @@ use super::Arguments;
 use crate::output::{self, Status, bad_usage};
 use crate::{program, shim, source};
 
+fn misconfigured(cause: impl std::fmt::Display) -> anyhow::Error {
+    output::error(cause);
+    Status(MISCONFIGURED as u8).into()
+}
+
 impl Arguments {
     fn launch(&self) -> Result<Launch> {
         let (mut indexes, packs): (Vec<_>, Vec<_>) = self.pack.iter().cloned().partition(|path| source::is_index(path));
@@ -23,13 +28,16 @@ impl Arguments {
         indexes.extend(self.index.clone());
         if indexes.is_empty() && packs.is_empty() && self.gamedir.is_empty() {
             let default = env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()).unwrap_or("packs.index".into());
-            anyhow::ensure!(Path::new(&default).exists(), "there is no {} (use --index or --pack)", default.display());
+            if !Path::new(&default).exists() {
+                return Err(misconfigured(format_args!("there is no {} (use --index or --pack)", default.display())));
+            }
             indexes.push(default.into());
         }
         packs.iter().for_each(|path| source::hint_at_gamedir(path));
         let existing = |paths: &[PathBuf]| -> Result<Vec<PathBuf>> {
             let find = |path: &PathBuf| {
-                path.metadata().and_then(|_| absolute(path)).with_context(|| format!("cannot open {}", path.display()))
+                let found = path.metadata().and_then(|_| absolute(path));
+                found.map_err(|cause| misconfigured(format_args!("cannot open {}: {cause}", path.display())))
             };
             paths.iter().map(find).collect()
         };
@@ -46,10 +54,7 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let launch = arguments.launch()?;
-    let vfs = launch.mount().map_err(|cause| {
-        output::error(cause);
-        Status(MISCONFIGURED as u8)
-    })?;
+    let vfs = launch.mount().map_err(misconfigured)?;
     let shim = shim::find()?;
     let shim = preload_spelling(&shim).with_context(|| format!("cannot preload {}", shim.display()))?;
     let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
