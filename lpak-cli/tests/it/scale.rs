@@ -56,21 +56,15 @@ fn opening_a_million_entries_touches_only_a_few_pages() {
     (0..1_000_000).for_each(|number| _ = writer.add_bytes(&format!("{}/{number}", number % 1000), "x").unwrap());
     writer.write().unwrap();
     let faults = || -> u64 {
-        std::fs::read_to_string("/proc/thread-self/stat")
-            .unwrap()
-            .rsplit(')')
-            .next()
-            .unwrap()
-            .split(' ')
-            .nth(8)
-            .unwrap()
-            .parse()
-            .unwrap()
+        let status = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+        status.rsplit_once(')').unwrap().1.split(' ').nth(8).unwrap().parse().unwrap()
     };
-    let open_and_read = || lpak_reader::Pack::open(scratch.path("million.lpak")).unwrap().read("7/7007").unwrap().len();
-    // The first time also brings in the code.
-    open_and_read();
-    let before = faults();
-    assert_eq!(open_and_read(), 1);
-    assert!(faults() - before <= 8, "{} page faults", faults() - before);
+    let cost = |_| {
+        let before = faults();
+        assert_eq!(lpak_reader::Pack::open(scratch.path("million.lpak")).unwrap().read("7/7007").unwrap().len(), 1);
+        faults() - before
+    };
+    // The first try also brings in the code, and a fork in another test makes this thread's own memory fault.
+    let least = (0..20).map(cost).min().unwrap();
+    assert!(least <= 8, "{least} page faults");
 }
