@@ -84,10 +84,8 @@ impl Catalogue {
     }
 
     fn tree_of(&self, archives: &BTreeSet<String>) -> Result<Vfs> {
-        let names = Vfs::with_options(Options::new().ignore_case(self.ignore_case));
         let chosen = self.mounts.iter().filter(|(name, _)| archives.contains(name));
-        internal::mount_all(&names, chosen.map(|(_, mount)| mount.clone()))?;
-        Ok(names)
+        Ok(internal::mount_all(Options::new().ignore_case(self.ignore_case), chosen.map(|(_, mount)| mount.clone()))?)
     }
 
     /// `packages`, with each above those of them that it needs.

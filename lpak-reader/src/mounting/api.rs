@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::batch::Batch;
 use super::{IndexFile, Mount, MountId, MountInfo, Stack};
 use crate::{Error, Options, Result, Vfs, host};
 
@@ -102,10 +103,11 @@ pub fn mount_unchecked(vfs: &Vfs, mount: Mount) -> Result<MountId> {
     vfs.edit(|stack| stack.mount(mount, None))
 }
 
-/// Mounts each in turn, as one change.
-pub fn mount_all(vfs: &Vfs, mounts: impl IntoIterator<Item = Mount>) -> Result<()> {
-    vfs.edit(|stack| {
-        mounts.into_iter().try_for_each(|mount| stack.mount(mount, None).map(drop))?;
-        stack.check_bases(None)
-    })
+/// A tree of these mounts, lowest first.
+pub fn mount_all(options: Options, mounts: impl IntoIterator<Item = Mount>) -> Result<Vfs> {
+    let _bypass = host::bypass();
+    let mut stack = Stack { options, batch: Some(Batch::default()), ..Stack::default() };
+    mounts.into_iter().try_for_each(|mount| stack.mount(mount, None).map(drop))?;
+    stack.check_bases(None)?;
+    Ok(Vfs::over(Stack { batch: None, ..stack }))
 }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::batch::Batch;
 use super::mount::{Origin, Placement};
 use super::packages::{catalogue, parse_dependency};
 use super::stack::{MAX_SOURCES, too_many_sources};
@@ -182,12 +183,12 @@ impl IndexFile {
         for (number, folder) in &self.package_folders {
             stack.add_packages(folder).map_err(|cause| self.at_line(*number, cause))?;
         }
-        stack.catalogue = catalogue(&stack.package_folders).ok();
+        stack.batch = Some(Batch::new(catalogue(&stack.package_folders).ok()));
         for Listed { lines, mount } in &self.sources {
             let mounted = stack.mount(mount.clone(), None).and_then(|id| stack.check_bases(Some(id)));
             mounted.map_err(|cause| self.at_line(lines[0], cause))?;
         }
-        stack.catalogue = None;
+        stack.batch = None;
         if let Some((number, name)) = &self.home {
             let home = Home::locate(name, self.folder()).and_then(|path| Home::new(&path, self.home_first.is_some()));
             stack.home = Some(home.map_err(|cause| self.at_line(*number, cause))?);

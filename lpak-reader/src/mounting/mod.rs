@@ -1,6 +1,7 @@
 //! What is mounted, in what order, and how that changes.
 
 mod api;
+mod batch;
 mod gamedir;
 mod index_file;
 mod mount;

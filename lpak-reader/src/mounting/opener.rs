@@ -55,12 +55,7 @@ impl<'a> Opener<'a> {
         if !found.is_file() {
             return Err(error(ErrorKind::Unsupported, "it is not a regular file or a folder"));
         }
-        let stamp = Some(Stamp::of(found));
-        let mut open = self.stack.mounts.iter().flat_map(|mounted| &mounted.layers);
-        let is_unchanged = |layer: &&Arc<Layer>| {
-            layer.archive().is_some_and(|old| old.stamp == stamp) && layer.path().file_name() == path.file_name()
-        };
-        match open.find(is_unchanged) {
+        match self.stack.find_layer(path, Some(Stamp::of(found)), |_| true) {
             Some(layer) => Ok(layer.source.clone()),
             None => Ok(Arc::new(Archive::open(path, &self.stack.options)?)),
         }

@@ -112,7 +112,8 @@ pub(super) fn catalogue(folders: &[PathBuf]) -> Result<Arc<Catalogue>> {
 }
 
 pub(super) fn mount(opener: &mut Opener<'_>, name: &str, version: Option<&str>) -> Result<()> {
-    let catalogue = opener.stack.catalogue.clone().map_or_else(|| catalogue(&opener.stack.package_folders), Ok)?;
+    let known = opener.stack.batch.as_ref().and_then(|batch| batch.catalogue.clone());
+    let catalogue = known.map_or_else(|| catalogue(&opener.stack.package_folders), Ok)?;
     let (numbers, layers, needs, chain) = Default::default();
     let mut resolver = Resolver { opener, catalogue: &catalogue, numbers, layers, needs, chain };
     if resolver.visit(name, version)?.is_some() {
@@ -193,9 +194,9 @@ impl Resolver<'_, '_> {
         let placement = &self.opener.mount.placement;
         let same_source =
             |old: &Layer| Arc::ptr_eq(&old.source, &source) || (old.archive().is_none() && old.path() == path);
-        let mut mounted = self.opener.stack.mounts.iter().flat_map(|mounted| &mounted.layers);
+        let is_it = |old: &Layer| same_source(old) && old.package == package && old.placement == *placement;
         let old =
-            mounted.find(|old| same_source(old) && old.package == package && old.placement == *placement).cloned();
+            self.opener.stack.find_layer(path, source.as_archive().and_then(|archive| archive.stamp), is_it).cloned();
         Ok(old.unwrap_or_else(|| Arc::new(Layer::new(source, placement.clone(), package))))
     }
 }

@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::batch::Batch;
 use super::mount::Origin;
 use super::opener::Opener;
-use super::packages::Catalogue;
 use super::{Mount, MountId, MountInfo};
 use crate::error::error;
 use crate::home::Home;
@@ -19,6 +19,26 @@ pub(super) fn too_many_sources() -> Error {
     error(ErrorKind::TooLarge, "past the limit of 16,384 sources in one tree")
 }
 
+/// What the limits count.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    sources: usize,
+    /// A package counts here for each mount that needs it.
+    uses: usize,
+}
+
+impl Tally {
+    fn check(self) -> Result<()> {
+        match self {
+            _ if self.sources > MAX_SOURCES => Err(too_many_sources()),
+            _ if self.uses > 16 * MAX_SOURCES => {
+                Err(error(ErrorKind::TooLarge, "past the limit of 262,144 dependencies of all mounts together"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 /// Everything that makes up a tree. Cheap to clone, so that a change that fails changes nothing.
 #[derive(Clone, Default)]
 pub(crate) struct Stack {
@@ -26,8 +46,8 @@ pub(crate) struct Stack {
     /// Lowest first.
     pub(super) mounts: Vec<Arc<Mounted>>,
     pub(super) package_folders: Vec<PathBuf>,
-    /// What is in those folders, while an index mounts. At other times each mount looks afresh.
-    pub(super) catalogue: Option<Arc<Catalogue>>,
+    /// Set while an index mounts.
+    pub(super) batch: Option<Batch>,
     pub(crate) home: Option<Home>,
     pub(crate) roots: Vec<PathBuf>,
     /// Where the tree appears if there is no root.
@@ -104,19 +124,41 @@ impl Stack {
         let path = given.map(std::path::absolute).transpose()?;
         let found = given.map(metadata_if_present).transpose()?.flatten();
         let stamp = found.as_ref().map(Stamp::of);
-        if let Some(old) = self.mounts.iter().find(|old| old.repeats(&mount, path.as_deref(), stamp.as_ref())) {
+        let is_first = self.batch.as_mut().is_some_and(|batch| batch.is_first(&mount, stamp));
+        let mut earlier = self.mounts.iter().take_while(|_| !is_first);
+        if let Some(old) = earlier.find(|old| old.repeats(&mount, path.as_deref(), stamp.as_ref())) {
             let (id, is_replaced) = (old.id, old.stamp != stamp && found.as_ref().is_some_and(|new| new.is_file()));
             return if is_replaced { self.refresh(id).map(|()| id) } else { Ok(id) };
         }
         let Opener { layers, warnings, skipped, .. } = Opener::open(self, &mount, given.zip(found.as_ref()))?;
-        let count: usize = self.mounts.iter().map(|mounted| mounted.layers.len().max(1)).sum();
-        if count + layers.len().max(1) > MAX_SOURCES {
-            return Err(too_many_sources());
+        if let Some(batch) = &mut self.batch {
+            batch.tally.sources += batch.add(&layers);
+            batch.tally.uses += layers.len().max(1);
         }
         let id = MountId(NEXT_ID.fetch_add(1, Relaxed) as u64);
         let position = below.and_then(|below| self.position(below)).unwrap_or(self.mounts.len());
         self.mounts.insert(position, Arc::new(Mounted { id, mount, path, stamp, layers, warnings, skipped }));
-        Ok(id)
+        self.tally().check().map(|()| id)
+    }
+
+    fn tally(&self) -> Tally {
+        let uses = || self.mounts.iter().map(|mounted| mounted.layers.len().max(1)).sum();
+        self.batch.as_ref().map_or_else(|| Tally { sources: self.layers().count(), uses: uses() }, |batch| batch.tally)
+    }
+
+    /// A mounted layer that passes `test`, among those with this file name and stamp.
+    pub(super) fn find_layer(
+        &self,
+        path: &Path,
+        stamp: Option<Stamp>,
+        test: impl Fn(&Layer) -> bool,
+    ) -> Option<&Arc<Layer>> {
+        let fits =
+            |layer: &&Arc<Layer>| layer.stamp() == stamp && layer.path().file_name() == path.file_name() && test(layer);
+        match &self.batch {
+            Some(batch) => batch.layers_like(path, stamp).iter().find(fits),
+            None => self.mounts.iter().flat_map(|mounted| &mounted.layers).find(fits),
+        }
     }
 
     fn position(&self, id: MountId) -> Option<usize> {
@@ -144,7 +186,7 @@ impl Stack {
         let stamp = std::fs::metadata(path).ok().as_ref().map(Stamp::of);
         let absolute = std::path::absolute(path).unwrap_or_default();
         let is_it = |layer: &Arc<Layer>| {
-            let own = layer.archive().and_then(|archive| archive.stamp);
+            let own = layer.stamp();
             [path, &absolute].contains(&layer.path())
                 || (own.zip(stamp).is_some_and(|(own, other)| own.is_same_file(&other))
                     && is_one_name(layer.path(), path))

@@ -2,7 +2,7 @@ use std::fs::Metadata;
 use std::time::SystemTime;
 
 /// Tells one file from another, and a file from its earlier self.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     /// Device and inode, where the system has them.
     identity: Option<(u64, u64)>,

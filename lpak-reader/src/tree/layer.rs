@@ -9,7 +9,7 @@ use lpak_format::{Key, Kind};
 
 use crate::Result;
 use crate::mounting::{Package, Placement};
-use crate::source::{Archive, Node, Place, Source};
+use crate::source::{Archive, Node, Place, Source, Stamp};
 
 pub struct Layer {
     pub(crate) source: Arc<dyn Source>,
@@ -40,6 +40,10 @@ impl Layer {
     #[inline]
     pub fn archive(&self) -> Option<&Archive> {
         self.source.as_archive()
+    }
+
+    pub(crate) fn stamp(&self) -> Option<Stamp> {
+        self.archive()?.stamp
     }
 
     pub fn is_package(&self) -> bool {

@@ -92,3 +92,15 @@ fn versions_are_ordered_as_dpkg_orders_them() {
         assert!(ran.status.success(), "{a} {relation} {b}");
     }
 }
+
+#[test]
+fn a_shared_dependency_counts_as_one_source() {
+    let scratch = Scratch::default();
+    let shared: String = (0..130).map(|number| format!("shared{number}\n")).collect();
+    for number in 0..130 {
+        scratch.write(format!("pkg/shared{number}_1.pk3"), lpak_testing::zip(&[("a", "")]));
+        scratch.write(format!("pkg/map{number}_1.pk3dir/DEPS"), &shared);
+    }
+    let maps: String = (0..130).map(|number| format!("package map{number}\n")).collect();
+    assert_eq!(from_index(&scratch, &format!("packages pkg\n{maps}")).unwrap().mounts().len(), 260);
+}

@@ -1,0 +1,53 @@
+//! What is remembered while many sources mount as one change, so that each does not search all the earlier ones.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Mount;
+use super::packages::Catalogue;
+use super::stack::Tally;
+use crate::source::Stamp;
+use crate::tree::Layer;
+
+#[derive(Clone, Default)]
+pub(super) struct Batch {
+    /// What is in the package folders. Outside a batch, each mount looks afresh.
+    pub(super) catalogue: Option<Arc<Catalogue>>,
+    pub(super) tally: Tally,
+    origins: HashSet<Result<Stamp, String>>,
+    layers: HashMap<(OsString, Option<Stamp>), Vec<Arc<Layer>>>,
+}
+
+fn key(path: &Path, stamp: Option<Stamp>) -> (OsString, Option<Stamp>) {
+    (path.file_name().unwrap_or_default().into(), stamp)
+}
+
+impl Batch {
+    pub(super) fn new(catalogue: Option<Arc<Catalogue>>) -> Batch {
+        Batch { catalogue, ..Batch::default() }
+    }
+
+    /// Notes the mount. If it is the first of its file or name, it cannot repeat another.
+    pub(super) fn is_first(&mut self, mount: &Mount, stamp: Option<Stamp>) -> bool {
+        self.origins.insert(stamp.ok_or_else(|| mount.label()))
+    }
+
+    /// Returns how many of the layers are new.
+    pub(super) fn add(&mut self, layers: &[Arc<Layer>]) -> usize {
+        let is_new = |layer: &&Arc<Layer>| {
+            let alike = self.layers.entry(key(layer.path(), layer.stamp())).or_default();
+            let is_new = !layer.is_package() || !alike.iter().any(|old| Arc::ptr_eq(old, layer));
+            if is_new {
+                alike.push((*layer).clone());
+            }
+            is_new
+        };
+        layers.iter().filter(is_new).count()
+    }
+
+    pub(super) fn layers_like(&self, path: &Path, stamp: Option<Stamp>) -> &[Arc<Layer>] {
+        self.layers.get(&key(path, stamp)).map_or(&[], Vec::as_slice)
+    }
+}
