@@ -21,3 +21,12 @@ pub fn find() -> Result<PathBuf> {
         )
     })
 }
+
+/// A path to the shim that `LD_PRELOAD` can hold.
+pub fn to_preload() -> Result<PathBuf> {
+    let shim = find()?;
+    #[cfg(has_shim)]
+    let shim =
+        lpak_reader::internal::preload_spelling(&shim).with_context(|| format!("cannot preload {}", shim.display()))?;
+    Ok(shim)
+}

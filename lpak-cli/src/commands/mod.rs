@@ -72,7 +72,9 @@ impl Command {
             Command::Bundle(arguments) => bundle::run(arguments, out),
             Command::Publish(arguments) => publish::run(arguments, out),
             Command::Fetch(arguments) => fetch::run(arguments, out),
-            Command::ShimPath => out.bytes(&[crate::shim::find()?.as_os_str().as_encoded_bytes(), b"\n"].concat()),
+            Command::ShimPath => {
+                out.bytes(&[crate::shim::to_preload()?.as_os_str().as_encoded_bytes(), b"\n"].concat())
+            }
             Command::Completions { shell } => manual::completions(shell, out),
             Command::Man => manual::man_page(out),
             #[cfg(has_shim)]

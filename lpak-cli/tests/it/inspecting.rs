@@ -110,7 +110,7 @@ fn completions_the_man_page_and_the_shims_path() {
     let scratch = Scratch::default();
     mentions(scratch.sh("lpak completions bash").ok(), &["--gamedir"]);
     mentions(scratch.sh("lpak man").ok(), &[".TH lpak", "LPAK FETCH", "mirror"]);
-    assert_eq!(scratch.sh("lpak shim-path").ok().trim_end(), crate::SHIM);
+    scratch.sh("test $(lpak shim-path) -ef $SHIM").ok();
     scratch.sh("$SHIM").ends(2, &["lpak run"]);
 }
 

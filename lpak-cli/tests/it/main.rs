@@ -16,7 +16,6 @@ mod shim;
 use lpak_testing::{Ran, Scratch, run};
 
 const LPAK: &str = env!("CARGO_BIN_EXE_lpak");
-const SHIM: &str = env!("CARGO_BIN_EXE_lpak-shim");
 
 trait Shell {
     /// Runs a script in which `lpak` is a command, `$SHIM` is the shim, and `$TESTS` holds the C sources.
@@ -30,12 +29,15 @@ trait Shell {
 
 impl Shell for Scratch {
     fn sh(&self, script: &str) -> Ran {
-        let path = format!("{}:{}", LPAK.strip_suffix("/lpak").unwrap(), std::env::var("PATH").unwrap());
-        let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/c");
+        // Through links, because scripts and LD_PRELOAD would split a checkout's path at its spaces.
+        let links = Scratch::default();
+        links.link("built", LPAK.strip_suffix("/lpak").unwrap());
+        links.link("tests", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/c"));
+        let path = format!("{}:{}", links.path("built").display(), std::env::var("PATH").unwrap());
         run(self.command("timeout").args(["-k1", "300", "sh", "-ec", script]).envs([
-            ("PATH", &*path),
-            ("SHIM", SHIM),
-            ("TESTS", tests),
+            ("PATH", path.into()),
+            ("SHIM", links.path("built/lpak-shim")),
+            ("TESTS", links.path("tests")),
         ]))
     }
 }

@@ -6,9 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use lpak_reader::Vfs;
-use lpak_reader::internal::{Launch, MISCONFIGURED, TREE_VARIABLE, preload_spelling};
+use lpak_reader::internal::{Launch, MISCONFIGURED, TREE_VARIABLE};
 
 use super::Arguments;
 use crate::output::{self, Status, bad_usage};
@@ -55,8 +55,7 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let launch = arguments.launch()?;
     let vfs = launch.mount().map_err(misconfigured)?;
-    let shim = shim::find()?;
-    let shim = preload_spelling(&shim).with_context(|| format!("cannot preload {}", shim.display()))?;
+    let shim = shim::to_preload()?;
     let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
     preload.push(if preload.is_empty() { "" } else { ":" });
     preload.push(shim);
