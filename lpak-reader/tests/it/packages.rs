@@ -102,5 +102,5 @@ fn a_shared_dependency_counts_as_one_source() {
         scratch.write(format!("pkg/map{number}_1.pk3dir/DEPS"), &shared);
     }
     let maps: String = (0..130).map(|number| format!("package map{number}\n")).collect();
-    assert_eq!(from_index(&scratch, &format!("packages pkg\n{maps}")).unwrap().mounts().len(), 260);
+    assert_eq!(from_index(&scratch, format!("packages pkg\n{maps}")).unwrap().mounts().len(), 260);
 }
