@@ -34,17 +34,16 @@ impl Batch {
         self.origins.insert(stamp.ok_or_else(|| mount.label()))
     }
 
-    /// Returns how many of the layers are new.
-    pub(super) fn add(&mut self, layers: &[Arc<Layer>]) -> usize {
-        let is_new = |layer: &&Arc<Layer>| {
+    /// Notes and counts one mount's layers.
+    pub(super) fn add(&mut self, layers: &[Arc<Layer>]) {
+        self.tally.uses += layers.len().max(1);
+        for layer in layers {
             let alike = self.layers.entry(key(layer.path(), layer.stamp())).or_default();
-            let is_new = !layer.is_package() || !alike.iter().any(|old| Arc::ptr_eq(old, layer));
-            if is_new {
-                alike.push((*layer).clone());
+            if !layer.is_package() || !alike.iter().any(|old| Arc::ptr_eq(old, layer)) {
+                alike.push(layer.clone());
+                self.tally.sources += 1;
             }
-            is_new
-        };
-        layers.iter().filter(is_new).count()
+        }
     }
 
     pub(super) fn layers_like(&self, path: &Path, stamp: Option<Stamp>) -> &[Arc<Layer>] {

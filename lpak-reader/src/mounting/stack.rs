@@ -14,6 +14,7 @@ use crate::tree::Layer;
 use crate::{Error, ErrorKind, Options, Result};
 
 pub const MAX_SOURCES: usize = 16384;
+const MAX_USES: usize = 262_144;
 
 pub(super) fn too_many_sources() -> Error {
     error(ErrorKind::TooLarge, "past the limit of 16,384 sources in one tree")
@@ -22,20 +23,20 @@ pub(super) fn too_many_sources() -> Error {
 /// What the limits count.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
-    sources: usize,
+    pub(super) sources: usize,
     /// A package counts here for each mount that needs it.
-    uses: usize,
+    pub(super) uses: usize,
 }
 
 impl Tally {
     fn check(self) -> Result<()> {
-        match self {
-            _ if self.sources > MAX_SOURCES => Err(too_many_sources()),
-            _ if self.uses > 16 * MAX_SOURCES => {
-                Err(error(ErrorKind::TooLarge, "past the limit of 262,144 dependencies of all mounts together"))
-            }
-            _ => Ok(()),
+        if self.sources > MAX_SOURCES {
+            return Err(too_many_sources());
         }
+        if self.uses > MAX_USES {
+            return Err(error(ErrorKind::TooLarge, "past the limit of 262,144 dependencies of all mounts together"));
+        }
+        Ok(())
     }
 }
 
@@ -46,7 +47,7 @@ pub(crate) struct Stack {
     /// Lowest first.
     pub(super) mounts: Vec<Arc<Mounted>>,
     pub(super) package_folders: Vec<PathBuf>,
-    /// Set while an index mounts.
+    /// Set while a new tree mounts its sources.
     pub(super) batch: Option<Batch>,
     pub(crate) home: Option<Home>,
     pub(crate) roots: Vec<PathBuf>,
@@ -125,15 +126,15 @@ impl Stack {
         let found = given.map(metadata_if_present).transpose()?.flatten();
         let stamp = found.as_ref().map(Stamp::of);
         let is_first = self.batch.as_mut().is_some_and(|batch| batch.is_first(&mount, stamp));
-        let mut earlier = self.mounts.iter().take_while(|_| !is_first);
-        if let Some(old) = earlier.find(|old| old.repeats(&mount, path.as_deref(), stamp.as_ref())) {
+        if !is_first
+            && let Some(old) = self.mounts.iter().find(|old| old.repeats(&mount, path.as_deref(), stamp.as_ref()))
+        {
             let (id, is_replaced) = (old.id, old.stamp != stamp && found.as_ref().is_some_and(|new| new.is_file()));
             return if is_replaced { self.refresh(id).map(|()| id) } else { Ok(id) };
         }
         let Opener { layers, warnings, skipped, .. } = Opener::open(self, &mount, given.zip(found.as_ref()))?;
         if let Some(batch) = &mut self.batch {
-            batch.tally.sources += batch.add(&layers);
-            batch.tally.uses += layers.len().max(1);
+            batch.add(&layers);
         }
         let id = MountId(NEXT_ID.fetch_add(1, Relaxed) as u64);
         let position = below.and_then(|below| self.position(below)).unwrap_or(self.mounts.len());

@@ -93,14 +93,29 @@ fn versions_are_ordered_as_dpkg_orders_them() {
     }
 }
 
+/// An index of `maps` packages that each need the same `shared` others.
+fn maps_that_share(scratch: &Scratch, maps: usize, shared: usize) -> String {
+    for number in 0..shared {
+        scratch.write(format!("pkg/shared{number}_1.pk3"), zip(&[("a", "")]));
+    }
+    let needs: String = (0..shared).map(|number| format!("shared{number}\n")).collect();
+    let mut index = String::from("packages pkg\n");
+    for number in 0..maps {
+        scratch.write(format!("pkg/map{number}_1.pk3dir/DEPS"), &needs);
+        index += &format!("package map{number}\n");
+    }
+    index
+}
+
 #[test]
 fn a_shared_dependency_counts_as_one_source() {
     let scratch = Scratch::default();
-    let shared: String = (0..130).map(|number| format!("shared{number}\n")).collect();
-    for number in 0..130 {
-        scratch.write(format!("pkg/shared{number}_1.pk3"), lpak_testing::zip(&[("a", "")]));
-        scratch.write(format!("pkg/map{number}_1.pk3dir/DEPS"), &shared);
-    }
-    let maps: String = (0..130).map(|number| format!("package map{number}\n")).collect();
-    assert_eq!(from_index(&scratch, format!("packages pkg\n{maps}")).unwrap().mounts().len(), 260);
+    assert_eq!(from_index(&scratch, maps_that_share(&scratch, 130, 130)).unwrap().mounts().len(), 260);
+}
+
+#[test]
+fn the_first_mount_past_the_limit_of_dependencies_is_refused() {
+    let scratch = Scratch::default();
+    let refusal = from_index(&scratch, maps_that_share(&scratch, 513, 511)).unwrap_err().to_string();
+    mentions(&refusal, &["map512", "262,144 dependencies"]);
 }
