@@ -1,6 +1,6 @@
 #![no_main]
 
-use lpak_reader::internal::IndexFile;
+use lpak_reader::unstable::mounting::IndexFile;
 
 // Only parsed: mounting would open whatever paths the fuzzer made up.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,11 +1,10 @@
 //! Arguments as C passes them. Only C makes values of these types, so they hold what `lpak.h` says they do.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 
-use lpak_reader::internal::error;
-use lpak_reader::{ErrorKind, Result, Vfs};
+use lpak_reader::unstable::error;
+use lpak_reader::{ErrorKind, Result};
 
 use crate::errors::invalid;
 
@@ -43,11 +42,6 @@ impl Text {
 
 pub fn required<T>(pointer: Option<T>) -> Result<T> {
     pointer.ok_or_else(|| invalid("a required argument is NULL"))
-}
-
-/// The caller's own tree, or the process-wide one.
-pub fn tree(vfs: Option<&Vfs>) -> Result<Cow<'_, Vfs>> {
-    vfs.map_or_else(|| lpak_reader::global().map(Cow::Owned), |own| Ok(Cow::Borrowed(own)))
 }
 
 /// # Safety

@@ -5,74 +5,64 @@ use std::io;
 use std::path::Path;
 
 use libc::FILE;
-use lpak_reader::internal::{Keep, error, open_packed, path_to_write};
-use lpak_reader::{Error, ErrorKind, Result, fs};
+use lpak_reader::unstable::error;
+use lpak_reader::unstable::process::{open_to_read, open_to_write};
+use lpak_reader::{ErrorKind, Result, fs};
 
 use crate::arguments::Text;
-use crate::errors::{attempt, count};
+use crate::errors::{attempt, count, with_errno};
 use crate::file_stream;
+use crate::host::unhooked;
+use crate::open_mode::{change_of, flags_of};
 
-fn plain_fopen(path: &CStr, mode: &CStr) -> io::Result<*mut FILE> {
-    // SAFETY: both are C strings.
-    let stream = unsafe { libc::fopen(path.as_ptr(), mode.as_ptr()) };
-    if stream.is_null() { Err(io::Error::last_os_error()) } else { Ok(stream) }
-}
+/// An open stream, which is closed unless it is given to the caller.
+struct Stream(*mut FILE);
 
-fn open(path: &Path, raw_path: &CStr, mode: &CStr) -> Result<*mut FILE> {
-    let letters = mode.to_bytes().split(|letter| *letter == b',').next().unwrap_or_default();
-    if letters.starts_with(b"r") && !letters.contains(&b'+') {
-        return match open_packed(path, file_stream::over, || plain_fopen(raw_path, mode)) {
-            // fopen opens a folder.
-            Err(cause) if cause.kind() == io::ErrorKind::IsADirectory => {
-                Ok(plain_fopen(raw_path, mode).map_err(|_| cause)?)
-            }
-            opened => Ok(opened?),
-        };
+impl Stream {
+    fn open(path: &Path, mode: &CStr) -> io::Result<Stream> {
+        let path = CString::new(path.as_os_str().as_encoded_bytes())?;
+        // SAFETY: both are C strings.
+        let stream = unsafe { libc::fopen(path.as_ptr(), mode.as_ptr()) };
+        if stream.is_null() { Err(io::Error::last_os_error()) } else { Ok(Stream(stream)) }
     }
-    let keep = if letters.starts_with(b"w") && !letters.contains(&b'x') { Keep::Nothing } else { Keep::Contents };
-    let in_home =
-        path_to_write(path, keep)?.and_then(|path| CString::new(path.into_os_string().into_encoded_bytes()).ok());
-    Ok(plain_fopen(in_home.as_deref().unwrap_or(raw_path), mode)?)
-}
 
-fn set_errno(cause: &Error) {
-    let code = cause.raw_os_error().filter(|_| cfg!(unix)).unwrap_or(match cause.kind() {
-        ErrorKind::NotFound => libc::ENOENT,
-        ErrorKind::IsADirectory => libc::EISDIR,
-        ErrorKind::NotADirectory => libc::ENOTDIR,
-        ErrorKind::ReadOnly => libc::EROFS,
-        ErrorKind::InvalidInput | ErrorKind::InvalidName => libc::EINVAL,
-        _ => libc::EIO,
-    });
-    unsafe extern "C" {
-        #[cfg_attr(target_os = "linux", link_name = "__errno_location")]
-        #[cfg_attr(target_os = "android", link_name = "__errno")]
-        #[cfg_attr(any(target_vendor = "apple", target_os = "freebsd"), link_name = "__error")]
-        #[cfg_attr(windows, link_name = "_errno")]
-        fn errno_location() -> *mut c_int;
+    fn give(self) -> *mut FILE {
+        std::mem::ManuallyDrop::new(self).0
     }
-    // SAFETY: the C library gives every thread a valid errno.
-    unsafe { *errno_location() = code };
 }
 
-/// As [`attempt`], and a failure sets errno too.
-pub fn with_errno<T>(call: impl FnOnce() -> Result<T>) -> Option<T> {
-    attempt(call).inspect_err(set_errno).ok()
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: it is open, and no one else has it.
+        unsafe { libc::fclose(self.0) };
+    }
+}
+
+fn open(path: &Path, mode: &CStr) -> Result<Stream> {
+    let on_disk = |path: &Path| Stream::open(path, mode);
+    if let Some(change) = change_of(flags_of(mode.to_bytes()).ok_or(io::Error::from_raw_os_error(libc::EINVAL))?) {
+        return open_to_write(path, change, on_disk);
+    }
+    match open_to_read(path, |file| file_stream::over(file).map(Stream), on_disk) {
+        // fopen opens a folder.
+        Err(cause) if cause.kind() == io::ErrorKind::IsADirectory => Ok(on_disk(path).map_err(|_| cause)?),
+        opened => Ok(opened?),
+    }
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_fopen(path: Text, mode: Text) -> *mut FILE {
-    with_errno(|| open(path.path()?, path.raw()?, mode.raw()?)).unwrap_or_default()
+    with_errno(|| unhooked(|| open(path.path()?, mode.raw()?))).map(Stream::give).unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_exists(path: Text) -> c_int {
-    attempt(|| Ok(fs::exists(path.path()?)?)).unwrap_or(false).into()
+    attempt(|| unhooked(|| Ok(fs::exists(path.path()?)?))).unwrap_or(false).into()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_size(path: Text) -> i64 {
-    count(|| match fs::metadata(path.path()?)? {
+    count(|| match unhooked(|| Ok(fs::metadata(path.path()?)?))? {
         found if found.is_dir() => {
             Err(error(ErrorKind::IsADirectory, format_args!("{} is a folder", path.path()?.display())))
         }

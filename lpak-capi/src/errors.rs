@@ -2,10 +2,11 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lpak_reader::internal::error;
+use lpak_reader::unstable::error;
 use lpak_reader::{Error, ErrorKind, Result};
 
-use crate::uncancelled;
+use crate::cancellation::uncancelled;
+use crate::errno;
 
 thread_local! {
     static LAST: RefCell<(c_int, CString)> = RefCell::default();
@@ -40,6 +41,11 @@ pub fn attempt<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
             last.replace((code_of(cause.kind()), CString::new(cause.to_string()).unwrap_or_default()))
         });
     })
+}
+
+/// As [`attempt`], and a failure sets errno too.
+pub fn with_errno<T>(call: impl FnOnce() -> Result<T>) -> Option<T> {
+    attempt(call).inspect_err(|cause| errno::set(errno::of(cause).unwrap_or(libc::EIO))).ok()
 }
 
 pub fn status(call: impl FnOnce() -> Result<()>) -> c_int {

@@ -11,11 +11,12 @@ mod callbacks {
 
     use lpak_reader::File;
 
-    use crate::drop_in::with_errno;
+    use crate::cancellation::uncancelled;
+    use crate::errors::with_errno;
     use crate::reading;
 
     pub extern "C" fn close(file: Option<Box<File>>) -> c_int {
-        crate::uncancelled(|| drop(file));
+        uncancelled(|| drop(file));
         0
     }
 

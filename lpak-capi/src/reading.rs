@@ -2,11 +2,13 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::mem::MaybeUninit;
 
-use lpak_reader::internal::error;
+use lpak_reader::unstable::error;
 use lpak_reader::{Bytes, ErrorKind, File, Metadata, Result, Vfs};
 
-use crate::arguments::{Text, required, tree};
+use crate::arguments::{Text, required};
+use crate::cancellation::uncancelled;
 use crate::errors::{boxed, count, invalid, status};
+use crate::host::reading;
 
 #[repr(C)]
 pub struct Borrowed {
@@ -56,7 +58,7 @@ fn visit_all(
 pub extern "C" fn lpak_read(vfs: Option<&Vfs>, name: Text, out: Option<&mut MaybeUninit<Borrowed>>) -> c_int {
     status(|| {
         let out = required(out)?.write(NOTHING);
-        let bytes = tree(vfs)?.read(name.name()?)?;
+        let bytes = reading(vfs, |vfs| vfs.read(name.name()?))?;
         *out = Borrowed { data: bytes.as_ptr(), size: bytes.len(), owner: Some(Box::new(bytes)) };
         Ok(())
     })
@@ -69,12 +71,12 @@ pub extern "C" fn lpak_release(bytes: Option<&mut Borrowed>) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_open(vfs: Option<&Vfs>, name: Text) -> Option<Box<File>> {
-    boxed(|| tree(vfs)?.open(name.name()?))
+    boxed(|| reading(vfs, |vfs| vfs.open(name.name()?)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_close(stream: Option<Box<File>>) {
-    crate::uncancelled(|| drop(stream));
+    uncancelled(|| drop(stream));
 }
 
 /// Reads until `buffer` is full or the file ends.
@@ -133,7 +135,7 @@ pub extern "C" fn lpak_stream_size(stream: Option<&File>) -> i64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_stat(vfs: Option<&Vfs>, name: Text, out: Option<&mut MaybeUninit<Info>>) -> c_int {
     status(|| {
-        required(out)?.write(tree(vfs)?.metadata(name.name()?)?.into());
+        required(out)?.write(reading(vfs, |vfs| vfs.metadata(name.name()?))?.into());
         Ok(())
     })
 }
@@ -142,7 +144,9 @@ pub extern "C" fn lpak_stat(vfs: Option<&Vfs>, name: Text, out: Option<&mut Mayb
 pub extern "C" fn lpak_list(vfs: Option<&Vfs>, folder: Text, visit: Visitor, context: *mut c_void) -> c_int {
     status(|| {
         visit_all(
-            tree(vfs)?.read_dir(folder.name()?)?.iter().map(|entry| (entry.name().into(), Some(entry.metadata()))),
+            reading(vfs, |vfs| vfs.read_dir(folder.name()?))?
+                .iter()
+                .map(|entry| (entry.name().into(), Some(entry.metadata()))),
             visit,
             context,
         )
@@ -152,7 +156,7 @@ pub extern "C" fn lpak_list(vfs: Option<&Vfs>, folder: Text, visit: Visitor, con
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_which(vfs: Option<&Vfs>, name: Text, visit: Visitor, context: *mut c_void) -> c_int {
     status(|| {
-        let providers = tree(vfs)?.which(name.name()?)?;
+        let providers = reading(vfs, |vfs| vfs.which(name.name()?))?;
         if providers.is_empty() {
             return Err(error(ErrorKind::NotFound, format_args!("no source has {}", name.name()?)));
         }
@@ -168,10 +172,16 @@ pub extern "C" fn lpak_which(vfs: Option<&Vfs>, name: Text, visit: Visitor, cont
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_warnings(vfs: Option<&Vfs>, visit: Visitor, context: *mut c_void) -> c_int {
-    status(|| visit_all(tree(vfs)?.warnings().into_iter().map(|warning| (warning.into(), None)), visit, context))
+    status(|| {
+        visit_all(
+            reading(vfs, |vfs| Ok(vfs.warnings()))?.into_iter().map(|warning| (warning.into(), None)),
+            visit,
+            context,
+        )
+    })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_prefetch(vfs: Option<&Vfs>, name: Text) -> c_int {
-    status(|| tree(vfs)?.prefetch(name.name()?))
+    status(|| reading(vfs, |vfs| vfs.prefetch(name.name()?)))
 }

@@ -2,8 +2,9 @@ use std::ffi::{c_int, c_uint, c_void};
 
 use lpak_reader::{Mount, MountId, Options, Result, Vfs};
 
-use crate::arguments::{Text, bytes, tree};
+use crate::arguments::{Text, bytes};
 use crate::errors::{boxed, invalid, status};
+use crate::host::{mounting, unhooked};
 
 const IGNORE_CASE: c_uint = 1;
 const VERIFY: c_uint = 2;
@@ -38,7 +39,7 @@ fn mount(vfs: Option<&Vfs>, mut mount: Mount, options: Option<&MountOptions>, id
         mount = if options.flags & OPTIONAL != 0 { mount.optional() } else { mount };
         mount = if options.flags & EMPTY_DELETES != 0 { mount.empty_deletes() } else { mount };
     }
-    let mounted = tree(vfs)?.mount(mount)?;
+    let mounted = mounting(vfs, |vfs| vfs.mount(mount))?;
     id.into_iter().for_each(|id| *id = mounted.0);
     Ok(())
 }
@@ -50,7 +51,11 @@ pub extern "C" fn lpak_vfs_new(index: Text, flags: c_uint, max_file_size: u64) -
         let options =
             Options::new().ignore_case(has(IGNORE_CASE)).verify(has(VERIFY)).confine_links(has(CONFINE_LINKS));
         let options = if max_file_size == 0 { options } else { options.max_file_size(max_file_size) };
-        if index.raw().is_ok() { Vfs::from_index_with(index.path()?, options) } else { Ok(Vfs::with_options(options)) }
+        if index.raw().is_ok() {
+            unhooked(|| Vfs::from_index_with(index.path()?, options))
+        } else {
+            Ok(Vfs::with_options(options))
+        }
     })
 }
 
@@ -99,31 +104,25 @@ pub unsafe extern "C" fn lpak_mount_memory(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_add_packages(vfs: Option<&Vfs>, folder: Text) -> c_int {
-    status(|| tree(vfs)?.add_packages(folder.path()?))
+    status(|| mounting(vfs, |vfs| vfs.add_packages(folder.path()?)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_unmount(vfs: Option<&Vfs>, id: u64) -> c_int {
-    status(|| tree(vfs).map(|vfs| vfs.unmount(MountId(id))).map(drop))
+    status(|| mounting(vfs, |vfs| Ok(vfs.unmount(MountId(id)))).map(drop))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_unmount_path(vfs: Option<&Vfs>, path: Text) -> c_int {
-    status(|| {
-        tree(vfs)?.unmount_path(path.path()?);
-        Ok(())
-    })
+    status(|| mounting(vfs, |vfs| Ok(vfs.unmount_path(path.path()?))).map(drop))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_unmount_group(vfs: Option<&Vfs>, group: Text) -> c_int {
-    status(|| {
-        tree(vfs)?.unmount_group(group.name()?);
-        Ok(())
-    })
+    status(|| mounting(vfs, |vfs| Ok(vfs.unmount_group(group.name()?))).map(drop))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_refresh(vfs: Option<&Vfs>, id: u64) -> c_int {
-    status(|| tree(vfs)?.refresh(MountId(id)))
+    status(|| mounting(vfs, |vfs| vfs.refresh(MountId(id))))
 }

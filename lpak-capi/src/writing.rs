@@ -3,18 +3,21 @@ use std::io::Write;
 
 use lpak_reader::Vfs;
 
-use crate::arguments::{Text, bytes, tree};
+use crate::arguments::{Text, bytes};
 use crate::errors::status;
+use crate::host::{mounting, writing};
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_set_home(vfs: Option<&Vfs>, name: Text, first: c_int) -> c_int {
-    status(|| if first == 0 { tree(vfs)?.set_home(name.name()?) } else { tree(vfs)?.set_home_first(name.name()?) })
+    status(|| {
+        mounting(vfs, |vfs| if first == 0 { vfs.set_home(name.name()?) } else { vfs.set_home_first(name.name()?) })
+    })
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn lpak_save(vfs: Option<&Vfs>, name: Text, data: *const c_void, size: usize) -> c_int {
     // SAFETY: the caller passes that many bytes.
-    status(|| tree(vfs)?.save(name.name()?, unsafe { bytes(data, size) }?))
+    status(|| writing(vfs, |vfs| vfs.save(name.name()?, unsafe { bytes(data, size) }?)))
 }
 
 #[unsafe(no_mangle)]
@@ -22,21 +25,21 @@ pub unsafe extern "C" fn lpak_append(vfs: Option<&Vfs>, name: Text, data: *const
     status(|| {
         // SAFETY: the caller passes that many bytes.
         let data = unsafe { bytes(data, size) }?;
-        Ok(tree(vfs)?.append(name.name()?)?.write_all(data)?)
+        Ok(writing(vfs, |vfs| vfs.append(name.name()?))?.write_all(data)?)
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_mkdir(vfs: Option<&Vfs>, name: Text) -> c_int {
-    status(|| tree(vfs)?.create_dir(name.name()?))
+    status(|| writing(vfs, |vfs| vfs.create_dir(name.name()?)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_rename(vfs: Option<&Vfs>, from: Text, to: Text) -> c_int {
-    status(|| tree(vfs)?.rename(from.name()?, to.name()?))
+    status(|| writing(vfs, |vfs| vfs.rename(from.name()?, to.name()?)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_remove(vfs: Option<&Vfs>, name: Text) -> c_int {
-    status(|| tree(vfs)?.remove(name.name()?))
+    status(|| writing(vfs, |vfs| vfs.remove(name.name()?)))
 }

@@ -4,12 +4,13 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use lpak_reader::{MountInfo, Vfs};
+use lpak_writer::unstable::{Version, add_item, folder_warnings, is_output};
 use lpak_writer::{Summary, Writer};
 use serde_json::{Value, json};
 
 use crate::interrupt;
 use crate::output::{self, Output, bad_usage, count, size};
-use crate::repacking;
 use crate::source::Source;
 
 const DEFAULT_ROOT: &str = "assets";
@@ -64,14 +65,14 @@ impl Gathering {
         let repacked = repacked.or(self.gamedir.as_ref().map(|folder| Source::Gamedir(self.input(folder))));
         if let Some(source) = &repacked {
             let vfs = source.shipped()?;
-            repacking::refuse_output_in_gamedir(&vfs, writer)?;
-            let warnings = repacking::folder_warnings(&vfs)?;
+            refuse_output_in_gamedir(&vfs, writer)?;
+            let warnings = folder_warnings(&vfs)?;
             warnings.iter().for_each(output::warn);
             anyhow::ensure!(
                 !self.strict || (warnings.is_empty() && vfs.warnings().is_empty()),
                 "strict packing allows no warning"
             );
-            repacking::items(&vfs)?.into_iter().try_for_each(|item| lpak_writer::internal::add_item(writer, item))?;
+            Version::mounted(&vfs)?.items.into_iter().try_for_each(|item| add_item(writer, item))?;
         }
         let wants_default =
             self.roots.is_empty() && repacked.is_none() && (self.add.is_empty() || self.input(DEFAULT_ROOT).exists());
@@ -101,6 +102,19 @@ impl Gathering {
             summary.left_out.len(),
         ))
     }
+}
+
+/// Packing it would bring old files back, and leaving it out could lose real ones.
+fn refuse_output_in_gamedir(vfs: &Vfs, pack: &Writer) -> Result<()> {
+    for sources in vfs.mounts().chunk_by(|a, b| a.id() == b.id()) {
+        if let [archives @ .., folder] = sources
+            && folder.package().is_none()
+            && let Some(own) = archives.iter().map(MountInfo::path).find(|path| is_output(pack, path))
+        {
+            anyhow::bail!("{} is one of the gamedir's archives; write the pack somewhere else", own.display());
+        }
+    }
+    Ok(())
 }
 
 pub fn summary_json(summary: &Summary) -> Value {

@@ -71,6 +71,20 @@ pub fn error(text: impl Display) {
     tell("", text);
 }
 
+/// An error and its causes. One of lpak's own has its cause in its message already.
+pub fn explain(error: &anyhow::Error) -> String {
+    let mut parts = Vec::new();
+    for cause in error.chain() {
+        parts.push(cause.to_string());
+        let wrapped = cause.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+        let own: &(dyn std::error::Error + 'static) = wrapped.map_or(cause, |wrapped| wrapped);
+        if own.is::<lpak_reader::Error>() || own.is::<lpak_writer::Error>() || own.is::<lpak_remote::Error>() {
+            break;
+        }
+    }
+    parts.join(": ")
+}
+
 pub fn warn(text: impl Display) {
     tell("warning: ", text);
 }

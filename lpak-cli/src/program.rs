@@ -8,9 +8,10 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use elf::abi::{DT_SONAME, EM_X86_64, PT_INTERP};
+use elf::abi::{DT_SONAME, PT_INTERP};
 use elf::endian::AnyEndian;
 use elf::{ElfBytes, ElfStream};
+use lpak_reader::unstable::mounting::compare_versions;
 
 /// As in the kernel.
 const MAX_INTERPRETERS: usize = 5;
@@ -62,8 +63,8 @@ fn obstacle_in_headers(mut file: File, start: &[u8]) -> Option<&'static str> {
     }
     file.rewind().ok()?;
     let mut elf = ElfStream::<AnyEndian, _>::open_stream(&file).ok()?;
-    if elf.ehdr.e_machine != EM_X86_64 {
-        return Some("is not an x86-64 program");
+    if own_machine().is_some_and(|own| own != elf.ehdr.e_machine) {
+        return Some("is for another kind of processor");
     }
     let Some(loader) = elf.segments().iter().find(|segment| segment.p_type == PT_INTERP) else {
         let is_the_loader =
@@ -73,6 +74,13 @@ fn obstacle_in_headers(mut file: File, start: &[u8]) -> Option<&'static str> {
     let mut name = vec![0; loader.p_filesz.min(4096) as usize];
     file.read_exact_at(&mut name, loader.p_offset).ok()?;
     String::from_utf8_lossy(&name).contains("ld-musl").then_some("uses musl, and the shim needs glibc")
+}
+
+/// The processor that lpak, and so the shim, was built for.
+fn own_machine() -> Option<u16> {
+    let mut header = [0; 20];
+    File::open("/proc/self/exe").ok()?.read_exact(&mut header).ok()?;
+    Some(u16::from_ne_bytes([header[18], header[19]]))
 }
 
 /// The newest glibc symbol version that a library cannot do without, such as `2.34`.
@@ -85,7 +93,6 @@ pub fn oldest_glibc(library: &Path) -> Result<String> {
     let numbers = needs
         .filter(|need| need.flags & elf::abi::VER_FLG_WEAK == 0)
         .filter_map(|need| need.name.strip_prefix("GLIBC_"));
-    let newest =
-        numbers.filter(|number| number.starts_with('2')).max_by(|a, b| lpak_reader::internal::compare_versions(a, b));
+    let newest = numbers.filter(|number| number.starts_with('2')).max_by(|a, b| compare_versions(a, b));
     Ok(newest.context("the shim does not use glibc")?.to_owned())
 }

@@ -26,7 +26,6 @@ pub fn find() -> Result<PathBuf> {
 pub fn to_preload() -> Result<PathBuf> {
     let shim = find()?;
     #[cfg(has_shim)]
-    let shim =
-        lpak_reader::internal::preload_spelling(&shim).with_context(|| format!("cannot preload {}", shim.display()))?;
+    let shim = lpak_launch::preload_spelling(&shim).with_context(|| format!("cannot preload {}", shim.display()))?;
     Ok(shim)
 }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use lpak_reader::internal::{self, Child, Glob, IndexFile, Kind, Tree};
+use lpak_reader::unstable::mounting::{IndexFile, check_files, gamedir_order, mount_unchecked};
+use lpak_reader::unstable::tree::{Child, Glob, Kind, Tree};
 use lpak_reader::{Mount, Options, Vfs};
 
 use crate::output::{self, bad_usage};
@@ -48,7 +49,7 @@ pub fn is_index(path: &Path) -> bool {
 }
 
 pub fn hint_at_gamedir(path: &Path) {
-    if internal::gamedir_order(path, &[]).is_ok_and(|archives| !archives.is_empty()) {
+    if gamedir_order(path, &[]).is_ok_and(|archives| !archives.is_empty()) {
         output::hint(format_args!("{0} holds archives; to look inside them, use --gamedir {0}", path.display()));
     }
 }
@@ -62,12 +63,12 @@ impl Source {
     /// The tree as a game sees it, except that a patch can be looked at without its base. Each index is checked,
     /// since a damaged one can hide files from a walk.
     pub fn inspect(&self) -> Result<Vfs> {
-        self.mount(Options::new().verify(true), |index| index, internal::mount_unchecked)
+        self.mount(Options::new().verify(true), |index| index, mount_unchecked)
     }
 
     /// As [`inspect`](Source::inspect), at a cost that does not grow with the archives.
     pub fn glance(&self) -> Result<Vfs> {
-        self.mount(internal::check_files(Options::new()), |index| index, internal::mount_unchecked)
+        self.mount(check_files(Options::new()), |index| index, mount_unchecked)
     }
 
     /// What is shipped: without anyone's saves, and with each patch on its base.

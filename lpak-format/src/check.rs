@@ -2,14 +2,13 @@
 
 use alloc::vec::Vec;
 
-use crate::error::{require, span};
+use crate::error::require;
 use crate::hash_index::probe;
 use crate::name::{self, is_inside};
 use crate::{FormatError, HEADER_SIZE, Header, Index, Key, Kind, blob_alignment};
 
 /// Checks the index's checksum, the pack's id, and every rule that entries obey.
-pub fn check_index(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
-    let index = header.index(pack)?;
+pub fn check_index(header: &Header, index: &Index<'_>) -> Result<(), FormatError> {
     let (crc, id) = index.fingerprints(&header.base_id);
     require(header.index_crc == crc, "the index's checksum is wrong")?;
     require(header.id == id, "the pack's id does not match its index")?;
@@ -30,7 +29,7 @@ pub fn check_index(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
         require(end.is_some() && (size == 0 || offset >= header.blobs_offset.get()), "a blob lies outside the blobs")?;
         require(offset.is_multiple_of(blob_alignment(size)), "a blob is not aligned")?;
     }
-    check_slots(&index)
+    check_slots(index)
 }
 
 /// In batches, so that the waits for slots that are not in the processor's cache overlap.
@@ -65,24 +64,25 @@ pub fn check_overlaps(index: &Index<'_>) -> Result<(), FormatError> {
     require(blob_spans(index).array_windows().all(are_apart), "two blobs overlap")
 }
 
-/// Checks that every byte that no checksum covers is zero.
-pub fn check_padding(header: &Header, pack: &[u8]) -> Result<(), FormatError> {
+/// Offset and size of each run of bytes that no checksum covers, and that must be zero. `file_size` is the pack's own.
+pub fn padding_spans(header: &Header, index: &Index<'_>, file_size: u64) -> Result<Vec<(u64, u64)>, FormatError> {
     // An optional feature may keep data of its own between the sections, or after them.
     let gaps_are_ours = header.optional_features == 0;
-    require(!gaps_are_ours || pack.len() as u64 == header.pack_size.get(), "bytes follow the end of the pack")?;
-    let spans = blob_spans(&header.index(pack)?);
+    require(!gaps_are_ours || file_size == header.pack_size.get(), "bytes follow the end of the pack")?;
+    let spans = blob_spans(index);
     let starts = spans.iter().map(|(offset, ..)| *offset).chain([header.pack_size.get()]);
     let is_padded = |((offset, size, _), next): (&(u64, u64, u32), u64)| {
         offset.saturating_add(*size).checked_next_multiple_of(blob_alignment(*size)).is_some_and(|end| end <= next)
     };
     require(spans.iter().zip(starts.skip(1)).all(is_padded), "a blob lacks its padding")?;
     let blobs = spans.into_iter().map(|(offset, size, _)| (offset, size));
-    let mut end = HEADER_SIZE as u64;
+    let (mut end, mut gaps) = (HEADER_SIZE as u64, Vec::new());
     for (offset, size) in header.sections().into_iter().chain(blobs).chain([(header.pack_size.get(), 0)]) {
-        let gap = offset.checked_sub(end).and_then(|size| span(pack, end, size));
-        let gap = gap.ok_or(FormatError::Damaged("two blobs overlap"))?;
-        require(!gaps_are_ours || gap.iter().all(|byte| *byte == 0), "padding is not zero")?;
+        let gap = offset.checked_sub(end).ok_or(FormatError::Damaged("two blobs overlap"))?;
+        if gaps_are_ours && gap > 0 {
+            gaps.push((end, gap));
+        }
         end = offset.saturating_add(size);
     }
-    Ok(())
+    Ok(gaps)
 }

@@ -2,7 +2,7 @@ use zerocopy::little_endian::{U16, U32, U64};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::FormatError;
-use crate::error::span;
+use crate::error::{require, span};
 
 /// The codec of a blob that holds the file's bytes as they are.
 pub const STORED: u8 = 0;
@@ -10,6 +10,7 @@ pub const STORED: u8 = 0;
 pub const LARGE_BLOB: u64 = 64 * 1024;
 pub const PAGE: u64 = 4096;
 const EXECUTABLE: u8 = 1;
+const OUTSIDE: &str = "an entry points outside the archive";
 
 /// The boundary that a blob starts on and is zero-padded to.
 pub fn blob_alignment(size: u64) -> u64 {
@@ -70,13 +71,17 @@ impl Entry {
         self.flags & EXECUTABLE != 0
     }
 
+    /// Checks that the blob fits in an archive of `size` bytes.
+    #[inline]
+    pub fn check_within(&self, size: u64) -> Result<(), FormatError> {
+        require(self.codec != STORED || self.size == self.stored_size, "a stored entry has two different sizes")?;
+        require(self.offset.get().checked_add(self.stored_size.get()).is_some_and(|end| end <= size), OUTSIDE)
+    }
+
     /// The entry's stored bytes within `pack`.
     #[inline]
     pub fn blob<'a>(&self, pack: &'a [u8]) -> Result<&'a [u8], FormatError> {
-        if self.codec == STORED && self.size != self.stored_size {
-            return Err(FormatError::Damaged("a stored entry has two different sizes"));
-        }
-        span(pack, self.offset.get(), self.stored_size.get())
-            .ok_or(FormatError::Damaged("an entry points outside the archive"))
+        self.check_within(pack.len() as u64)?;
+        span(pack, self.offset.get(), self.stored_size.get()).ok_or(FormatError::Damaged(OUTSIDE))
     }
 }

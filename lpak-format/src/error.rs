@@ -11,6 +11,7 @@ pub enum FormatError {
     TooLarge(&'static str),
 }
 
+#[inline]
 pub(crate) fn require(holds: bool, otherwise: &'static str) -> Result<(), FormatError> {
     if holds { Ok(()) } else { Err(FormatError::Damaged(otherwise)) }
 }

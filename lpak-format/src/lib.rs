@@ -1,6 +1,6 @@
 //! The on-disk structures of `.lpak` files, as `spec/lpak.md` defines them.
 //!
-//! This crate is internal to lpak and has no stable API. Use `lpak-reader` and `lpak-writer`.
+//! **Unstable.** This crate serves lpak's other crates, and may change in any release. Use `lpak-reader` and `lpak-writer`.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -18,7 +18,7 @@ pub mod name;
 pub mod text;
 pub mod v1;
 
-pub use check::{blob_spans, check_index, check_overlaps, check_padding};
+pub use check::{blob_spans, check_index, check_overlaps, padding_spans};
 pub use entry::{Entry, Kind, LARGE_BLOB, PAGE, STORED, blob_alignment};
 pub use error::FormatError;
 pub use hash_index::{Key, PROBE_LIMIT};

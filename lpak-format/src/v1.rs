@@ -41,8 +41,14 @@ pub fn fnv(hash: u32, bytes: &[u8]) -> u32 {
     bytes.iter().fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(16_777_619))
 }
 
-/// Each name with its entry, in which `crc` holds the FNV hash.
-pub fn parse(pack: &[u8]) -> Result<Vec<(&[u8], Entry)>, FormatError> {
+/// How many bytes the header, the table and the names take, from the pack's first bytes.
+pub fn index_size(start: &[u8]) -> Result<u64, FormatError> {
+    let (header, _) = Header::ref_from_prefix(start).map_err(|_| FormatError::Damaged("the header is cut short"))?;
+    Ok(header.blobs_offset.get().max(header.names_offset.get()).into())
+}
+
+/// Each name with its entry, in which `crc` holds the FNV hash. `pack` need not go past [`index_size`].
+pub fn parse(pack: &[u8], pack_size: u64) -> Result<Vec<(&[u8], Entry)>, FormatError> {
     let (header, rest) = Header::ref_from_prefix(pack).map_err(|_| FormatError::Damaged("the header is cut short"))?;
     let count = header.count.get() as usize;
     if count > MAX_ENTRIES {
@@ -61,7 +67,7 @@ pub fn parse(pack: &[u8]) -> Result<Vec<(&[u8], Entry)>, FormatError> {
         name_bytes += name.len();
         require(name_bytes <= index.len(), "the names overlap")?;
         let entry = Entry::file(record.offset.get().into(), record.size.get().into(), record.fnv.get(), false);
-        entry.blob(pack)?;
+        entry.check_within(pack_size)?;
         Ok((name, entry))
     };
     records.iter().map(parse_record).collect()

@@ -104,7 +104,10 @@ impl Bytes {
         if let Owner::Mapping(mapping) = &*self.owner {
             use memmap2::Advice::{HugePage, NoHugePage, PopulateRead};
             // The advice is taken back, or a page that is evicted would cost megabytes to read again.
-            if let [_, Ok(()), _] = [HugePage, PopulateRead, NoHugePage].map(|advice| mapping.advise(advice)) {
+            let _ = mapping.advise(HugePage);
+            let populated = mapping.advise(PopulateRead);
+            let _ = mapping.advise(NoHugePage);
+            if populated.is_ok() {
                 return;
             }
         }

@@ -1,6 +1,6 @@
 use std::fmt::Display;
-use std::io;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use lpak_format::FormatError;
 
@@ -36,28 +36,47 @@ pub enum ErrorKind {
 }
 
 /// A failure. Its message says what failed, where, and often what to do.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", .0.message)]
+///
+/// If the operating system refused, its error is the [`source`](std::error::Error::source).
+#[derive(Debug)]
 pub struct Error(Box<Details>);
 
 #[derive(Debug)]
 struct Details {
     kind: ErrorKind,
     message: String,
+    path: Option<PathBuf>,
     cause: Option<io::Error>,
 }
 
+/// An error of this kind. Control characters in the message are escaped.
 #[cold]
-#[doc(hidden)]
 pub fn error(kind: ErrorKind, message: impl Display) -> Error {
     let message = lpak_format::text::printable(&message.to_string()).into_owned();
-    Error(Box::new(Details { kind, message, cause: None }))
+    Error(Box::new(Details { kind, message, path: None, cause: None }))
+}
+
+/// Tells the user of something that has no caller to be returned to.
+pub(crate) fn complain(message: impl Display) {
+    // With stderr closed there is no one to tell.
+    let _ = io::stderr().write_all(format!("lpak: {message}\n").as_bytes());
+}
+
+/// Says what was being done to which name.
+#[cold]
+pub(crate) fn cannot(action: &str, name: impl AsRef<Path>, cause: Error) -> Error {
+    cause.within(format_args!("cannot {action} {}", name.as_ref().display())).about(name.as_ref())
 }
 
 impl Error {
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// What is at fault: the archive, index or file on disk if it is one of those, or else the name that was asked for.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
     }
 
     /// The operating system's error code, if the failure came from there.
@@ -72,17 +91,59 @@ impl Error {
         self
     }
 
+    /// Sets the path, unless a nearer one is known.
+    pub(crate) fn about(mut self, path: &Path) -> Error {
+        self.0.path.get_or_insert_with(|| path.to_owned());
+        self
+    }
+
+    /// Puts `path: ` before the message.
+    #[cold]
+    pub(crate) fn in_file(self, path: &Path) -> Error {
+        self.within(path.display()).about(path)
+    }
+
+    /// The same message and path, as a failure of another kind.
+    pub(crate) fn into_kind(mut self, kind: ErrorKind) -> Error {
+        (self.0.kind, self.0.cause) = (kind, None);
+        self
+    }
+
+    /// Says what a filesystem would call it.
+    pub(crate) fn because(mut self, cause: io::ErrorKind) -> Error {
+        self.0.cause = Some(cause.into());
+        self
+    }
+
+    /// Whether it is, or stands for, this error of the operating system.
+    pub(crate) fn is(&self, kind: io::ErrorKind) -> bool {
+        self.0.cause.as_ref().is_some_and(|cause| cause.kind() == kind)
+    }
+
     /// One error with a line for each of `problems`, if there are any.
     pub(crate) fn all(problems: impl IntoIterator<Item = Error>) -> Result<()> {
-        let joined = problems.into_iter().reduce(|mut all, next| {
+        let mut problems = problems.into_iter();
+        let Some(mut all) = problems.next() else { return Ok(()) };
+        for next in problems {
             all.0.message.extend(["\n", &next.0.message]);
-            all
-        });
-        joined.map_or(Ok(()), Err)
+        }
+        Err(all)
     }
 
     pub(crate) fn io(action: &str, path: &Path, cause: io::Error) -> Error {
-        Error::from(cause).within(format_args!("cannot {action} {}", path.display()))
+        cannot(action, path, cause.into())
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.cause.as_ref()?)
     }
 }
 
@@ -101,7 +162,6 @@ impl From<io::Error> for Error {
     }
 }
 
-#[doc(hidden)]
 impl From<FormatError> for Error {
     fn from(cause: FormatError) -> Error {
         let kind = match cause {

@@ -2,10 +2,47 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use crate::Bytes;
+use crate::byte_source::read_file_at;
+use crate::codec::{Blob, copy_start};
+use crate::decoded::{Decoded, Origin};
 
-pub(crate) trait Stream: BufRead + Seek + Send + Sync {}
+trait Stream: BufRead + Seek + Send + Sync {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize>;
+}
 
-impl<T: BufRead + Seek + Send + Sync> Stream for T {}
+impl Stream for Cursor<Bytes> {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
+        let rest = usize::try_from(offset).ok().and_then(|offset| self.get_ref().get(offset..));
+        Ok(copy_start(rest.unwrap_or_default(), out))
+    }
+}
+
+impl Stream for Decoded {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
+        Decoded::read_at(self, out, offset)
+    }
+}
+
+impl Stream for BufReader<std::fs::File> {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
+        let mut file = self.get_ref();
+        let cursor = if cfg!(windows) { Some(file.stream_position()?) } else { None };
+        let mut filled = 0;
+        // The system refuses an offset that does not fit in 63 bits.
+        while filled < out.len() && offset < 1 << 62 {
+            match read_file_at(file, &mut out[filled..], offset + filled as u64) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        if let Some(cursor) = cursor {
+            file.seek(SeekFrom::Start(cursor))?;
+        }
+        Ok(filled)
+    }
+}
 
 /// An open file. It stays valid after its source is unmounted, and is never held in memory whole.
 pub struct File {
@@ -14,12 +51,16 @@ pub struct File {
 }
 
 impl File {
-    pub(crate) fn new(size: u64, stream: impl Stream + 'static) -> File {
+    fn new(size: u64, stream: impl Stream + 'static) -> File {
         File { size, stream: Box::new(stream) }
     }
 
     pub(crate) fn over(bytes: Bytes) -> File {
         File::new(bytes.len() as u64, Cursor::new(bytes))
+    }
+
+    pub(crate) fn decoding(blob: Blob, origin: Origin) -> File {
+        File::new(blob.size, Decoded::new(blob, origin))
     }
 
     pub(crate) fn on_disk(path: &Path) -> io::Result<File> {
@@ -31,6 +72,13 @@ impl File {
     #[expect(clippy::len_without_is_empty, reason = "as in std::fs::Metadata")]
     pub fn len(&self) -> u64 {
         self.size
+    }
+
+    /// Fills `buffer` from `offset`, and returns how many bytes that was: fewer than fit only at the end of the file.
+    ///
+    /// It does not move the position, and several threads may call it at once.
+    pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.stream.read_at(buffer, offset)
     }
 }
 

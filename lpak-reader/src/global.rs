@@ -1,14 +1,15 @@
 //! The process-wide tree, and how its index is found.
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 
-use crate::{Result, Vfs, host};
+use crate::error::complain;
+use crate::turn::Turns;
+use crate::{Result, Vfs};
 
-/// `EX_CONFIG` in `sysexits.h`.
+/// The status of a process whose index will not mount: `EX_CONFIG` in `sysexits.h`.
 pub const MISCONFIGURED: i32 = 78;
 
 static GLOBAL: ArcSwapOption<Vfs> = ArcSwapOption::const_empty();
@@ -22,12 +23,12 @@ pub fn global() -> Result<Vfs> {
 }
 
 pub(crate) fn with_global<T>(work: impl FnOnce(&Vfs) -> T) -> Result<T> {
-    static FIRST_USE: Mutex<()> = Mutex::new(());
+    static FIRST_USE: Turns = Turns::new();
     loop {
         if let Some(vfs) = &*GLOBAL.load() {
             return Ok(work(vfs));
         }
-        let _first = FIRST_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        let _first = FIRST_USE.take();
         if GLOBAL.load().is_none() {
             let vfs = discover(false).map_or_else(|| Ok(Vfs::new()), Vfs::from_index)?;
             vfs.warnings().iter().for_each(|warning| complain(format_args!("warning: {warning}")));
@@ -49,7 +50,6 @@ pub fn clear_global() {
 
 /// The index to use. `$LPAK_INDEX` is returned even if it is missing, so that mounting it fails.
 pub fn discover(try_working_directory: bool) -> Option<PathBuf> {
-    let _bypass = host::bypass();
     if let Some(path) = std::env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()) {
         return Some(path.into());
     }
@@ -64,15 +64,10 @@ pub fn discover(try_working_directory: bool) -> Option<PathBuf> {
         .find(|index| index.symlink_metadata().is_ok())
 }
 
-pub(crate) fn complain(message: std::fmt::Arguments<'_>) {
-    // With stderr closed there is no one to tell.
-    let _ = std::io::stderr().write_all(format!("lpak: {message}\n").as_bytes());
-}
-
 /// What a constructor does.
 pub fn mount_or_exit() {
     if let Err(cause) = global() {
-        complain(format_args!("{cause}"));
+        complain(cause);
         std::process::exit(MISCONFIGURED);
     }
 }
@@ -86,10 +81,10 @@ pub fn mount_or_exit() {
 #[macro_export]
 macro_rules! mount_before_main {
     () => {
-        $crate::internal::ctor! {
+        $crate::unstable::process::ctor! {
             #[ctor(unsafe)]
             fn lpak_mount_before_main() {
-                $crate::internal::mount_or_exit();
+                $crate::unstable::process::mount_or_exit();
             }
         }
     };

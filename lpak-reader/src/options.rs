@@ -34,3 +34,8 @@ impl Options {
         Options { max_file_size: Some(bytes), ..self }
     }
 }
+
+/// Checks each file before its first read, without the cost of checking whole indexes at mount.
+pub fn check_files(options: Options) -> Options {
+    Options { check_files: true, ..options }
+}

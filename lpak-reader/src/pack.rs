@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::mounting::mount_unchecked;
+use crate::vfs::mount_unchecked;
 use crate::{Bytes, DirEntry, File, Metadata, Mount, Result, Vfs};
 
 /// One archive by itself: an `.lpak`, a zip or a Quake PAK. A patch opens without its base.

@@ -7,18 +7,27 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use lpak_format::text::printable;
 use once_cell::race::OnceBox;
 
+/// How a lookup ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome<'a> {
+    /// This source has the name.
     Hit(&'a Path),
+    /// It fell through to a real file.
     Disk,
+    /// Nothing has the name.
     Missing,
 }
 
+/// What a lookup was for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
+    /// To read a file.
     Open,
+    /// To ask about a name.
     Stat,
+    /// To list a folder.
     List,
+    /// To change something.
     Write,
 }
 
@@ -30,7 +39,6 @@ pub fn trace_path() -> Option<&'static Path> {
     static PATH: OnceBox<Option<PathBuf>> = OnceBox::new();
     let from_environment = || {
         let path = std::env::var_os("LPAK_TRACE")?;
-        let _bypass = crate::host::bypass();
         std::path::absolute(path).ok()
     };
     PATH.get_or_init(|| Box::new(from_environment())).as_deref()
@@ -41,7 +49,6 @@ pub fn trace_path() -> Option<&'static Path> {
 pub fn record(outcome: Outcome<'_>, operation: Operation, name: &[u8]) {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
     let Some(path) = trace_path() else { return };
-    let _bypass = crate::host::bypass();
     let name = if name.is_empty() { ".".into() } else { String::from_utf8_lossy(name) };
     let (name, operation) = (printable(&name), OPERATIONS[operation as usize].1);
     let line = match outcome {
@@ -49,13 +56,16 @@ pub fn record(outcome: Outcome<'_>, operation: Operation, name: &[u8]) {
         Outcome::Disk => format!("disk\t{operation}\t{name}\n"),
         Outcome::Missing => format!("missing\t{operation}\t{name}\n"),
     };
-    let written = std::fs::File::options()
-        .append(true)
-        .create(true)
-        .open(path)
-        .and_then(|mut file| file.write_all(line.as_bytes()));
+    let append = || std::fs::File::options().append(true).create(true).open(path);
+    let opened = append().or_else(|cause| {
+        // The program's umask may have taken our own right to write from the file.
+        let is_ours =
+            cause.kind() == std::io::ErrorKind::PermissionDenied && lpak_files::grant_owner(path, 0o600).is_ok();
+        if is_ours { append() } else { Err(cause) }
+    });
+    let written = opened.and_then(|mut file| file.write_all(line.as_bytes()));
     if let Some(cause) = written.err().filter(|_| !HAS_WARNED.swap(true, Relaxed)) {
-        crate::global::complain(format_args!("warning: cannot write the trace {}: {cause}", path.display()));
+        crate::error::complain(format_args!("warning: cannot write the trace {}: {cause}", path.display()));
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lpak_reader::internal::{self, Child, Glob, Kind, PackageFile, package_order};
+use lpak_reader::unstable::mounting::{PackageFile, mount_all, package_order};
+use lpak_reader::unstable::tree::{Child, Glob, Kind, snapshot};
 use lpak_reader::{Mount, Options, Vfs};
 
 use crate::contents::{Contents, Dependency};
@@ -85,7 +86,7 @@ impl Catalogue {
 
     fn tree_of(&self, archives: &BTreeSet<String>) -> Result<Vfs> {
         let chosen = self.mounts.iter().filter(|(name, _)| archives.contains(name));
-        Ok(internal::mount_all(Options::new().ignore_case(self.ignore_case), chosen.map(|(_, mount)| mount.clone()))?)
+        Ok(mount_all(Options::new().ignore_case(self.ignore_case), chosen.map(|(_, mount)| mount.clone()))?)
     }
 
     /// `packages`, with each above those of them that it needs.
@@ -151,7 +152,7 @@ impl Catalogue {
     /// Each file and empty folder that the glob selects, with its archive.
     fn selected(&self, names: &Vfs, pattern: &str) -> Result<Vec<(String, String)>> {
         let (glob, mut all) = (Glob::new(pattern, self.ignore_case), Vec::new());
-        internal::tree(names).walk("", &mut |Child { name, hit, .. }| {
+        snapshot(names).tree().walk("", &mut |Child { name, hit, .. }| {
             if hit.node.kind != Kind::Deleted && glob.selects(&name) {
                 all.push((name, hit.layer.path().to_string_lossy().into_owned()));
             }

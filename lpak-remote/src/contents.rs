@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use lpak_format::{Entry, Kind, Name, OwnedIndex, id_text};
-use lpak_reader::internal;
+use lpak_reader::unstable::archive::Archive;
+use lpak_reader::unstable::mounting::dependencies_of;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -50,9 +51,8 @@ pub(crate) struct Dependency {
 }
 
 impl Contents {
-    pub(crate) fn of(archive: &internal::Archive) -> Result<Contents> {
-        let dependencies =
-            internal::dependencies(archive)?.into_iter().map(|(name, version)| Dependency { name, version });
+    pub(crate) fn of(archive: &Archive) -> Result<Contents> {
+        let dependencies = dependencies_of(archive)?.into_iter().map(|(name, version)| Dependency { name, version });
         let mut contents = Contents {
             id: archive.id().map(id_text),
             base: archive.header().and_then(|header| header.base()).map(id_text),

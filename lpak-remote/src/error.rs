@@ -1,6 +1,6 @@
 use std::fmt::Display;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// `Result` with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -30,15 +30,30 @@ pub enum ErrorKind {
 }
 
 /// A failure. Its message says what failed, where, and the last cause.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
+///
+/// If a local file could not be read or written, that error is the [`source`](std::error::Error::source).
+#[derive(Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    path: Option<PathBuf>,
+    cause: Option<io::Error>,
+}
+
+impl Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.cause.as_ref()?)
+    }
 }
 
 pub(crate) fn error(kind: ErrorKind, message: impl Display) -> Error {
-    Error { kind, message: lpak_format::text::printable(&message.to_string()).into_owned() }
+    Error { kind, message: lpak_format::text::printable(&message.to_string()).into_owned(), path: None, cause: None }
 }
 
 pub(crate) fn damaged(message: impl Display) -> Error {
@@ -51,7 +66,10 @@ pub(crate) fn invalid(message: impl Display) -> Error {
 
 /// For `map_err`.
 pub(crate) fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
-    move |cause| error(ErrorKind::Io, format_args!("cannot {action} {}: {cause}", path.display()))
+    move |cause| {
+        let plain = error(ErrorKind::Io, format_args!("cannot {action} {}: {cause}", path.display()));
+        Error { path: Some(path.to_owned()), cause: Some(cause), ..plain }
+    }
 }
 
 impl Error {
@@ -60,8 +78,13 @@ impl Error {
         self.kind
     }
 
+    /// The local file or the name at fault, if it is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
     pub(crate) fn within(self, context: impl Display) -> Error {
-        error(self.kind, format_args!("{context}: {}", self.message))
+        Error { message: error(self.kind, format_args!("{context}: {}", self.message)).message, ..self }
     }
 
     /// Whether the same request may do better next time.
@@ -84,6 +107,7 @@ impl From<lpak_reader::Error> for Error {
             lpak_reader::ErrorKind::Unsupported => ErrorKind::Unsupported,
             _ => ErrorKind::InvalidInput,
         };
-        error(kind, cause)
+        let (plain, path) = (error(kind, &cause), cause.path().map(Path::to_owned));
+        Error { path, cause: cause.raw_os_error().map(io::Error::from_raw_os_error), ..plain }
     }
 }

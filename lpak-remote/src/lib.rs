@@ -11,6 +11,7 @@
 //! ```
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 mod catalogue;
 mod client;
@@ -23,6 +24,7 @@ mod publish;
 mod remote;
 mod session;
 mod transfer;
+pub mod unstable;
 
 pub use client::{Client, Fetched};
 pub use error::{Error, ErrorKind, Result};
@@ -31,20 +33,3 @@ pub use lpak_reader as reader;
 pub use publish::{Published, publish};
 pub use remote::Remote;
 pub use transfer::{Deadlines, Progress};
-
-/// For lpak's own crates. Not part of the stable API.
-#[doc(hidden)]
-pub mod internal {
-    pub fn check_url(url: &str) -> crate::Result<String> {
-        crate::transfer::Site::new(url).map(|_| url.into())
-    }
-
-    /// Reads published metadata as a client would, and counts its files.
-    pub fn count_files(manifest: &[u8], index: &[u8]) -> crate::Result<usize> {
-        let manifest = crate::manifest::Manifest::parse(manifest)?;
-        let catalogue =
-            crate::catalogue::Catalogue::new(&manifest, &crate::contents::NameIndex::parse(index)?.archives)?;
-        catalogue.with_needs(manifest.archives.iter().map(|archive| archive.name.clone()), &mut |_| {});
-        Ok(catalogue.names.files("")?.len())
-    }
-}

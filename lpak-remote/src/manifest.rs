@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lpak_reader::Mount;
-use lpak_reader::internal::MAX_SOURCES;
+use lpak_reader::unstable::mounting::MAX_SOURCES;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

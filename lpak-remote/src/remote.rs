@@ -1,7 +1,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use lpak_reader::internal::mount_below;
+use lpak_reader::unstable::mounting::mount_below;
 use lpak_reader::{Bytes, DirEntry, File, Metadata, Mount, MountId, Options, Vfs};
 
 use crate::catalogue::Catalogue;

@@ -1,5 +1,5 @@
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,12 +18,34 @@ pub enum ErrorKind {
 }
 
 /// A failure to pack. Its message names the path and the cause.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
+///
+/// If a file could not be read or written, that error is the [`source`](std::error::Error::source).
+#[derive(Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    os_code: Option<i32>,
+    path: Option<PathBuf>,
+    cause: Option<io::Error>,
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.cause.as_ref()?)
+    }
+}
+
+#[cfg(feature = "patch")]
+impl From<lpak_reader::Error> for Error {
+    fn from(cause: lpak_reader::Error) -> Error {
+        let path = cause.path().map(Path::to_owned);
+        Error { kind: ErrorKind::Io, message: cause.to_string(), path, cause: Some(cause.into()) }
+    }
 }
 
 impl Error {
@@ -34,11 +56,20 @@ impl Error {
 
     /// The operating system's error code, if the failure came from there.
     pub fn raw_os_error(&self) -> Option<i32> {
-        self.os_code
+        self.cause.as_ref()?.raw_os_error()
+    }
+
+    /// The file at fault, if it is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    pub(crate) fn about(self, path: &Path) -> Error {
+        Error { path: Some(path.to_owned()), ..self }
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error { kind, message: message.into(), os_code: None }
+        Error { kind, message: message.into(), path: None, cause: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Error {
@@ -47,7 +78,7 @@ impl Error {
 
     pub(crate) fn io(action: &str, path: &Path, cause: io::Error) -> Error {
         let message = format!("cannot {action} {}: {cause}", path.display());
-        Error { kind: ErrorKind::Io, message, os_code: cause.raw_os_error() }
+        Error { kind: ErrorKind::Io, message, path: Some(path.to_owned()), cause: Some(cause) }
     }
 
     pub(crate) fn too_large(cause: lpak_format::FormatError) -> Error {

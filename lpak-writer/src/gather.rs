@@ -82,7 +82,8 @@ impl Gathered {
 }
 
 fn utf8<'a>(part: &'a std::ffi::OsStr, path: &Path) -> Result<&'a str, Error> {
-    part.to_str().ok_or_else(|| Error::invalid(format!("cannot pack {}: {}", path.display(), NameError::NotUtf8)))
+    part.to_str()
+        .ok_or_else(|| Error::invalid(format!("cannot pack {}: {}", path.display(), NameError::NotUtf8)).about(path))
 }
 
 fn name_below_base(root: &Path) -> Result<Option<String>, Error> {
@@ -274,8 +275,9 @@ fn name_for(path: &Path, name: &str) -> Result<lpak_format::Name, Error> {
     if name.contains(char::REPLACEMENT_CHARACTER) {
         utf8(path.file_name().unwrap_or_default(), path)?;
     }
-    lpak_format::Name::new(name)
-        .map_err(|cause| Error::invalid(format!("cannot pack {}: its name is illegal: {cause}", path.display())))
+    lpak_format::Name::new(name).map_err(|cause| {
+        Error::invalid(format!("cannot pack {}: its name is illegal: {cause}", path.display())).about(path)
+    })
 }
 
 #[cfg(unix)]

@@ -28,16 +28,16 @@ impl Rules {
         let path = folder.join(FILE_NAME);
         let bytes = read_rules(&path).map_err(|cause| Error::io("read", &path, cause))?;
         if bytes.len() as u64 > MAX_SIZE {
-            return Err(Error::new(ErrorKind::TooLarge, format!("{} is past the limit of 1 MiB", path.display())));
+            return Err(
+                Error::new(ErrorKind::TooLarge, format!("{} is past the limit of 1 MiB", path.display())).about(&path)
+            );
         }
         let text = lpak_format::text::decode(&bytes)
-            .map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())))?;
+            .map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())).about(&path))?;
         // Git would read such a file as one pattern, which matches nothing.
         if !text.contains('\n') && text.trim_end_matches('\r').contains('\r') {
-            let path = path.display();
-            return Err(Error::invalid(format!(
-                "cannot read {path}: its lines end in CR alone; save it with LF or CRLF"
-            )));
+            let message = format!("cannot read {}: its lines end in CR alone; save it with LF or CRLF", path.display());
+            return Err(Error::invalid(message).about(&path));
         }
         // As git does, so that a carriage return at the very end is dropped too.
         let text = format!("{text}\n");

@@ -7,22 +7,32 @@ use lpak_format::{Kind, Name};
 
 use crate::Error;
 
+/// Opens an item's bytes, as often as they are needed.
 pub type Opener = Box<dyn Fn() -> io::Result<Box<dyn Read>> + Send + Sync>;
 
 /// One future entry.
 pub struct Item {
+    /// Its name in the pack.
     pub name: Name,
+    /// A file, an empty folder or a deletion mark.
     pub kind: Kind,
+    /// How many bytes `content` must give.
     pub size: u64,
+    /// Whether it gets the executable bit.
     pub executable: bool,
+    /// Where its bytes come from.
     pub content: Content,
 }
 
+/// Where an [`Item`]'s bytes come from.
 pub enum Content {
+    /// A file on disk.
     Path(PathBuf),
     /// The file in this folder that is called as the name ends. Files share the folder, which saves a path for each.
     InFolder(Arc<Path>),
+    /// Memory.
     Bytes(Vec<u8>),
+    /// Anything else, such as a file in an archive.
     Stream(Opener),
 }
 
@@ -32,6 +42,7 @@ impl Item {
         Item { name, kind, size: 0, executable: false, content: Content::Bytes(Vec::new()) }
     }
 
+    /// Its bytes, from the start.
     pub fn open(&self) -> io::Result<Box<dyn Read + '_>> {
         match &self.content {
             Content::Path(_) | Content::InFolder(_) => Ok(Box::new(File::open(self.origin())?)),

@@ -24,7 +24,8 @@ pub(crate) fn settle(items: &mut Vec<Item>) -> Result<(), Error> {
             if above.name == item.name || (holds_item && above.kind != Kind::Folder) {
                 let (name, first, second) = (&above.name, above.origin(), item.origin());
                 let (first, second) = (first.display(), second.display());
-                return Err(Error::invalid(format!("two files need the name {name}: {first} and {second}")));
+                return Err(Error::invalid(format!("two files need the name {name}: {first} and {second}"))
+                    .about(&item.origin()));
             }
             is_filled[earlier] |= holds_item;
         }

@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
+use lpak_files::AtomicFile;
 use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
 
-use crate::atomic_file::AtomicFile;
 use crate::blobs::Blobs;
 use crate::gather::Gathered;
 use crate::item::{Content, Item, legal_name};
@@ -119,6 +119,15 @@ impl Writer {
         self.gathered.push(Item::bare(legal_name(name)?, Kind::Deleted)).map(|()| self)
     }
 
+    pub(crate) fn add_item(&mut self, item: Item) -> Result<(), Error> {
+        match &item.content {
+            Content::Path(path) if self.gathered.is_output(path) => Ok(()),
+            _ => self.gathered.push(item),
+        }
+    }
+
+    /// What has been gathered, checked and in byte order, with what there is to say about it.
+    #[cfg(feature = "patch")]
     pub(crate) fn into_items(mut self) -> Result<(Vec<Item>, Summary), Error> {
         plan::settle(&mut self.gathered.items)?;
         Ok((self.gathered.items, self.gathered.summary))
@@ -131,7 +140,8 @@ impl Writer {
             self.place_blobs(&mut index, None, None)?;
             return Ok(self.gathered.summary);
         }
-        let out = AtomicFile::create(&self.out).map_err(|cause| self.cannot_write(cause))?;
+        lpak_files::sweep_beside(&self.out);
+        let out = AtomicFile::create(&self.out, 0o666).map_err(|cause| self.cannot_write(cause))?;
         let file = out.file();
         std::thread::scope(|scope| {
             let (nudge, nudges) = sync_channel(1);

@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
-use lpak_reader::internal::{self, Child, Hit, Kind, Tree};
-use lpak_writer::internal::same_bytes;
+use lpak_reader::unstable::tree::{Child, Hit, Kind, Tree, snapshot};
+use lpak_writer::unstable::same_bytes;
 use serde_json::json;
 
 use crate::output::Output;
@@ -16,16 +16,17 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
-    let tree = internal::tree(&arguments.source.alone()?.inspect()?);
+    let now = snapshot(&arguments.source.alone()?.inspect()?);
+    let tree = now.tree();
     let mut all = Vec::new();
-    source::walk(&tree, &[], |Child { name, hit: winner, shadowed: others }| {
+    source::walk(tree, &[], |Child { name, hit: winner, shadowed: others }| {
         // Every package has its own DEPS, and all of them count.
         if winner.node.kind != Kind::File || (winner.layer.is_package() && name.eq_ignore_ascii_case("DEPS")) {
             return Ok(());
         }
         let mut shadowed = Vec::new();
         for other in &others {
-            if differs(&tree, &winner, other).with_context(|| format!("cannot compare {name}"))? {
+            if differs(tree, &winner, other).with_context(|| format!("cannot compare {name}"))? {
                 shadowed.push(other.layer.path().to_string_lossy());
             }
         }

@@ -1,15 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use lpak_reader::internal::{self as reader, Tree};
 use lpak_writer::Writer;
-use lpak_writer::internal::{self as writer, Item};
+use lpak_writer::unstable::{Changes, Version, folder_warnings, skip};
 use serde_json::json;
 
-use crate::changes::Changes;
 use crate::gathering;
 use crate::output::{self, Output, size};
-use crate::repacking;
 use crate::source::Source;
 
 #[derive(clap::Args)]
@@ -36,20 +33,18 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// One side's files, and its tree unless it is a folder.
-    fn side(&self, path: &Path) -> Result<(Vec<Item>, Option<std::sync::Arc<Tree>>)> {
+    fn side(&self, path: &Path) -> Result<Version> {
         if !self.base.join(path).is_dir() {
             let vfs = Source::Path(path.to_owned()).shipped()?;
-            repacking::folder_warnings(&vfs)?.iter().for_each(output::warn);
-            return Ok((repacking::items(&vfs)?, Some(reader::tree(&vfs))));
+            folder_warnings(&vfs)?.iter().for_each(output::warn);
+            return Ok(Version::mounted(&vfs)?);
         }
         let mut gatherer = Writer::new(self.out.clone().unwrap_or_default());
-        [&self.old, &self.new]
-            .into_iter()
-            .filter(|side| side.is_file())
-            .for_each(|side| writer::skip(&mut gatherer, side));
+        for side in [&self.old, &self.new].into_iter().filter(|side| side.is_file()) {
+            skip(&mut gatherer, side);
+        }
         gatherer.use_packignore(!self.no_ignore).add_root(&self.base, path)?;
-        let (items, summary) = writer::into_items(gatherer)?;
+        let (version, summary) = Version::gathered(gatherer)?;
         summary.warnings.iter().for_each(output::warn);
         if !summary.left_out.is_empty() {
             output::hint(format_args!(
@@ -58,15 +53,15 @@ impl Arguments {
                 path.display()
             ));
         }
-        Ok((items, None))
+        Ok(version)
     }
 
-    fn write(&self, patch: &Path, items: Vec<Item>, old: Option<&Tree>) -> Result<u64> {
-        let layers = || old.iter().flat_map(|tree| &tree.layers);
-        let mut inputs = layers().map(|layer| layer.path()).chain([self.old.as_path(), &self.new]);
+    fn write(&self, patch: &Path, changes: &mut Changes, old: &Version) -> Result<u64> {
+        let layers = old.mounted.iter().flat_map(|mounted| mounted.tree().layers());
+        let mut inputs = layers.map(|layer| layer.path()).chain([self.old.as_path(), &self.new]);
         let is_input = inputs.any(|input| same_file::is_same_file(input, patch).unwrap_or(false));
         ensure!(!is_input, "{} is part of what is being compared; write the patch to another file", patch.display());
-        let base = layers().find_map(|layer| layer.archive()?.id()).filter(|_| !self.any_base);
+        let base = old.base_id().filter(|_| !self.any_base);
         if base.is_none() && !self.any_base {
             output::warn(format_args!(
                 "{} has no version 2 pack, so the patch will mount over anything",
@@ -74,31 +69,36 @@ impl Arguments {
             ));
         }
         let mut pack = Writer::new(patch);
-        writer::make_patch(&mut pack, base);
-        items.into_iter().try_for_each(|item| writer::add_item(&mut pack, item))?;
+        changes.fill_patch(&mut pack, base)?;
         Ok(gathering::write(pack)?.pack_size)
     }
 }
 
+/// If all of `new` lies under one name that `old` has too: the other top names of `old`.
+fn absent_tops<'a>(old: &'a Version, new: &'a Version) -> Vec<&'a str> {
+    let (old, new) = (old.top_names(), new.top_names());
+    if new.len() == 1 && new.is_subset(&old) { old.difference(&new).copied().collect() } else { Vec::new() }
+}
+
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
-    let ((old, old_tree), (new, _)) = (arguments.side(&arguments.old)?, arguments.side(&arguments.new)?);
-    let first_names = old.first().zip(new.first()).map(|(old, new)| format!("{} and {}", old.name, new.name));
-    let absent = Changes::absent_tops(&old, &new);
+    let (old, new) = (arguments.side(&arguments.old)?, arguments.side(&arguments.new)?);
+    let firsts = old.items.first().zip(new.items.first());
+    let first_names = firsts.map(|(old, new)| format!("{} and {}", old.name, new.name));
+    let absent = absent_tops(&old, &new);
     if arguments.base.join(&arguments.new).is_dir() && !absent.is_empty() {
         output::warn(format_args!(
             "NEW has no {}, so the patch deletes that; if OLD has several roots, pack NEW first and compare the packs",
             absent.join(", ")
         ));
     }
-    let Changes { added, changed, deleted, shares_a_name, patch } =
-        Changes::between(&old, new, old_tree.as_ref().is_some_and(|tree| tree.ignores_case()))?;
-    if let Some(names) = first_names.filter(|_| !shares_a_name) {
+    let mut changes = Changes::between(&old, new)?;
+    if let Some(names) = first_names.filter(|_| !changes.shares_a_name) {
         output::warn(format_args!(
             "OLD and NEW share no name (their first are {names}); -C sets how a folder's files are named"
         ));
     }
-    let patch_size =
-        arguments.out.as_ref().map(|path| arguments.write(path, patch, old_tree.as_deref())).transpose()?;
+    let patch_size = arguments.out.as_ref().map(|path| arguments.write(path, &mut changes, &old)).transpose()?;
+    let Changes { added, changed, deleted, .. } = changes;
     if arguments.json {
         return out.json(&json!({"added": added, "changed": changed, "deleted": deleted, "patch_size": patch_size}));
     }

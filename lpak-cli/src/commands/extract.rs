@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use lpak_reader::internal::{self, Child, Kind};
+use lpak_reader::unstable::tree::{Child, Kind, extract, snapshot};
 
 use crate::interrupt;
 use crate::output::{self, FAILED, Output, count, size};
@@ -24,9 +24,10 @@ pub struct Arguments {
 /// One damaged file does not keep the others from being saved.
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let (source, globs) = arguments.source.with_words(arguments.glob, usize::MAX)?;
-    let tree = internal::tree(&source.inspect()?);
+    let now = snapshot(&source.inspect()?);
+    let tree = now.tree();
     let mut chosen = Vec::new();
-    source::walk(&tree, &globs, |Child { name, hit, .. }| {
+    source::walk(tree, &globs, |Child { name, hit, .. }| {
         chosen.extend((hit.node.kind != Kind::Deleted).then_some((name, hit)));
         Ok(())
     })?;
@@ -35,7 +36,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     interrupt::defer()?;
     let (mut files, mut bytes, mut has_failed) = (0u64, 0u64, false);
     for (name, hit) in chosen.iter().take_while(|_| !interrupt::is_interrupted()) {
-        match internal::extract(&tree, name, hit, &arguments.out) {
+        match extract(tree, name, hit, &arguments.out) {
             Ok(()) => (files, bytes) = (files + u64::from(hit.node.kind == Kind::File), bytes + hit.node.size),
             Err(cause) => {
                 output::error(cause);

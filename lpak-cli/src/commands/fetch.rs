@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use lpak_remote::internal::check_url;
+use lpak_remote::unstable::check_url;
 use lpak_remote::{Client, Deadlines};
 
 use crate::interrupt;

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use lpak_reader::internal::{self, Child, Hit, Kind};
+use lpak_reader::unstable::tree::{Child, Hit, Kind, snapshot};
 use serde_json::{Value, json};
 
 use crate::output::Output;
@@ -25,8 +25,8 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
 }
 
 pub fn list(source: &Source, globs: &[String], is_long: bool, as_json: bool, out: &mut Output) -> Result<()> {
-    let (tree, mut entries) = (internal::tree(&source.inspect()?), Vec::new());
-    source::walk(&tree, globs, |Child { name, hit, .. }| match hit.node.kind {
+    let (now, mut entries) = (snapshot(&source.inspect()?), Vec::new());
+    source::walk(now.tree(), globs, |Child { name, hit, .. }| match hit.node.kind {
         Kind::Folder | Kind::Deleted if !is_long => Ok(()),
         _ if as_json => {
             entries.push(entry_json(&name, &hit));

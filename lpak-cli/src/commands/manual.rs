@@ -1,21 +1,19 @@
 //! Shell completions and the man page, both made from the definitions behind `--help`.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_mangen::Man;
 
-use crate::Cli;
 use crate::output::Output;
 
-pub fn completions(shell: clap_complete::Shell, out: &mut Output) -> Result<()> {
+pub fn completions(mut lpak: clap::Command, shell: clap_complete::Shell, out: &mut Output) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "lpak", &mut script);
+    clap_complete::generate(shell, &mut lpak, "lpak", &mut script);
     out.bytes(&script)
 }
 
 /// One page, with a section for each command.
-pub fn man_page(out: &mut Output) -> Result<()> {
-    let mut lpak = Cli::command().disable_help_subcommand(true);
+pub fn man_page(lpak: clap::Command, out: &mut Output) -> Result<()> {
+    let mut lpak = lpak.disable_help_subcommand(true);
     lpak.build();
     let (mut page, top) = (Vec::new(), Man::new(lpak.clone()));
     for render in

@@ -14,8 +14,19 @@ mod verify;
 mod which;
 
 use anyhow::Result;
+use clap::CommandFactory;
 
 use crate::output::Output;
+
+/// Packs a game's assets into one memory-mapped file, and serves them as if they were loose.
+///
+/// Exit status: 0 done, 1 failed or not found, 2 bad usage. `run` gives 78 if a source will not mount.
+#[derive(clap::Parser)]
+#[command(name = "lpak", version, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -75,8 +86,8 @@ impl Command {
             Command::ShimPath => {
                 out.bytes(&[crate::shim::to_preload()?.as_os_str().as_encoded_bytes(), b"\n"].concat())
             }
-            Command::Completions { shell } => manual::completions(shell, out),
-            Command::Man => manual::man_page(out),
+            Command::Completions { shell } => manual::completions(Cli::command(), shell, out),
+            Command::Man => manual::man_page(Cli::command(), out),
             #[cfg(has_shim)]
             Command::ExecUnderShim { words } => run::exec_under_shim(&words),
         }

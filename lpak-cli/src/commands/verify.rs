@@ -1,5 +1,6 @@
 use anyhow::Result;
-use lpak_reader::internal;
+use lpak_reader::unstable::mounting::gamedir_order;
+use lpak_reader::unstable::tree::snapshot;
 
 use crate::output::{self, FAILED, Output, count};
 use crate::source::{Source, SourceArguments};
@@ -21,17 +22,16 @@ pub fn check(source: &Source, as_json: bool, out: &mut Output) -> Result<()> {
     let (mut archives, mut problems) = (0, Vec::new());
     match source.glance() {
         Ok(vfs) => {
-            let tree = internal::tree(&vfs);
-            problems.extend(tree.skipped().map(|path| format!("{}: it cannot be mounted", path.display())));
-            for archive in tree.layers.iter().rev().filter_map(|layer| layer.archive()) {
+            let now = snapshot(&vfs);
+            problems.extend(now.skipped().map(|path| format!("{}: it cannot be mounted", path.display())));
+            for archive in now.tree().layers().iter().rev().filter_map(|layer| layer.archive()) {
                 archives += 1;
                 problems.extend(archive.verify().iter().map(ToString::to_string));
             }
         }
         Err(cause) => problems.push(cause.to_string()),
     }
-    if matches!(source, Source::Path(path) if internal::gamedir_order(path, &[]).is_ok_and(|inside| !inside.is_empty()))
-    {
+    if matches!(source, Source::Path(path) if gamedir_order(path, &[]).is_ok_and(|inside| !inside.is_empty())) {
         problems.push(format!("{}: the archives in it were not checked", source.path().display()));
     }
     problems.iter().for_each(output::error);

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use lpak_reader::internal::{self, Kind};
+use lpak_reader::unstable::tree::{Kind, snapshot};
 
 use super::ls;
 use crate::output::{Output, bad_usage, count};
@@ -20,9 +20,9 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let (source, mut words) = arguments.source.with_words(arguments.name, 1)?;
     let typed = words.pop().ok_or_else(|| bad_usage("give the NAME of a file or folder"))?;
     let vfs = source.glance()?;
-    let tree = internal::tree(&vfs);
+    let now = snapshot(&vfs);
     if let Ok(name) = lpak_format::name::resolve(typed.as_bytes()) {
-        let hits = tree.providers(&name)?;
+        let hits = now.tree().providers(&name)?;
         if arguments.json {
             out.json(&hits.iter().map(|hit| ls::entry_json(&String::from_utf8_lossy(&name), hit)).collect())?;
         }

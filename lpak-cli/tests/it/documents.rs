@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lpak_reader::internal::IndexFile;
+use lpak_reader::unstable::mounting::IndexFile;
 use lpak_testing::Scratch;
 use lpak_testing::server::Server;
 

@@ -8,12 +8,14 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use rustix::mm::{MapFlags, ProtFlags};
 
+use super::machine;
+
 const SMALLEST: usize = 16;
 const LARGEST: usize = 1 << 18;
 const MAX_ALIGNMENT: usize = 128;
 const CHUNK: usize = 1 << 20;
 /// A list head holds an address over 16 in its low bits, and above them a count that tells a reused block from itself.
-const ADDRESS_BITS: u32 = 43;
+const ADDRESS_BITS: u32 = machine::ADDRESS_BITS - SMALLEST.ilog2();
 
 pub struct Heap {
     free: [AtomicU64; LARGEST.ilog2() as usize + 1],
@@ -77,7 +79,7 @@ impl Heap {
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some(size) = block_size(layout) else {
-            return if layout.align() <= 4096 { map(layout.size()) } else { null_mut() };
+            return if layout.align() <= machine::PAGE_SIZE { map(layout.size()) } else { null_mut() };
         };
         let pop = |head: u64| {
             let block = Some(address_in(head)).filter(|block| *block != 0)?;

@@ -109,10 +109,17 @@ impl<T> Latest<T> {
     }
 
     /// Returns false, and keeps the old value, if every slot still has a reader.
-    pub fn replace(&self, value: T) -> bool {
-        let placed =
-            self.slots.iter().zip(1..).try_fold(value, |value, (slot, number)| slot.fill(value).err().ok_or(number));
-        placed.err().map(|number| self.switch_to(number)).is_some()
+    pub fn replace(&self, mut value: T) -> bool {
+        for (slot, number) in self.slots.iter().zip(1..) {
+            match slot.fill(value) {
+                Err(given_back) => value = given_back,
+                Ok(()) => {
+                    self.switch_to(number);
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     pub fn clear(&self) {

@@ -4,18 +4,27 @@
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
-use super::environment;
-use crate::base::{bypass, errno, kernel};
-use crate::hooks::gettext::{bindtextdomain, dcgettext};
-use crate::view::route::{Answer, Operation, Request, Resolved};
-use crate::view::spot::{Spot, What};
-use crate::view::{locate, start};
+use lpak_reader::unstable::process::Turns;
+use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::view::{Place, What};
 
-pub struct Binding {
+use crate::base::c_path::CPath;
+use crate::base::slot::Latest;
+use crate::base::{bypass, environment, errno, kernel};
+use crate::paths::answer::Answer;
+use crate::paths::locate;
+use crate::routing::{Request, Resolved};
+use crate::{start, state};
+
+type Text = *const libc::c_char;
+
+next_function!(fn bindtextdomain = bindtextdomain(domain: CPath<'_>, folder: CPath<'_>) -> Text);
+next_function!(fn dcgettext = dcgettext(domain: Text, message: Text, category: c_int) -> Text);
+
+#[derive(Clone)]
+struct Binding {
     domain: CString,
     /// What the program asked for. Never freed, because `bindtextdomain` returns it.
     given: &'static CStr,
@@ -23,15 +32,17 @@ pub struct Binding {
     loaded: Vec<(Vec<u8>, CString)>,
 }
 
-static IS_IN_USE: AtomicBool = AtomicBool::new(false);
+/// Empty until a domain is bound in the tree. It is replaced whole, so a `fork` never finds it half changed.
+static BINDINGS: Latest<Vec<Binding>> = Latest::new();
+/// Held from binding a domain to a language's folder until the lookup is done.
+static IN_USE: Turns = Turns::new();
 
-pub fn bindings() -> MutexGuard<'static, Vec<Binding>> {
-    static BINDINGS: Mutex<Vec<Binding>> = Mutex::new(Vec::new());
-    BINDINGS.lock().unwrap_or_else(PoisonError::into_inner)
+fn bindings() -> Vec<Binding> {
+    BINDINGS.read().map(|all| all.clone()).unwrap_or_default()
 }
 
 fn is_in_tree(folder: &CStr) -> bool {
-    let logic = |spot: &Spot<'_>| Ok(if let What::Folder(_) = spot.what { Answer::Done(()) } else { Answer::Pass });
+    let logic = |place: &Place<'_>| Ok(if let What::Folder(_) = place.what { Answer::Done(()) } else { Answer::Pass });
     matches!(Request::new(Operation::Stat, folder.into()).resolve(logic), Ok(Resolved::Ours(())))
 }
 
@@ -40,9 +51,10 @@ pub fn bind(domain: &CStr, folder: Option<&CStr>) -> Option<&'static CStr> {
     start::setup_for(folder.unwrap_or_default().to_bytes())?;
     // glibc resolves a relative folder at each lookup, by when the program may have changed directory.
     let is_ours = folder.is_some_and(|folder| !folder.to_bytes().starts_with(b"/") || is_in_tree(folder));
-    if !is_ours && !IS_IN_USE.load(Relaxed) {
+    if !is_ours && BINDINGS.read().is_none() {
         return None;
     }
+    let _turn = IN_USE.take();
     let mut bindings = bindings();
     if let Some(folder) =
         folder.filter(|folder| !bindings.iter().any(|old| *old.domain == *domain && old.given == *folder))
@@ -50,8 +62,8 @@ pub fn bind(domain: &CStr, folder: Option<&CStr>) -> Option<&'static CStr> {
         bindings.retain(|old| *old.domain != *domain);
         if is_ours {
             bindings.push(Binding { domain: domain.into(), given: Box::leak(folder.into()), loaded: Vec::new() });
-            IS_IN_USE.store(true, Relaxed);
         }
+        BINDINGS.replace(bindings.clone());
     }
     bindings.iter().find(|binding| *binding.domain == *domain).map(|binding| binding.given)
 }
@@ -64,45 +76,53 @@ pub unsafe fn with_loaded<T>(domain: *const libc::c_char, category: c_int, looku
     unsafe extern "C" {
         fn textdomain(domain: *const libc::c_char) -> *const libc::c_char;
     }
-    if !IS_IN_USE.load(Relaxed) || bypass::is_on() || !(0..=12).contains(&category) || category == libc::LC_ALL {
+    if BINDINGS.read().is_none() || bypass::is_on() || !(0..=12).contains(&category) || category == libc::LC_ALL {
         return lookup();
     }
     // SAFETY: all of these take and give C strings. The item is `_NL_LOCALE_NAME(category)`.
     unsafe {
         let domain = CStr::from_ptr(if domain.is_null() { textdomain(std::ptr::null()) } else { domain });
         // glibc translates its own messages from inside other calls, so it is never kept waiting.
-        let mut bindings = (domain != c"libc").then(bindings);
-        let Some(binding) =
-            bindings.iter_mut().flat_map(|all| all.iter_mut()).find(|binding| *binding.domain == *domain)
-        else {
-            drop(bindings);
+        let turn = (domain != c"libc").then(|| IN_USE.take());
+        let all = BINDINGS.read().filter(|_| turn.is_some());
+        let Some(binding) = all.as_deref().into_iter().flatten().find(|binding| *binding.domain == *domain) else {
+            drop(turn);
             return lookup();
         };
         let saved = errno::get();
         let locale = CStr::from_ptr(libc::nl_langinfo(category << 16 | 0xffff)).to_bytes();
-        let folder = start::view().and_then(|view| locate::absolute(&view, libc::AT_FDCWD, binding.given.to_bytes()));
+        let folder =
+            state::setup().and_then(|setup| locate::absolute(&setup.roots, libc::AT_FDCWD, binding.given.to_bytes()));
         let (folder, languages) = (folder.unwrap_or_default(), environment::variable(b"LANGUAGE").unwrap_or_default());
         let setting = [&[category as u8], locale, &languages, &folder].join(&0);
         if let Some((_, private)) = binding.loaded.iter().find(|(known, _)| *known == setting) {
-            bindtextdomain::real(domain.into(), private.as_c_str().into());
+            bindtextdomain(domain.into(), private.as_c_str().into());
         } else if !is_in_tree(binding.given) {
-            bindtextdomain::real(domain.into(), binding.given.into());
-            binding.loaded.push((setting, binding.given.into()));
+            bindtextdomain(domain.into(), binding.given.into());
+            note_loaded(domain, setting, binding.given.into());
         } else if let Ok(private) = kernel::scratch_folder(".lpak-locale-") {
             let (path, name) = (Path::new(OsStr::from_bytes(&private)), kernel::c_string(&private));
             let folder = Path::new(OsStr::from_bytes(&folder));
-            if let Err(cause) = lpak::uncancelled(|| copy_catalogues(folder, domain, path)) {
+            if let Err(cause) = lpak::unstable::uncancelled(|| copy_catalogues(folder, domain, path)) {
                 kernel::complain(format_args!("cannot load the catalogues in {}: {cause}", folder.display()));
             }
-            bindtextdomain::real(domain.into(), name.as_c_str().into());
+            bindtextdomain(domain.into(), name.as_c_str().into());
             // No catalogue has this message, so every one that the setting falls back to is loaded.
-            dcgettext::real(domain.as_ptr(), c"\x01lpak".as_ptr(), category);
+            dcgettext(domain.as_ptr(), c"\x01lpak".as_ptr(), category);
             let _ = bypass::during(|| fs::remove_dir_all(path));
-            binding.loaded.push((setting, name));
+            note_loaded(domain, setting, name);
         }
         errno::set(saved);
         lookup()
     }
+}
+
+fn note_loaded(domain: &CStr, setting: Vec<u8>, folder: CString) {
+    let mut all = bindings();
+    if let Some(binding) = all.iter_mut().find(|binding| *binding.domain == *domain) {
+        binding.loaded.push((setting, folder));
+    }
+    BINDINGS.replace(all);
 }
 
 /// Reads through the hooks, so that it sees what the program would.
@@ -114,7 +134,9 @@ fn copy_catalogues(from: &Path, domain: &CStr, to: &Path) -> io::Result<()> {
             let (Ok(bytes), Ok(relative)) = (fs::read(&source), source.strip_prefix(from)) else { continue };
             let target = to.join(relative);
             bypass::during(|| {
-                fs::create_dir_all(target.parent().unwrap_or(to)).and_then(|()| fs::write(&target, bytes))
+                lpak_files::make_folder_all(target.parent().unwrap_or(to), &mut Vec::new())?;
+                fs::write(&target, bytes)?;
+                lpak_files::grant_owner(&target, 0o400)
             })?;
         }
     }

@@ -6,28 +6,28 @@
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
+
+use lpak_reader::unstable::process::Turns;
+use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::view::{Place, What};
 
 use super::library_search::{Found, LinkMap, Needs};
 use super::program::path_from_child;
 use crate::base::errno::{Errno, Result, contained};
+use crate::base::slot::Latest;
 use crate::base::{bypass, kernel};
 use crate::files::copy;
-use crate::hooks::loader::dlopen::NEXT;
-use crate::view::route::{Answer, Operation, Request, Resolved};
-use crate::view::spot::{Spot, What};
-use crate::view::start;
+use crate::paths::answer::Answer;
+use crate::routing::{Request, Resolved};
+use crate::stand_ins::mirror::{self, unmirrored};
+use crate::start;
 
 const MAX_DEPTH: usize = 32;
-const MIRROR_PREFIX: &str = ".lpak-library-";
-
-type Copies = Vec<(Vec<u8>, Weak<OwnedFd>)>;
 
 /// The copies that are being loaded. Two threads must give the loader the same file, or it loads the library twice.
-pub fn copies_in_use() -> MutexGuard<'static, Copies> {
-    static COPIES: Mutex<Copies> = Mutex::new(Vec::new());
-    COPIES.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static COPIES: Latest<Vec<(Vec<u8>, Weak<OwnedFd>)>> = Latest::new();
+static CHANGING_COPIES: Turns = Turns::new();
 
 struct Library {
     found: Found,
@@ -118,25 +118,27 @@ impl Plan {
 }
 
 unsafe fn dlopen(path: &CStr, flags: c_int) -> *mut c_void {
-    type Dlopen = unsafe extern "C-unwind" fn(*const c_char, c_int) -> *mut c_void;
-    // SAFETY: the symbol is `dlopen`, and the caller keeps its contract.
-    unsafe { std::mem::transmute::<usize, Dlopen>(NEXT.address())(path.as_ptr(), flags) }
+    next_function!(fn real = dlopen(path: *const c_char, flags: c_int) -> *mut c_void);
+    // SAFETY: the caller keeps its contract.
+    unsafe { real(path.as_ptr(), flags) }
 }
 
 fn shared_copy(path: &[u8]) -> Result<Arc<OwnedFd>> {
-    let make = |spot: &Spot<'_>| match &spot.what {
-        What::Packed(hit) => copy::of_hit(spot, hit).map(Answer::Done),
+    let make = |found: &Place<'_>| match &found.what {
+        What::Packed(hit) => copy::of_hit(found, hit).map(Answer::Done),
         _ => Err(Errno::NOENT),
     };
     let Resolved::Ours(new) = Request::new(Operation::Open, kernel::c_string(path).as_c_str().into()).resolve(make)?
     else {
         return Err(Errno::NOENT);
     };
-    let mut copies = copies_in_use();
+    let _turn = CHANGING_COPIES.take();
+    let mut copies = COPIES.read().map(|copies| copies.clone()).unwrap_or_default();
     copies.retain(|(_, copy)| copy.strong_count() > 0);
     let old = copies.iter().filter(|(other, _)| other == path).find_map(|(_, copy)| copy.upgrade());
     let copy = old.unwrap_or_else(|| Arc::new(new));
     copies.push((path.to_vec(), Arc::downgrade(&copy)));
+    COPIES.replace(copies);
     Ok(copy)
 }
 
@@ -148,7 +150,7 @@ struct Mirror<'a> {
 
 impl Mirror<'_> {
     fn of(libraries: &[Library]) -> Result<Mirror<'_>> {
-        let mut mirror = Mirror { folder: kernel::scratch_folder(MIRROR_PREFIX)?, libraries, copies: Vec::new() };
+        let mut mirror = Mirror { folder: kernel::scratch_folder(mirror::PREFIX)?, libraries, copies: Vec::new() };
         for library in libraries {
             let target = match &library.found.on_disk {
                 Some(path) => kernel::c_string(path),
@@ -192,11 +194,4 @@ impl Drop for Mirror<'_> {
         // What stays is a few links in a temporary folder.
         let _ = bypass::during(|| std::fs::remove_dir_all(OsStr::from_bytes(&self.folder)));
     }
-}
-
-/// What a path in a mirror stands for. A library's constructor may ask where it is, and look for its files there.
-pub fn unmirrored(path: &[u8]) -> Option<&[u8]> {
-    let mut rest = kernel::SCRATCH_TOPS.iter().find_map(|top| path.strip_prefix(top.as_bytes()))?;
-    rest = rest.strip_prefix(b"/")?.strip_prefix(MIRROR_PREFIX.as_bytes())?;
-    rest.get(rest.iter().position(|byte| *byte == b'/')?..)
 }

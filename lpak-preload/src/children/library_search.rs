@@ -4,12 +4,13 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 
 use elf::abi::{DT_NEEDED, DT_NULL, DT_RPATH, DT_RUNPATH, DT_STRTAB};
+use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::view::{Place, What};
 
-use super::environment;
-use super::library::unmirrored;
-use crate::base::kernel;
-use crate::view::route::{Answer, Operation, Request, Resolved};
-use crate::view::spot::{Spot, What};
+use crate::base::{environment, kernel};
+use crate::paths::answer::{Answer, on_disk};
+use crate::routing::{Request, Resolved};
+use crate::stand_ins::mirror::unmirrored;
 
 /// The start of glibc's `struct link_map`, as `<link.h>` has it.
 #[repr(C)]
@@ -49,11 +50,11 @@ pub struct Found {
 impl Found {
     pub fn at(path: &[u8]) -> Option<Found> {
         let mut resolved = None;
-        let logic = |spot: &Spot<'_>| {
-            resolved = spot.name.map(|_| spot.path.to_vec());
-            match &spot.what {
+        let logic = |place: &Place<'_>| {
+            resolved = place.name.map(|_| kernel::as_bytes(place.path).to_vec());
+            match &place.what {
                 What::Packed(_) => Ok(Answer::Done(())),
-                _ => spot.on_disk(),
+                _ => on_disk(place),
             }
         };
         let on_disk =
@@ -116,7 +117,7 @@ impl Needs {
             let lists = entries.filter(|[tag, _]| matches!(*tag, DT_RPATH | DT_RUNPATH));
             let texts = lists.map(|[tag, at]| (tag, CStr::from_ptr((strings + at) as *const c_char).to_bytes()));
             let path = match CStr::from_ptr(map.name).to_bytes() {
-                [] => crate::view::locate::link_target(b"/proc/self/exe").ok()?,
+                [] => crate::paths::walk::link_target(b"/proc/self/exe").ok()?,
                 name => name.to_vec(),
             };
             let mut origin = vec![0u8; 2 * libc::PATH_MAX as usize];

@@ -4,15 +4,17 @@ use std::ffi::{CString, c_char, c_int};
 use std::io::BufRead;
 use std::os::fd::OwnedFd;
 
+use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::view::{Place, What};
 use rustix::fs::{Access, Mode, OFlags};
 
-use super::environment::{self, Strings, strings};
+use crate::base::c_path::CPath;
+use crate::base::environment::{self, Strings, strings};
 use crate::base::errno::{Errno, Result, of_io, of_reader};
-use crate::base::hook::CPath;
 use crate::base::kernel;
 use crate::files::copy;
-use crate::view::route::{Answer, Operation, Request, Resolved};
-use crate::view::spot::{Spot, What};
+use crate::paths::answer::{Answer, on_disk};
+use crate::routing::{Request, Resolved};
 
 /// As in the kernel.
 const MAX_INTERPRETERS: usize = 5;
@@ -37,11 +39,11 @@ enum Step {
 }
 
 /// The kernel would give an interpreter a path that is not the script's in the tree, so the first line is read here.
-fn step_for(spot: &Spot<'_>) -> Result<Answer<Step>> {
-    match &spot.what {
+fn step_for(place: &Place<'_>) -> Result<Answer<Step>> {
+    match &place.what {
         What::Packed(hit) if hit.node.executable => {
-            let mut file = spot.view.tree.open(hit).map_err(of_reader)?;
-            let run_copy = || copy::of_hit(spot, hit).map(|copy| Answer::Done(Step::Run(Image::Copy(copy))));
+            let mut file = place.view.sources().open(hit).map_err(of_reader)?;
+            let run_copy = || copy::of_hit(place, hit).map(|copy| Answer::Done(Step::Run(Image::Copy(copy))));
             file.fill_buf().map_err(of_io)?.strip_prefix(b"#!").map_or_else(run_copy, interpreter_in)
         }
         What::Packed(_) | What::Folder(_) => Err(Errno::ACCESS),
@@ -49,9 +51,9 @@ fn step_for(spot: &Spot<'_>) -> Result<Answer<Step>> {
             let mut start = [0; 2 + MAX_FIRST_LINE];
             let file = rustix::fs::open(path, OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty());
             let size = file.and_then(|file| rustix::io::read(file, &mut start)).unwrap_or(0);
-            start[..size].strip_prefix(b"#!").map_or_else(|| spot.on_disk(), interpreter_in)
+            start[..size].strip_prefix(b"#!").map_or_else(|| on_disk(place), interpreter_in)
         }
-        _ => spot.on_disk(),
+        _ => on_disk(place),
     }
 }
 

@@ -1,22 +1,29 @@
 //! `posix_spawn`'s file actions, which glibc carries out where no hook sees them.
 
 use std::ffi::{CString, c_char, c_int};
-use std::os::fd::OwnedFd;
+use std::os::fd::{FromRawFd, IntoRawFd, OwnedFd};
+
+use lpak_reader::unstable::tree::Hit;
+use lpak_reader::unstable::view::Place;
+use rustix::fs::{Mode, OFlags};
 
 use super::program::path_from_child;
+use crate::base::c_path::CPath;
 use crate::base::errno::{self, Result};
-use crate::base::hook::CPath;
-use crate::base::kernel;
+use crate::base::{bypass, kernel};
 use crate::files::{copy, open, served};
-use crate::view::base_folder::Base;
-use crate::view::route::Request;
-use crate::view::spot::Spot;
-use crate::view::{locate, start};
+use crate::paths::base_folder::Base;
+use crate::paths::locate;
+use crate::routing::Request;
+use crate::state;
 
 const DUP2: c_int = 1;
 const OPEN: c_int = 2;
 const CHDIR: c_int = 3;
 const FCHDIR: c_int = 4;
+
+/// In place of a descriptor.
+const LEFT_TO_CHILD: c_int = -2;
 
 /// glibc's `posix_spawn_file_actions_t`.
 #[repr(C)]
@@ -60,13 +67,14 @@ impl Rewritten {
                 match action.tag {
                     DUP2 => served::promote(action.first as c_int)?,
                     OPEN => {
-                        action.path = new.reachable(CPath::from_ptr(action.path), &mut action.flags)?;
+                        action.path = new.reachable(CPath::from_ptr(action.path), &mut action.flags, action.mode)?;
                     }
                     CHDIR => {
                         let path = CPath::from_ptr(action.first as *const c_char);
-                        action.first = new.reachable(path, &mut { libc::O_PATH | libc::O_DIRECTORY })? as usize;
-                        new.folder = start::view()
-                            .and_then(|view| locate::absolute(&view, libc::AT_FDCWD, new.in_child(path).as_bytes()));
+                        action.first = new.reachable(path, &mut { libc::O_PATH | libc::O_DIRECTORY }, 0)? as usize;
+                        new.folder = state::setup().and_then(|setup| {
+                            locate::absolute(&setup.roots, libc::AT_FDCWD, new.in_child(path).as_bytes())
+                        });
                     }
                     FCHDIR => {
                         new.folder =
@@ -90,26 +98,38 @@ impl Rewritten {
         }
     }
 
-    fn reachable(&mut self, path: CPath<'_>, flags: &mut c_int) -> Result<*const c_char> {
-        let (ours, given_flags) = (self.in_child(path), *flags);
-        let (mut stand_in, mut real) = (None, path.text().to_owned());
-        let logic = |spot: &Spot<'_>| {
-            let answer = open::open(spot, given_flags | libc::O_CLOEXEC, |hit| copy::of_hit(spot, hit), Ok)?;
-            Ok(answer.keep_in(&mut stand_in))
-        };
-        let note_real = |_: c_int, chosen: CPath<'_>| {
+    /// What has to be prepared is opened here, and the child opens it again through `/proc`.
+    fn reachable(&mut self, path: CPath<'_>, flags: &mut c_int, mode: u32) -> Result<*const c_char> {
+        let (ours, own_flags) = (self.in_child(path), *flags | libc::O_CLOEXEC);
+        let mut real = path.text().to_owned();
+        let open_or_note = |_: c_int, chosen: CPath<'_>| {
+            // Inside the view's own call it must be opened now. Any other may be a pipe, which only the child may wait for.
+            if bypass::is_on() {
+                let opened = rustix::fs::open(
+                    chosen.text(),
+                    OFlags::from_bits_retain(own_flags as u32),
+                    Mode::from_raw_mode(mode),
+                );
+                return errno::reply(opened.map(IntoRawFd::into_raw_fd));
+            }
             if chosen.as_ptr() != ours.as_ptr() {
                 real = chosen.text().to_owned();
             }
-            0
+            LEFT_TO_CHILD
         };
-        if Request::new(open::operation(given_flags), ours.as_c_str().into()).route(logic, note_real) < 0 {
-            return Err(errno::last());
-        }
-        if let Some(fd) = stand_in {
-            real = path_from_child(&fd);
-            *flags &= !libc::O_NOFOLLOW;
-            self.held.push(fd);
+        let to_read = |place: &Place<'_>| {
+            let copy_of = |hit: &Hit<'_>| copy::of_hit(place, hit).map(IntoRawFd::into_raw_fd);
+            open::to_read(place, own_flags, copy_of, |folder| Ok(folder.into_raw_fd()))
+        };
+        match Request::opening(ours.as_c_str().into(), own_flags).open(own_flags, to_read, open_or_note, kernel::close)
+        {
+            -1 => return Err(errno::last()),
+            LEFT_TO_CHILD => {}
+            fd => {
+                // SAFETY: it has just been opened, and nothing else has it.
+                real = path_from_child(self.held.push_mut(unsafe { OwnedFd::from_raw_fd(fd) }));
+                *flags &= !(libc::O_NOFOLLOW | libc::O_CREAT | libc::O_EXCL | libc::O_TRUNC);
+            }
         }
         Ok(self.paths.push_mut(real).as_ptr())
     }

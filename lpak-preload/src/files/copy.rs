@@ -1,47 +1,52 @@
-//! Real descriptors: sealed memfds that hold a copy. Their name and times say what they are a copy of, so that
+//! Real descriptors: sealed files in memory that hold a copy. Their name and time say what they are a copy of, so that
 //! `fstat` still agrees with `stat` after exec, or in another process.
 
 use std::ffi::c_int;
 use std::io::BufRead;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 
-use lpak_reader::internal::{Hit, sealed_copy};
+use lpak_files::MemoryFile;
+use lpak_reader::unstable::tree::Hit;
+use lpak_reader::unstable::view::{FileStatus, Place};
 use rustix::fs::{Mode, Timespec, Timestamps};
 
-use super::status::Identity;
 use crate::base::errno::{Result, of_io, of_reader};
 use crate::base::kernel;
-use crate::view::spot::Spot;
+use crate::stand_ins::label::Label;
 
 /// In the nanoseconds of the modification time, it spares other unlinked files a `readlink`.
 const MARK: i64 = 0x1c70_616b;
-const MAX_LABEL: usize = 249;
 
-/// Close-on-exec, at offset 0.
-pub fn new(identity: Identity, path: &[u8], contents: &mut dyn BufRead) -> Result<OwnedFd> {
-    let mut label = format!("lpak:{:016x}:", identity.inode).into_bytes();
-    if label.len() + path.len() <= MAX_LABEL {
-        label.extend_from_slice(path);
-    }
-    let copy = sealed_copy(&label, identity.size, contents).map_err(of_io)?;
-    let time = Timespec { tv_sec: identity.modified, tv_nsec: MARK };
-    rustix::fs::futimens(&copy, &Timestamps { last_access: time, last_modification: time })?;
-    rustix::fs::fchmod(&copy, Mode::from_raw_mode(identity.mode))?;
-    Ok(copy)
+/// A copy that has no bytes yet.
+pub fn empty(status: FileStatus, path: &[u8]) -> Result<MemoryFile> {
+    let is_executable = status.mode & 0o100 != 0;
+    MemoryFile::new(&Label { inode: status.inode, is_executable, path }.encode(), is_executable).map_err(of_io)
 }
 
-pub fn of_hit(spot: &Spot<'_>, hit: &Hit<'_>) -> Result<OwnedFd> {
-    new(Identity::of(spot), spot.path, &mut spot.view.tree.open(hit).map_err(of_reader)?)
+pub fn fill(copy: &MemoryFile, status: FileStatus, contents: &mut dyn BufRead) -> Result<()> {
+    copy.fill(contents).map_err(of_io)?;
+    let time = Timespec { tv_sec: status.modified as i64, tv_nsec: MARK };
+    rustix::fs::futimens(copy, &Timestamps { last_access: time, last_modification: time })?;
+    let _the_label_has_it_too = rustix::fs::fchmod(copy.as_fd(), Mode::from_raw_mode(status.mode));
+    Ok(())
 }
 
-/// The inode and the path (empty if it was too long) in what `/proc` shows for a copy.
-pub fn label_in(link_target: &[u8]) -> Option<(u64, &[u8])> {
-    let (inode, path) = link_target.strip_prefix(b"/memfd:lpak:")?.strip_suffix(b" (deleted)")?.split_at_checked(16)?;
-    Some((u64::from_str_radix(str::from_utf8(inode).ok()?, 16).ok()?, path.strip_prefix(b":")?))
+/// Read-only, close-on-exec, and at offset 0.
+pub fn new(status: FileStatus, path: &[u8], contents: &mut dyn BufRead) -> Result<OwnedFd> {
+    let copy = empty(status, path)?;
+    fill(&copy, status, contents)?;
+    copy.into_reader().map_err(of_io)
 }
 
-pub fn identity_of(fd: c_int) -> Option<Identity> {
-    let status = rustix::fs::fstat(kernel::borrow(fd)).ok().filter(|status| status.st_mtime_nsec == MARK as u64)?;
-    let (inode, _) = label_in(&kernel::read_link(&kernel::fd_path(fd)).ok()?)?;
-    Some(Identity { inode, mode: status.st_mode, size: status.st_size as u64, modified: status.st_mtime })
+pub fn of_hit(place: &Place<'_>, hit: &Hit<'_>) -> Result<OwnedFd> {
+    new(place.file_status(hit), kernel::as_bytes(place.path), &mut place.view.sources().open(hit).map_err(of_reader)?)
+}
+
+/// The status of the file that `fd` is a copy of.
+pub fn status_of(fd: c_int) -> Option<FileStatus> {
+    let status = rustix::fs::fstat(kernel::borrow(fd)).ok().filter(|status| status.st_mtime_nsec == MARK as _)?;
+    let target = kernel::read_link(&kernel::fd_path(fd)).ok()?;
+    let label = Label::decode(&target)?;
+    let mode = if label.is_executable { 0o755 } else { 0o644 };
+    Some(FileStatus { inode: label.inode, mode, size: status.st_size as u64, modified: status.st_mtime as u64 })
 }

@@ -1,20 +1,16 @@
-//! A folder's entries, from the tree and the disk together, laid out as `getdents64` gives them.
+//! The view's listing of a folder, laid out as `getdents64` gives it.
 
-use std::collections::BTreeMap;
-use std::ffi::c_int;
 use std::mem::offset_of;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 
 use libc::dirent64;
-use lpak_reader::internal::{Child, Kind, Place};
-use rustix::fs::{Dir, Mode, OFlags};
+use lpak_reader::unstable::view::{Listed, Place};
 
-use super::status::{self, inode_of};
-use crate::base::errno::{Result, contained, of_reader};
+use crate::base::errno::{Errno, Result, of_reader};
 use crate::base::kernel;
-use crate::view::base_folder::with_base;
-use crate::view::spot::{Spot, What};
-use crate::view::start::{self, View};
+
+/// No program has room for a longer name.
+const MAX_NAME: usize = 255;
 
 pub struct Listing {
     pub path: Vec<u8>,
@@ -22,99 +18,65 @@ pub struct Listing {
     records: Vec<u8>,
     /// Where each record starts, and where the last ends. A position in the folder is an index into this.
     starts: Vec<usize>,
+    /// What to report in place of the end, if the records are not all that the folder has.
+    pub failure: Option<Errno>,
 }
 
-/// Inode and type by name. `None` for a name that is deleted.
-type Rows = BTreeMap<Vec<u8>, Option<(u64, u8)>>;
-
-fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {
-    [folder, b"/", name].concat()
-}
-
-fn real_rows(path: &[u8]) -> Rows {
-    let folder =
-        rustix::fs::open(kernel::spelled(path), OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).and_then(Dir::new);
-    let entries = folder.into_iter().flatten().map_while(Result::ok);
-    let kind = |kind: rustix::fs::FileType| {
-        if kind == rustix::fs::FileType::Unknown { libc::DT_UNKNOWN } else { (kind.as_raw_mode() >> 12) as u8 }
-    };
-    entries.map(|entry| (entry.file_name().to_bytes().to_vec(), Some((entry.ino(), kind(entry.file_type()))))).collect()
-}
-
-fn tree_row(view: &View, path: &[u8], folder: &[u8], child: &Child<'_>, is_on_disk: bool) -> Option<(u64, u8)> {
-    let own = child.name.as_bytes();
-    let inode = || inode_of(view, &if folder.is_empty() { own.to_vec() } else { join(folder, own) });
-    let on_disk = match &child.hit.node.place {
-        Place::Disk(real) => rustix::fs::lstat(real.as_os_str().as_bytes()).ok(),
-        _ => None,
-    };
-    match (child.hit.node.kind, on_disk.map(|real| (real.st_ino, (real.st_mode >> 12) as u8))) {
-        (Kind::Deleted, _) => None,
-        (Kind::Folder, link @ Some((_, libc::DT_LNK))) if child.hit.layer.is_home => link,
-        (Kind::Folder, _) => {
-            let real = is_on_disk.then(|| kernel::real_folder(&join(path, own))).flatten();
-            Some((real.map_or_else(inode, |real| real.st_ino), libc::DT_DIR))
-        }
-        (Kind::File, real) => real.or_else(|| Some((inode(), libc::DT_REG))),
+fn type_of(listed: &Listed) -> u8 {
+    match listed {
+        Listed::Packed(_) => libc::DT_REG,
+        Listed::Folder => libc::DT_DIR,
+        Listed::OnDisk(_, kind) if kind.is_file() => libc::DT_REG,
+        Listed::OnDisk(_, kind) if kind.is_dir() => libc::DT_DIR,
+        Listed::OnDisk(_, kind) if kind.is_symlink() => libc::DT_LNK,
+        Listed::OnDisk(_, kind) if kind.is_fifo() => libc::DT_FIFO,
+        Listed::OnDisk(_, kind) if kind.is_socket() => libc::DT_SOCK,
+        Listed::OnDisk(_, kind) if kind.is_char_device() => libc::DT_CHR,
+        Listed::OnDisk(..) => libc::DT_BLK,
     }
+}
+
+fn inode_of_folder(place: &Place<'_>) -> u64 {
+    let of_view = place.folder_status().ok().flatten().map(|status| status.inode);
+    of_view.or_else(|| Some(kernel::real_folder(kernel::as_bytes(place.path))?.st_ino)).unwrap_or(1)
 }
 
 impl Listing {
-    pub fn of(view: &View, path: &[u8]) -> Result<Listing> {
-        let mut rows = real_rows(path);
-        let is_on_disk = !rows.is_empty();
-        let folder_row = |path: &[u8]| {
-            let status =
-                Spot::at(view, path).ok().and_then(|spot| status::of_spot(&spot)).or_else(|| kernel::real_folder(path));
-            Some((status.map_or(1, |status| status.st_ino), libc::DT_DIR))
-        };
-        let names: Vec<&[u8]> = view.setup.roots.names(path).collect();
-        for folder in names.into_iter().rev() {
-            // The tree replaces the rows that it has too. What stays is what only a program can make.
-            for (name, row) in view.path_in_home(folder).map(|written| real_rows(&written)).unwrap_or_default() {
-                let is_folder = matches!(row, Some((_, libc::DT_DIR))) && name != b"." && name != b"..";
-                let row = if is_folder { folder_row(&join(path, &name)) } else { row };
-                rows.insert(name, row);
-            }
-            if view.tree.find(folder).map_err(of_reader)?.is_none_or(|hit| hit.node.kind != Kind::Folder) {
-                continue;
-            }
-            let children = view.tree.list(folder).map_err(of_reader)?;
-            if view.tree.ignores_case() {
-                let lowered: std::collections::BTreeSet<Vec<u8>> =
-                    children.iter().map(|child| child.name.as_bytes().to_ascii_lowercase()).collect();
-                rows.retain(|name, _| !lowered.contains(&name.to_ascii_lowercase()));
-            }
-            rows.extend(
-                children
-                    .iter()
-                    .map(|child| (child.name.clone().into_bytes(), tree_row(view, path, folder, child, is_on_disk))),
-            );
-        }
-        rows.extend(view.setup.roots.steps_to_missing(path).map(|step| (step.to_vec(), folder_row(&join(path, step)))));
-        // No program has room for a name longer than a filesystem allows.
-        rows.retain(|name, _| name != b"." && name != b".." && name.len() <= 255);
-        let dots = [(b".".to_vec(), folder_row(path)), (b"..".to_vec(), folder_row(kernel::parent(path)))];
-        Ok(Listing::encode(path, dots.into_iter().chain(rows).filter_map(|(name, row)| Some((name, row?)))))
+    /// One that has nothing but an error to give.
+    pub fn failed(cause: Errno) -> Listing {
+        Listing { path: Vec::new(), records: Vec::new(), starts: vec![0], failure: Some(cause) }
     }
 
-    fn encode(path: &[u8], rows: impl Iterator<Item = (Vec<u8>, (u64, u8))>) -> Listing {
-        let (mut records, mut starts) = (Vec::new(), vec![0]);
-        for (name, (inode, kind)) in rows {
-            let size = (offset_of!(dirent64, d_name) + name.len() + 1).next_multiple_of(8);
-            let end = records.len() + size;
-            let next_position = starts.len() as u64;
-            for field in
-                [&inode.to_ne_bytes()[..], &next_position.to_ne_bytes(), &(size as u16).to_ne_bytes(), &[kind], &name]
-            {
-                records.extend_from_slice(field);
+    pub fn of(place: &Place<'_>) -> Result<Listing> {
+        let rows = place.list().map_err(of_reader)?;
+        let path = kernel::as_bytes(place.path).to_vec();
+        let parent = place.view.at(place.path.parent().unwrap_or(place.path));
+        let mut listing = Listing { path, records: Vec::new(), starts: vec![0], failure: None };
+        listing.push(b".", inode_of_folder(place), libc::DT_DIR);
+        listing.push(b"..", parent.as_ref().map_or(1, inode_of_folder), libc::DT_DIR);
+        for row in rows {
+            if row.name.len() <= MAX_NAME {
+                listing.push(row.name.as_encoded_bytes(), row.inode, type_of(&row.what));
+            } else if listing.failure.replace(Errno::NAMETOOLONG).is_none() {
+                let path = place.path.join(row.name);
+                kernel::complain(format_args!("cannot list {path:?}: the last part of its name is past 255 bytes"));
             }
-            records.resize(end, 0);
-            starts.push(end);
         }
         // Programs copy a whole `struct dirent`, however short the name.
-        records.resize(records.len() + size_of::<dirent64>(), 0);
-        Listing { path: path.to_vec(), records, starts }
+        listing.records.resize(listing.records.len() + size_of::<dirent64>(), 0);
+        Ok(listing)
+    }
+
+    fn push(&mut self, name: &[u8], inode: u64, kind: u8) {
+        let size = (offset_of!(dirent64, d_name) + name.len() + 1).next_multiple_of(8);
+        let (end, next_position) = (self.records.len() + size, self.starts.len() as u64);
+        for field in
+            [&inode.to_ne_bytes()[..], &next_position.to_ne_bytes(), &(size as u16).to_ne_bytes(), &[kind], name]
+        {
+            self.records.extend_from_slice(field);
+        }
+        self.records.resize(end, 0);
+        self.starts.push(end);
     }
 
     /// As many whole records from `position` as fit in `room`, and how many that is.
@@ -128,16 +90,4 @@ impl Listing {
         let end = *self.starts.get(position.checked_add(1)?)?;
         Some(&self.records[self.starts[position]..end])
     }
-
-    pub fn again(&self) -> Result<Listing> {
-        contained(|| Listing::of(&*start::view().ok_or(rustix::io::Errno::IO)?, &self.path))
-    }
-}
-
-/// The path of the folder that `fd` is open on, if the tree has a say in its listing.
-pub fn merged_folder(fd: c_int) -> Option<Vec<u8>> {
-    let roots = &start::setup()?.roots;
-    let path = with_base(roots, fd, false, |base| base.path.clone()).filter(|path| roots.reach(path))?;
-    let is_folder = matches!(Spot::at(&*start::view()?, &path).ok()?.what, What::Folder(_));
-    is_folder.then_some(path)
 }

@@ -2,9 +2,8 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::served::Stored;
-
-const PAGE: usize = lpak_format::PAGE as usize;
+use super::packed_file::PackedFile;
+use crate::base::machine::PAGE_SIZE;
 
 unsafe extern "C" {
     fn mremap(old: *mut c_void, old_size: usize, new_size: usize, flags: c_int, ...) -> *mut c_void;
@@ -15,25 +14,26 @@ unsafe extern "C" {
 /// # Safety
 /// With `MAP_FIXED`, whatever is at `address` is replaced.
 pub unsafe fn view(
-    file: &Stored,
+    file: &PackedFile,
     address: *mut c_void,
     length: usize,
     protection: c_int,
     flags: c_int,
     offset: i64,
 ) -> Option<*mut c_void> {
-    let (offset, length) = (usize::try_from(offset).ok()?, length.checked_next_multiple_of(PAGE)?);
+    let pages = file.own_pages()?;
+    let (offset, length) = (usize::try_from(offset).ok()?, length.checked_next_multiple_of(PAGE_SIZE)?);
     let is_fixed = flags & libc::MAP_FIXED != 0;
     let is_allowed = match flags & !(libc::MAP_FIXED | libc::MAP_NORESERVE | libc::MAP_POPULATE | libc::MAP_DENYWRITE) {
         libc::MAP_PRIVATE => true,
         libc::MAP_SHARED => protection & libc::PROT_WRITE == 0,
         _ => false,
     };
-    let fits = offset.is_multiple_of(PAGE)
+    let fits = offset.is_multiple_of(PAGE_SIZE)
         && length > 0
-        && offset.checked_add(length)? <= file.bytes.len().next_multiple_of(PAGE);
+        && offset.checked_add(length)? <= pages.len().next_multiple_of(PAGE_SIZE);
     // The pack may be on a filesystem that forbids execution.
-    if !(file.owns_pages && is_allowed && fits) || protection & libc::PROT_EXEC != 0 {
+    if !(is_allowed && fits) || protection & libc::PROT_EXEC != 0 {
         return None;
     }
     let how = libc::MREMAP_MAYMOVE | libc::MREMAP_DONTUNMAP | if is_fixed { libc::MREMAP_FIXED } else { 0 };
@@ -42,7 +42,7 @@ pub unsafe fn view(
     // pages are read from the file again when they are next touched.
     let view = unsafe {
         let view = mremap(
-            file.bytes.as_ptr().add(offset).cast_mut().cast(),
+            pages.as_ptr().add(offset).cast_mut().cast(),
             length,
             length,
             how,

@@ -1,11 +1,14 @@
 //! What a program gets for a packed file or folder: descriptors, streams, listings and status.
 
 pub mod copy;
-pub mod ghost;
+pub mod identity;
 pub mod listing;
 pub mod mapping;
 pub mod open;
+pub mod packed_file;
 pub mod placeholder;
 pub mod served;
+pub mod shared_offset;
+pub mod sharing;
 pub mod status;
 pub mod stream;

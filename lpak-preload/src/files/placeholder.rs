@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustix::fs::{FileType, Mode, OFlags};
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
-use rustix::process::{Resource, getrlimit};
 
 use crate::base::kernel;
 
@@ -44,9 +43,7 @@ fn replace_master(old: u64) -> Option<u64> {
     let socket = rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None).ok()?;
     let low =
         rustix::fs::open(kernel::fd_path(socket.as_raw_fd()), OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?;
-    // High up, where it does not change the numbers that the program gets.
-    let ceiling = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).min(1024) as c_int;
-    let master = rustix::io::fcntl_dupfd_cloexec(&low, (ceiling - 1).max(3)).ok()?;
+    let master = kernel::set_aside(&low, kernel::usual_ceiling() - 1).ok()?;
     drop((socket, low));
     let new =
         (master.as_raw_fd() as u64) << 32 | u64::from(u32::try_from(rustix::fs::fstat(&master).ok()?.st_ino).ok()?);

@@ -4,43 +4,34 @@
 //! give wrong bytes.
 
 use std::ffi::c_int;
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::ops::RangeInclusive;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
 
-use lpak_reader::Bytes;
+use lpak_files::MemoryFile;
 use rustix::fs::{OFlags, SeekFrom};
 use rustix::io::{DupFlags, FdFlags};
 
-use super::status::Identity;
+use super::packed_file::{MAX_OFFSET, PackedFile};
+use super::shared_offset::{self, SharedOffset};
 use super::{copy, placeholder};
-use crate::base::errno::{Errno, Result, contained};
+use crate::base::errno::{Result, contained};
 use crate::base::slot::{FdTable, Reading};
-use crate::base::{bypass, kernel, vfork};
-use crate::view::base_folder;
+use crate::base::{bypass, kernel, machine, vfork};
+use crate::paths::base_folder;
 
-/// In the offset: the descriptor is being made real, and the offset must not move.
+/// In the offset: the descriptor is being made real or shared, and the offset must not move.
 const FROZEN: u64 = 1 << 63;
 /// In the offset: it has been made real, or closed.
 const GONE: u64 = 1 << 62;
-const MAX_OFFSET: u64 = GONE - 1;
-/// A `vfork` child may hand on a close-on-exec descriptor. Up to this size it is made real first, in the parent,
-/// so that the two share an offset. A larger one is copied only if the child does name it.
-const SMALL_FILE: u64 = 1 << 20;
-
-/// A file that lies in an archive as it is.
-#[derive(Clone)]
-pub struct Stored {
-    pub bytes: Bytes,
-    pub identity: Identity,
-    pub path: Box<[u8]>,
-    /// Whether it starts a page of a mapped pack, and zeros fill its last page.
-    pub owns_pages: bool,
-}
+/// In the offset: the kernel has the true one, and this is only the last that was seen.
+const SHARED: u64 = 1 << 61;
 
 pub struct Served {
-    pub file: Stored,
+    pub file: PackedFile,
     offset: AtomicU64,
+    pub shared: SharedOffset,
     /// As `F_GETFL` gives them.
     pub flags: AtomicI32,
     placeholder_inode: u32,
@@ -66,61 +57,29 @@ pub fn program_uses_io_uring() -> bool {
     !unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"io_uring_queue_init".as_ptr()) }.is_null()
 }
 
-impl Stored {
-    pub fn copy(&self) -> Result<OwnedFd> {
-        copy::new(self.identity, &self.path, &mut &self.bytes[..])
+/// A descriptor at `offset`: served if it can be, and real otherwise.
+#[inline]
+pub fn descriptor_for(mut file: PackedFile, flags: c_int, offset: u64) -> Result<c_int> {
+    let inheritable = flags & libc::O_CLOEXEC == 0;
+    // Descriptors 0 to 2 are read by glibc itself, and by every child.
+    if is_serving()
+        && let Some((fd, placeholder_inode)) = placeholder::new(inheritable).filter(|(fd, _)| fd.as_raw_fd() > 2)
+    {
+        let (shared, flags) = (SharedOffset::default(), status_flags(flags).into());
+        match TABLE.insert(fd.as_raw_fd(), Served { file, offset: offset.into(), shared, flags, placeholder_inode }) {
+            Ok(()) => return Ok(fd.into_raw_fd()),
+            Err(served) => file = served.file,
+        }
     }
-
-    /// The bytes from `offset`, at most `count` of them.
-    #[inline]
-    pub fn at(&self, offset: u64, count: usize) -> &[u8] {
-        let rest = self.bytes.get(offset as usize..).unwrap_or_default();
-        &rest[..rest.len().min(count)]
-    }
-
-    /// Where `lseek` goes from `current`.
-    pub fn seek(&self, current: u64, offset: i64, whence: c_int) -> Result<u64> {
-        let size = self.bytes.len() as u64;
-        let target = match whence {
-            libc::SEEK_SET => u64::try_from(offset).ok(),
-            libc::SEEK_CUR => current.checked_add_signed(offset),
-            libc::SEEK_END => size.checked_add_signed(offset),
-            libc::SEEK_DATA | libc::SEEK_HOLE if offset as u64 >= size => return Err(Errno::NXIO),
-            libc::SEEK_DATA => Some(offset as u64),
-            libc::SEEK_HOLE => Some(size),
-            _ => None,
-        };
-        target.filter(|target| *target <= MAX_OFFSET).ok_or(Errno::INVAL)
-    }
-
-    /// A descriptor at `offset`: served if it can be, and real otherwise.
-    #[inline]
-    pub fn into_descriptor(self, flags: c_int, offset: u64) -> Result<c_int> {
-        let inheritable = flags & libc::O_CLOEXEC == 0;
-        // Descriptors 0 to 2 are read by glibc itself, and by every child.
-        let placeholder =
-            is_serving().then(|| placeholder::new(inheritable)).flatten().filter(|(fd, _)| fd.as_raw_fd() > 2);
-        let file = match placeholder {
-            None => self,
-            Some((fd, placeholder_inode)) => {
-                let served =
-                    Served { file: self, offset: offset.into(), flags: status_flags(flags).into(), placeholder_inode };
-                match TABLE.insert(fd.as_raw_fd(), served) {
-                    Ok(()) => return Ok(fd.into_raw_fd()),
-                    Err(served) => served.file,
-                }
-            }
-        };
-        hand_over(file.copy()?, flags, offset)
-    }
+    hand_over(file.copy()?, flags, offset)
 }
 
 fn status_flags(open_flags: c_int) -> c_int {
-    const LARGE_FILE: c_int = 0o100_000;
-    open_flags & (libc::O_APPEND | libc::O_NONBLOCK | libc::O_NOATIME | libc::O_NOFOLLOW | libc::O_SYNC) | LARGE_FILE
+    open_flags & (libc::O_APPEND | libc::O_NONBLOCK | libc::O_NOATIME | libc::O_NOFOLLOW | libc::O_SYNC)
+        | machine::LARGE_FILE
 }
 
-fn set_status_flags(copy: &OwnedFd, flags: c_int) -> Result<()> {
+fn set_status_flags(copy: impl AsFd, flags: c_int) -> Result<()> {
     match flags & (libc::O_APPEND | libc::O_NONBLOCK | libc::O_NOATIME) {
         0 => Ok(()),
         settable => rustix::fs::fcntl_setfl(copy, OFlags::from_bits_retain(settable as u32)),
@@ -144,17 +103,22 @@ pub fn get(fd: c_int) -> Option<Reading<'static, Served>> {
     TABLE.read(fd).filter(|served| placeholder::is_one(fd, served.placeholder_inode))
 }
 
+/// Each served descriptor, with its number.
+pub fn all() -> impl Iterator<Item = (c_int, Reading<'static, Served>)> {
+    TABLE.numbers().filter_map(|fd| Some((fd, get(fd)?)))
+}
+
 /// Every number that may be served.
 pub fn numbers() -> std::ops::Range<c_int> {
     TABLE.numbers()
 }
 
 impl Served {
-    /// Moves the offset as `step` says, and gives the old one. `None` if the descriptor has become real meanwhile.
+    /// Changes the offset and its flags, after waiting for a thaw. Gives the old value, or `None` if it is gone.
     #[inline]
-    pub fn advance(&self, mut step: impl FnMut(u64) -> u64) -> Option<u64> {
+    fn update(&self, mut change: impl FnMut(u64) -> u64) -> Option<u64> {
         loop {
-            match self.offset.fetch_update(AcqRel, Acquire, |offset| (offset <= MAX_OFFSET).then(|| step(offset))) {
+            match self.offset.fetch_update(AcqRel, Acquire, |old| (old & (FROZEN | GONE) == 0).then(|| change(old))) {
                 Ok(old) => return Some(old),
                 Err(marked) if marked & GONE != 0 => return None,
                 Err(_) => rustix::thread::sched_yield(),
@@ -162,10 +126,85 @@ impl Served {
         }
     }
 
-    /// Puts `copy` in the placeholder's place, with its offset and flags.
-    fn swap_in(&self, copy: &OwnedFd, fd: c_int, offset: u64) -> Result<()> {
+    /// Moves the offset as `step` says, and gives the old one. `None` if the descriptor has become real meanwhile.
+    #[inline]
+    pub fn move_offset(&self, step: impl Fn(u64) -> u64) -> Option<u64> {
+        match self.update(|old| if old & SHARED == 0 { step(old) } else { old })? {
+            old if old & SHARED == 0 => Some(old),
+            _ => self.move_shared(&step, |aside| {
+                let old = rustix::fs::tell(aside)?.min(MAX_OFFSET);
+                if step(old) != old {
+                    rustix::fs::seek(aside, SeekFrom::Start(step(old)))?;
+                }
+                Ok(old)
+            }),
+        }
+    }
+
+    /// Moves past up to `wanted` bytes in one step, so that no other reader gets them too. Gives where they start.
+    #[inline]
+    pub fn take(&self, wanted: usize) -> Option<u64> {
+        let step = |at: u64| at + self.file.available(at, wanted) as u64;
+        match self.update(|old| if old & SHARED == 0 { step(old) } else { old })? {
+            old if old & SHARED == 0 => Some(old),
+            _ => self.move_shared(&step, |aside| {
+                let end = rustix::fs::seek(aside, SeekFrom::Current(wanted as i64))?;
+                let old = end - wanted as u64;
+                if step(old) < end {
+                    rustix::fs::seek(aside, SeekFrom::Current(step(old) as i64 - end as i64))?;
+                }
+                Ok(old.min(MAX_OFFSET))
+            }),
+        }
+    }
+
+    #[cold]
+    fn move_shared(
+        &self,
+        step: &dyn Fn(u64) -> u64,
+        in_kernel: impl FnOnce(BorrowedFd<'_>) -> Result<u64>,
+    ) -> Option<u64> {
+        let Some(old) = self.shared.descriptor().and_then(|aside| in_kernel(aside).ok()) else {
+            return self.update(|seen| SHARED | step(seen & MAX_OFFSET)).map(|seen| seen & MAX_OFFSET);
+        };
+        // If it has become real meanwhile, that descriptor has this very offset, so the move stands.
+        self.update(|_| SHARED | step(old));
+        Some(old)
+    }
+
+    /// Runs `change` with the offset held still, and on success sets the flag `then` in it.
+    fn frozen(&self, then: u64, change: impl FnOnce(u64) -> Result<()>) -> Result<()> {
+        // Signals wait, because a handler that read this descriptor would wait for the thaw for ever.
+        bypass::during(|| {
+            let Some(old) = self.update(|old| old | FROZEN) else { return Ok(()) };
+            let changed = change(old);
+            self.offset.store(if changed.is_ok() { old | then } else { old }, Release);
+            changed
+        })
+    }
+
+    /// Lets the kernel keep the offset from now on, in `copy`, which may be empty yet.
+    pub fn share_offset(&self, copy: &OwnedFd) -> Result<()> {
+        self.frozen(SHARED, |old| {
+            if self.shared.descriptor().is_some() {
+                return Ok(());
+            }
+            rustix::fs::seek(copy, SeekFrom::Start(old & MAX_OFFSET))?;
+            self.shared.keep(copy)
+        })
+    }
+
+    /// The copy that holds the shared offset, with its bytes in it.
+    fn filled_shared_copy(&self) -> Option<Result<BorrowedFd<'_>>> {
+        let aside = self.shared.descriptor()?;
+        // A process that has changed its user cannot open it, and makes a copy of its own.
+        let Some(unfilled) = MemoryFile::behind(aside).ok()? else { return Some(Ok(aside)) };
+        Some(copy::fill(&unfilled, self.file.status, &mut self.file.contents()).map(|()| aside))
+    }
+
+    /// Puts `copy` in the placeholder's place, with its flags.
+    fn swap_in(&self, copy: BorrowedFd<'_>, fd: c_int) -> Result<()> {
         set_status_flags(copy, self.flags.load(Relaxed))?;
-        rustix::fs::seek(copy, SeekFrom::Start(offset))?;
         let is_inheritable = rustix::io::fcntl_getfd(kernel::borrow(fd))?.is_empty();
         // SAFETY: the number stays the program's, since this is never dropped.
         let mut place = std::mem::ManuallyDrop::new(unsafe { OwnedFd::from_raw_fd(fd) });
@@ -181,17 +220,24 @@ pub fn promote(fd: c_int) -> Result<()> {
 
 #[cold]
 fn promote_served(fd: c_int, served: &Reading<'_, Served>) -> Result<()> {
-    let copy = served.file.copy()?;
+    let own_copy = match served.filled_shared_copy() {
+        Some(shared) => shared.map(|_| None)?,
+        None => Some(served.file.copy()?),
+    };
+    let swap = |offset: u64| match (&own_copy, served.shared.descriptor()) {
+        (Some(copy), aside) => {
+            let offset = aside.map_or(Ok(offset & MAX_OFFSET), rustix::fs::tell)?;
+            rustix::fs::seek(copy, SeekFrom::Start(offset))?;
+            served.swap_in(copy.as_fd(), fd)
+        }
+        (None, aside) => served.swap_in(aside.ok_or(rustix::io::Errno::BADF)?, fd),
+    };
     if vfork::is_child() {
-        return served.swap_in(&copy, fd, served.offset.load(Acquire) & MAX_OFFSET);
+        return swap(served.offset.load(Acquire));
     }
-    // Signals wait, because a handler that read this descriptor would wait for the thaw for ever.
-    bypass::during(|| {
-        let Some(offset) = served.advance(|offset| offset | FROZEN) else { return Ok(()) };
-        let swapped = served.swap_in(&copy, fd, offset);
-        served.offset.store(if swapped.is_ok() { GONE } else { offset }, std::sync::atomic::Ordering::Release);
-        swapped.map(|()| served.retire())
-    })
+    served.frozen(GONE, swap)?;
+    served.retire();
+    Ok(())
 }
 
 #[inline]
@@ -209,62 +255,50 @@ pub fn promote_if_named(path: &[u8]) -> Result<()> {
     after.next().and_then(|number| str::from_utf8(number).ok()?.parse().ok()).map_or(Ok(()), promote)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sharing {
-    /// Any descriptor may be used by another process, or by the kernel itself.
-    All,
-    Exec,
-    Vfork,
-}
-
-/// Makes real the descriptors that another process is about to get. One that cannot be made real fails there.
-pub fn promote_for(sharing: Sharing) {
-    for (fd, served) in TABLE.numbers().filter_map(|fd| Some((fd, get(fd)?))) {
-        let is_inheritable = || rustix::io::fcntl_getfd(kernel::borrow(fd)).is_ok_and(|flags| flags.is_empty());
-        if (sharing == Sharing::All
-            || (sharing == Sharing::Vfork && served.file.identity.size <= SMALL_FILE)
-            || is_inheritable())
-            && let Err(cause) = promote(fd)
-        {
-            kernel::complain(format_args!("cannot share {}: {cause}", served.file.path.escape_ascii()));
-        }
-    }
-}
-
 /// Call before the program closes `fd` or puts another file in its place.
 #[inline]
 pub fn forget(fd: c_int) {
     base_folder::forget_descriptor(fd);
-    if vfork::is_child() {
-        return;
+    if shared_offset::may_be_within(&(fd as u32..=fd as u32)) {
+        rescue_shared_offsets(fd as u32..=fd as u32);
     }
-    placeholder::forget_if_within(fd as u32..=fd as u32);
+    if !vfork::is_child() {
+        placeholder::forget_if_within(fd as u32..=fd as u32);
+        retire(fd);
+    }
+}
+
+#[inline]
+fn retire(fd: c_int) {
     if let Some(served) = TABLE.read(fd) {
         // Waits for a promotion, which must not put its copy on a number that has been reused.
-        served.advance(|_| GONE);
+        served.update(|_| GONE);
         served.retire();
     }
 }
 
-pub fn forget_range(numbers: std::ops::RangeInclusive<u32>) {
+pub fn forget_range(numbers: RangeInclusive<u32>) {
     base_folder::forget_descriptors();
+    rescue_shared_offsets(numbers.clone());
     if !vfork::is_child() {
         placeholder::forget_if_within(numbers.clone());
-        TABLE.numbers().filter(|fd| numbers.contains(&(*fd as u32))).for_each(forget);
+        TABLE.numbers().filter(|fd| numbers.contains(&(*fd as u32))).for_each(retire);
     }
 }
 
-pub fn watch_forks() {
-    extern "C" fn before() {
-        promote_for(Sharing::All);
-    }
-    /// A thread that was making a descriptor real does not exist here.
-    extern "C" fn in_child() {
-        vfork::forget();
-        for served in TABLE.numbers().filter_map(|fd| TABLE.read(fd)) {
-            served.offset.fetch_and(!FROZEN, AcqRel);
+/// Makes real each descriptor that stays open while the one that holds its offset is closed.
+#[cold]
+fn rescue_shared_offsets(closing: RangeInclusive<u32>) {
+    for (fd, served) in all().filter(|(fd, _)| !closing.contains(&(*fd as u32))) {
+        if served.shared.descriptor().is_some_and(|aside| closing.contains(&(aside.as_raw_fd() as u32))) {
+            let _keeps_an_offset_of_its_own = promote(fd);
         }
     }
-    // SAFETY: both handlers are safe to call at any time.
-    unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
+}
+
+/// Call in the child of a `fork`. A thread that had frozen an offset does not exist there.
+pub fn thaw_all() {
+    for served in TABLE.numbers().filter_map(|fd| TABLE.read(fd)) {
+        served.offset.fetch_and(!FROZEN, AcqRel);
+    }
 }

@@ -1,16 +1,18 @@
-//! `FILE` streams over mapped bytes. One gets a descriptor when `fileno` asks for it, and is turned into an ordinary
+//! `FILE` streams over packed files. One gets a descriptor when `fileno` asks for it, and is turned into an ordinary
 //! stream, in place, for what glibc's cookie streams cannot do.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::fd::IntoRawFd;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use libc::FILE;
 use rustix::fs::{Mode, OFlags};
 
-use super::served::{self, Stored};
+use super::packed_file::PackedFile;
+use super::served;
+use crate::base::c_path::CPath;
 use crate::base::errno::{self, Errno, Result, contained};
 use crate::base::kernel;
-use crate::hooks::{control, io, stdio};
 
 /// In place of the descriptor, it tells our streams from all others. glibc takes anything but -1 to mean "open".
 const MARK: c_int = -0x6c70_616b;
@@ -49,8 +51,48 @@ unsafe extern "C" {
     fn funlockfile(stream: *mut FILE);
 }
 
+/// These reach the hooks, as the program's own calls do.
+mod program {
+    use std::ffi::{c_int, c_void};
+
+    unsafe extern "C-unwind" {
+        pub fn read(fd: c_int, out: *mut c_void, count: usize) -> isize;
+        pub fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;
+        pub fn close(fd: c_int) -> c_int;
+    }
+}
+
+next_function!(fn real_freopen = freopen(path: CPath<'_>, mode: CPath<'_>, stream: *mut FILE) -> *mut FILE);
+next_function!(fn real_setvbuf = setvbuf(stream: *mut FILE, buffer: *mut c_char, mode: c_int, size: usize) -> c_int);
+
+/// The wide data of a stream that has been made ordinary. glibc frees an ordinary stream's with the stream itself, so
+/// this is freed by the `fclose` hook, which tells it by the cookie pointing to it too.
+#[repr(C)]
+pub struct WideData {
+    room: [u64; WIDE_DATA_SIZE / 8],
+    mark: c_int,
+}
+
+/// What has to be freed once `stream` is closed.
+///
+/// # Safety
+/// `stream` is null, or open.
+#[inline]
+pub unsafe fn leftover(stream: *mut FILE) -> Option<*mut WideData> {
+    let file = stream.cast::<CookieFile>();
+    // SAFETY: every stream has wide data's pointer. Only one that is not in a block with its wide data is read further.
+    unsafe {
+        let wide_data = (!file.is_null() && HAS_CONVERTED.load(Relaxed)).then(|| (*file).wide_data)?;
+        let is_apart = wide_data.addr().wrapping_add(1) > 1 && wide_data.addr().abs_diff(file.addr()) > WIDE_DATA_SIZE;
+        let is_ours = is_apart && (*file).cookie.cast() == wide_data && (*wide_data.cast::<WideData>()).mark == MARK;
+        is_ours.then_some(wide_data.cast())
+    }
+}
+
+static HAS_CONVERTED: AtomicBool = AtomicBool::new(false);
+
 struct Stream {
-    file: Stored,
+    file: PackedFile,
     /// Unused once there is a descriptor: stream and descriptor then share the descriptor's.
     offset: u64,
     descriptor: Option<c_int>,
@@ -63,13 +105,14 @@ unsafe extern "C-unwind" fn read(stream: *mut Stream, out: *mut c_char, count: u
     unsafe {
         let stream = &mut *stream;
         if let Some(fd) = stream.descriptor {
-            return io::read(fd, out.cast(), count);
+            return program::read(fd, out.cast(), count);
         }
-        io::pthread_testcancel();
-        let bytes = stream.file.at(stream.offset, count);
-        out.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-        stream.offset += bytes.len() as u64;
-        bytes.len() as isize
+        kernel::pthread_testcancel();
+        let count = stream.file.available(stream.offset, count);
+        errno::reply(stream.file.read(out.cast(), count, stream.offset).map(|()| {
+            stream.offset += count as u64;
+            count as isize
+        }))
     }
 }
 
@@ -78,7 +121,7 @@ unsafe extern "C-unwind" fn seek(stream: *mut Stream, offset: *mut i64, whence: 
     unsafe {
         let stream = &mut *stream;
         *offset = match stream.descriptor {
-            Some(fd) => io::lseek(fd, *offset, whence),
+            Some(fd) => program::lseek(fd, *offset, whence),
             None => errno::reply(
                 stream
                     .file
@@ -93,10 +136,10 @@ unsafe extern "C-unwind" fn seek(stream: *mut Stream, offset: *mut i64, whence: 
 
 unsafe extern "C-unwind" fn close(stream: *mut Stream) -> c_int {
     // SAFETY: glibc passes our cookie for the last time.
-    unsafe { Box::from_raw(stream).descriptor.map_or(0, |fd| control::close(fd)) }
+    unsafe { Box::from_raw(stream).descriptor.map_or(0, |fd| program::close(fd)) }
 }
 
-pub fn new(file: Stored, open_flags: c_int) -> Result<*mut FILE> {
+pub fn new(file: PackedFile, open_flags: c_int) -> Result<*mut FILE> {
     let cookie =
         Box::into_raw(Box::new(Stream { file, offset: 0, descriptor: None, open_flags, wants_no_buffer: false }));
     // SAFETY: the callbacks fit the cookie, and a stream from `fopencookie` is a `CookieFile`.
@@ -146,9 +189,10 @@ impl Locked {
 
     fn ensure_descriptor(&mut self) -> Result<c_int> {
         let stream = self.stream();
-        let fd = stream
-            .descriptor
-            .map_or_else(|| contained(|| stream.file.clone().into_descriptor(stream.open_flags, stream.offset)), Ok)?;
+        let fd = stream.descriptor.map_or_else(
+            || contained(|| served::descriptor_for(stream.file.clone(), stream.open_flags, stream.offset)),
+            Ok,
+        )?;
         Ok(*stream.descriptor.insert(fd))
     }
 
@@ -179,12 +223,12 @@ impl Locked {
                 if (*file).flags & IN_BACKUP == 0 { 0 } else { (*file).read_end.offset_from((*file).read_next) };
             let pushed_back = Vec::from_iter((0..pushed_count).map(|_| libc::fgetc(file.cast())));
             let (position, seen) = (libc::ftello(file.cast()), (*file).flags & END_OR_ERROR_SEEN);
-            let no_path = crate::base::hook::CPath::from_ptr(std::ptr::null());
-            if self.reopen(|| stdio::freopen::real(no_path, mode.into(), file.cast()))?.is_null() {
+            let no_path = CPath::from_ptr(std::ptr::null());
+            if self.reopen(|| real_freopen(no_path, mode.into(), file.cast()))?.is_null() {
                 return Err(errno::last());
             }
             if wants_no_buffer {
-                stdio::setvbuf::real(file.cast(), std::ptr::null_mut(), libc::_IONBF, 0);
+                real_setvbuf(file.cast(), std::ptr::null_mut(), libc::_IONBF, 0);
             }
             libc::fseeko(file.cast(), position, libc::SEEK_SET);
             pushed_back.into_iter().rev().for_each(|byte| _ = libc::ungetc(byte, file.cast()));
@@ -198,14 +242,16 @@ impl Locked {
     pub fn reopen(&mut self, freopen: impl FnOnce() -> *mut FILE) -> Result<*mut FILE> {
         let any = || rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).map(IntoRawFd::into_raw_fd);
         let fd = self.stream().descriptor.map_or_else(any, Ok)?;
-        // SAFETY: the stream is ours and locked. glibc never frees wide data, so that is not freed here either.
+        // SAFETY: the stream is ours and locked.
         unsafe {
             libc::fflush(self.0.cast());
             served::forget(fd);
             let cookie = (*self.0).cookie;
-            (*self.0).wide_data = Box::into_raw(Box::new([0u64; WIDE_DATA_SIZE / 8])).cast();
-            (*self.0).descriptor = fd;
+            let wide_data = Box::into_raw(Box::new(WideData { room: [0; _], mark: MARK }));
+            HAS_CONVERTED.store(true, Relaxed);
+            ((*self.0).wide_data, (*self.0).descriptor) = (wide_data.cast(), fd);
             let reopened = freopen();
+            (*self.0).cookie = wide_data.cast();
             drop(Box::from_raw(cookie));
             Ok(reopened)
         }

@@ -2,23 +2,22 @@
 
 use std::ffi::CString;
 
+use lpak_reader::unstable::view::nearest_real_folder;
+
 use super::prelude::*;
 
 fn about_filesystem<R: errno::Returned>(path: CPath<'_>, mut real: impl FnMut(CPath<'_>) -> R) -> R {
-    let logic = |spot: &Spot<'_>| match spot.what {
-        What::Packed(_) | What::Folder(_) => {
-            Ok(Answer::Redirect(kernel::c_string(kernel::nearest_real_folder(spot.path))))
-        }
-        _ => spot.on_disk(),
+    let logic = |place: &Place<'_>| match place.what {
+        What::Packed(_) | What::Folder(_) => Ok(Answer::to(bypass::during(|| nearest_real_folder(place.path)))),
+        _ => on_disk(place),
     };
     Request::new(Operation::Stat, path).route(logic, |_, path| real(path))
 }
 
 /// A folder on disk to ask in place of a packed descriptor.
 fn stand_in_for(fd: c_int) -> Option<CString> {
-    start::setup()
-        .filter(|_| status::is_packed(fd))
-        .map(|setup| kernel::c_string(kernel::nearest_real_folder(setup.roots.first())))
+    let root = state::setup().filter(|_| status::is_stand_in(fd))?.roots.first()?;
+    Some(kernel::c_path(bypass::during(|| nearest_real_folder(root))))
 }
 
 fn about_attributes(
@@ -27,71 +26,105 @@ fn about_attributes(
     none: Result<isize>,
     mut real: impl FnMut(CPath<'_>) -> isize,
 ) -> isize {
-    let logic = |spot: &Spot<'_>| match spot.what {
-        What::Folder(_) if kernel::real_folder(spot.path).is_some() => Ok(Answer::Pass),
+    let logic = |place: &Place<'_>| match place.what {
+        What::Folder(_) if let Some(in_home) = place.folder_in_home().map_err(of_reader)? => Ok(Answer::to(&in_home)),
+        What::Folder(_) if place.path.is_dir() => Ok(Answer::Pass),
         What::Packed(_) | What::Folder(_) => none.map(Answer::Done),
-        _ => spot.on_disk(),
+        _ => on_disk(place),
     };
     Request::new(Operation::Stat, path).following(follow).route(logic, |_, path| real(path))
 }
 
-hooks! {
-    fn statfs | statfs64 (path: CPath<'_>, out: *mut c_void) -> c_int {
-        about_filesystem(path, |path| statfs::real(path, out))
-    }
+#[hook(also(statfs64))]
+pub unsafe fn statfs(path: CPath<'_>, out: *mut c_void) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    about_filesystem(path, |path| unsafe { statfs::real(path, out) })
+}
 
-    fn statvfs | statvfs64 (path: CPath<'_>, out: *mut c_void) -> c_int {
-        about_filesystem(path, |path| statvfs::real(path, out))
-    }
+#[hook(also(statvfs64))]
+pub unsafe fn statvfs(path: CPath<'_>, out: *mut c_void) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    about_filesystem(path, |path| unsafe { statvfs::real(path, out) })
+}
 
-    fn pathconf (path: CPath<'_>, name: c_int) -> c_long {
-        about_filesystem(path, |path| pathconf::real(path, name))
-    }
+#[hook]
+pub unsafe fn pathconf(path: CPath<'_>, name: c_int) -> c_long {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    about_filesystem(path, |path| unsafe { pathconf::real(path, name) })
+}
 
-    fn fstatfs | fstatfs64 (fd: c_int, out: *mut c_void) -> c_int {
-        stand_in_for(fd).map_or_else(|| fstatfs::real(fd, out), |path| statfs::real(path.as_c_str().into(), out))
-    }
+#[hook(also(fstatfs64))]
+pub unsafe fn fstatfs(fd: c_int, out: *mut c_void) -> c_int {
+    stand_in_for(fd)
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        .map_or_else(|| unsafe { fstatfs::real(fd, out) }, |path| unsafe { statfs::real(path.as_c_str().into(), out) })
+}
 
-    fn fstatvfs | fstatvfs64 (fd: c_int, out: *mut c_void) -> c_int {
-        stand_in_for(fd).map_or_else(|| fstatvfs::real(fd, out), |path| statvfs::real(path.as_c_str().into(), out))
-    }
+#[hook(also(fstatvfs64))]
+pub unsafe fn fstatvfs(fd: c_int, out: *mut c_void) -> c_int {
+    stand_in_for(fd).map_or_else(
+        // SAFETY: the program's own arguments are passed on.
+        || unsafe { fstatvfs::real(fd, out) },
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        |path| unsafe { statvfs::real(path.as_c_str().into(), out) },
+    )
+}
 
-    fn fpathconf (fd: c_int, name: c_int) -> c_long {
-        stand_in_for(fd).map_or_else(|| fpathconf::real(fd, name), |path| pathconf::real(path.as_c_str().into(), name))
-    }
+#[hook]
+pub unsafe fn fpathconf(fd: c_int, name: c_int) -> c_long {
+    stand_in_for(fd).map_or_else(
+        // SAFETY: the program's own arguments are passed on.
+        || unsafe { fpathconf::real(fd, name) },
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        |path| unsafe { pathconf::real(path.as_c_str().into(), name) },
+    )
+}
 
-    fn getxattr (path: CPath<'_>, name: CPath<'_>, out: *mut c_void, size: usize) -> isize {
-        about_attributes(path, true, Err(Errno::NODATA), |path| getxattr::real(path, name, out, size))
-    }
+#[hook]
+pub unsafe fn getxattr(path: CPath<'_>, name: CPath<'_>, out: *mut c_void, size: usize) -> isize {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    about_attributes(path, true, Err(Errno::NODATA), |path| unsafe { getxattr::real(path, name, out, size) })
+}
 
-    fn lgetxattr (path: CPath<'_>, name: CPath<'_>, out: *mut c_void, size: usize) -> isize {
-        about_attributes(path, false, Err(Errno::NODATA), |path| lgetxattr::real(path, name, out, size))
-    }
+#[hook]
+pub unsafe fn lgetxattr(path: CPath<'_>, name: CPath<'_>, out: *mut c_void, size: usize) -> isize {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    about_attributes(path, false, Err(Errno::NODATA), |path| unsafe { lgetxattr::real(path, name, out, size) })
+}
 
-    fn fgetxattr (fd: c_int, name: CPath<'_>, out: *mut c_void, size: usize) -> isize {
-        if status::is_packed(fd) { fail(Errno::NODATA) } else { fgetxattr::real(fd, name, out, size) }
-    }
+#[hook]
+pub unsafe fn fgetxattr(fd: c_int, name: CPath<'_>, out: *mut c_void, size: usize) -> isize {
+    // SAFETY: the program's own arguments are passed on.
+    if status::is_stand_in(fd) { fail(Errno::NODATA) } else { unsafe { fgetxattr::real(fd, name, out, size) } }
+}
 
-    fn listxattr (path: CPath<'_>, out: *mut c_void, size: usize) -> isize {
-        about_attributes(path, true, Ok(0), |path| listxattr::real(path, out, size))
-    }
+#[hook]
+pub unsafe fn listxattr(path: CPath<'_>, out: *mut c_void, size: usize) -> isize {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    about_attributes(path, true, Ok(0), |path| unsafe { listxattr::real(path, out, size) })
+}
 
-    fn llistxattr (path: CPath<'_>, out: *mut c_void, size: usize) -> isize {
-        about_attributes(path, false, Ok(0), |path| llistxattr::real(path, out, size))
-    }
+#[hook]
+pub unsafe fn llistxattr(path: CPath<'_>, out: *mut c_void, size: usize) -> isize {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    about_attributes(path, false, Ok(0), |path| unsafe { llistxattr::real(path, out, size) })
+}
 
-    fn flistxattr (fd: c_int, out: *mut c_void, size: usize) -> isize {
-        if status::is_packed(fd) { 0 } else { flistxattr::real(fd, out, size) }
-    }
+#[hook]
+pub unsafe fn flistxattr(fd: c_int, out: *mut c_void, size: usize) -> isize {
+    // SAFETY: the program's own arguments are passed on.
+    if status::is_stand_in(fd) { 0 } else { unsafe { flistxattr::real(fd, out, size) } }
+}
 
-    // What is packed never changes, so the watch goes on something else that never does.
-    fn inotify_add_watch (queue: c_int, path: CPath<'_>, events: u32) -> c_int {
-        let logic = |spot: &Spot<'_>| match spot.what {
-            What::Folder(_) if let Some(written) = spot.folder_in_home() => Ok(Answer::Redirect(kernel::c_string(&written))),
-            What::Folder(_) if kernel::real_folder(spot.path).is_some() => Ok(Answer::Pass),
-            What::Packed(_) | What::Folder(_) => Ok(Answer::Redirect(c"/proc/sys/debug".into())),
-            _ => spot.on_disk(),
-        };
-        Request::new(Operation::Stat, path).route(logic, |_, path| inotify_add_watch::real(queue, path, events))
-    }
+// What is packed never changes, so the watch goes on something else that never does.
+#[hook]
+pub unsafe fn inotify_add_watch(queue: c_int, path: CPath<'_>, events: u32) -> c_int {
+    let logic = |place: &Place<'_>| match place.what {
+        What::Folder(_) if let Some(in_home) = place.folder_in_home().map_err(of_reader)? => Ok(Answer::to(&in_home)),
+        What::Folder(_) if place.path.is_dir() => Ok(Answer::Pass),
+        What::Packed(_) | What::Folder(_) => Ok(Answer::Redirect(c"/proc/sys/debug".into())),
+        _ => on_disk(place),
+    };
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    Request::new(Operation::Stat, path).route(logic, |_, path| unsafe { inotify_add_watch::real(queue, path, events) })
 }

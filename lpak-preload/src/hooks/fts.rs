@@ -5,13 +5,14 @@ use std::ptr::null_mut;
 
 use rustix::fs::{FileType, Stat};
 
-use super::ftw::{no_status, status_of};
+use super::ftw::status_of;
 use super::prelude::*;
 use super::readdir;
 use super::scan::Compare;
-use crate::children::environment::{Strings, strings};
-use crate::view::base_folder;
-use crate::view::route::walk_may_meet_tree;
+use crate::base::environment::{Strings, strings};
+use crate::files::identity::no_status;
+use crate::paths::base_folder;
+use crate::routing::walk_may_meet_tree;
 
 const FOLLOW_ROOTS: c_int = 1;
 const LOGICAL: c_int = 2;
@@ -253,10 +254,15 @@ impl Walk {
     }
 }
 
-hooks! {
-    fn fts_open | fts64_open (paths: Strings, options: c_int, compare: Compare) -> *mut Walk {
+#[hook(also(fts64_open))]
+pub unsafe fn fts_open(paths: Strings, options: c_int, compare: Compare) -> *mut Walk {
+    // SAFETY: `paths` is a null-terminated array of C strings, and every entry comes from `new_entry`.
+    unsafe {
         let paths_given = strings(paths).map(std::ffi::CStr::to_bytes);
-        if options & !0xff != 0 || paths_given.clone().any(<[u8]>::is_empty) || !paths_given.clone().any(walk_may_meet_tree) {
+        if options & !0xff != 0
+            || paths_given.clone().any(<[u8]>::is_empty)
+            || !paths_given.clone().any(walk_may_meet_tree)
+        {
             if options & (NO_CHDIR | LOGICAL) == 0 {
                 base_folder::forget_working_directory();
             }
@@ -264,7 +270,15 @@ hooks! {
         }
         let top = new_entry(null_mut(), b"", b"");
         let current = new_entry(top, b"", b"");
-        let walk = Walk { current, children: null_mut(), unused_array: 0, device: 0, unused: [0; 6], compare, options: options | NO_CHDIR | OURS };
+        let walk = Walk {
+            current,
+            children: null_mut(),
+            unused_array: 0,
+            device: 0,
+            unused: [0; 6],
+            compare,
+            options: options | NO_CHDIR | OURS,
+        };
         let root = |path: &[u8]| {
             let entry = new_entry(top, path, path);
             (*entry).examine(walk.has(LOGICAL | FOLLOW_ROOTS));
@@ -273,26 +287,38 @@ hooks! {
         ((*current).next, (*current).info) = (walk.chain(paths_given.map(root).collect()), BEFORE_FIRST);
         Box::into_raw(Box::new(walk))
     }
+}
 
-    fn fts_read | fts64_read (walk: *mut Walk) -> *mut Entry {
-        if (*walk).has(OURS) { (*walk).step() } else { fts_read::real(walk) }
-    }
+#[hook(also(fts64_read))]
+pub unsafe fn fts_read(walk: *mut Walk) -> *mut Entry {
+    // SAFETY: `walk` comes from `fts_open`, ours or glibc's.
+    unsafe { if (*walk).has(OURS) { (*walk).step() } else { fts_read::real(walk) } }
+}
 
-    fn fts_children | fts64_children (walk: *mut Walk, options: c_int) -> *mut Entry {
+#[hook(also(fts64_children))]
+pub unsafe fn fts_children(walk: *mut Walk, options: c_int) -> *mut Entry {
+    // SAFETY: `walk` comes from `fts_open`, ours or glibc's.
+    unsafe {
         if !(*walk).has(OURS) {
             return fts_children::real(walk, options);
         }
         let listed = match (*walk).current.as_ref().map(|current| (current.info, current.next)) {
             _ if options & !NAMES_ONLY != 0 => Err(Errno::INVAL),
             Some((BEFORE_FIRST, roots)) => Ok(roots),
-            Some((FOLDER, _)) => (*walk).list_children().inspect(|list| free_list(std::mem::replace(&mut (*walk).children, *list))),
+            Some((FOLDER, _)) => {
+                (*walk).list_children().inspect(|list| free_list(std::mem::replace(&mut (*walk).children, *list)))
+            }
             _ => Ok(null_mut()),
         };
         errno::set(0);
         reply(listed)
     }
+}
 
-    fn fts_close | fts64_close (walk: *mut Walk) -> c_int {
+#[hook(also(fts64_close))]
+pub unsafe fn fts_close(walk: *mut Walk) -> c_int {
+    // SAFETY: `walk` comes from `fts_open`, and is not used again.
+    unsafe {
         if !(*walk).has(OURS) {
             return fts_close::real(walk);
         }

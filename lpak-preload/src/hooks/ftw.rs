@@ -6,8 +6,9 @@ use rustix::fs::{FileType, Stat};
 
 use super::prelude::*;
 use super::{control, open, paths, readdir, stat};
-use crate::view::base_folder;
-use crate::view::route::walk_may_meet_tree;
+use crate::files::identity::no_status;
+use crate::paths::base_folder;
+use crate::routing::walk_may_meet_tree;
 
 const FILE: c_int = 0;
 const FOLDER: c_int = 1;
@@ -55,11 +56,6 @@ pub fn status_of(path: &[u8], follow: bool) -> Result<Stat> {
     } else {
         Err(errno::last())
     }
-}
-
-pub fn no_status() -> Stat {
-    // SAFETY: the struct is all integers.
-    unsafe { std::mem::zeroed() }
 }
 
 impl Walk<'_> {
@@ -163,10 +159,14 @@ fn walk(mut path: &[u8], flags: c_int, report: &mut dyn FnMut(CPath<'_>, &Stat, 
     }
 }
 
-hooks! {
-    fn nftw @ "GLIBC_2.3.3" | nftw64 (path: CPath<'_>, callback: Callback, descriptors: c_int, flags: c_int) -> c_int {
+#[hook(also(nftw64), version = version::NFTW)]
+pub unsafe fn nftw(path: CPath<'_>, callback: Callback, descriptors: c_int, flags: c_int) -> c_int {
+    // SAFETY: the callback gets what `nftw` promises it.
+    unsafe {
         if flags & !31 == 0 && walk_may_meet_tree(path.bytes()) {
-            return walk(path.bytes(), flags, &mut |path, status, kind, mut position| callback(path, status, kind, &mut position));
+            return walk(path.bytes(), flags, &mut |path, status, kind, mut position| {
+                callback(path, status, kind, &mut position)
+            });
         }
         if flags & CHANGE_FOLDER == 0 {
             return nftw::real(path, callback, descriptors, flags);
@@ -176,8 +176,12 @@ hooks! {
         base_folder::working_directory_changed();
         outcome
     }
+}
 
-    fn ftw | ftw64 (path: CPath<'_>, callback: Callback, descriptors: c_int) -> c_int {
+#[hook(also(ftw64))]
+pub unsafe fn ftw(path: CPath<'_>, callback: Callback, descriptors: c_int) -> c_int {
+    // SAFETY: the callback gets what `ftw` promises it.
+    unsafe {
         if !walk_may_meet_tree(path.bytes()) {
             return ftw::real(path, callback, descriptors);
         }

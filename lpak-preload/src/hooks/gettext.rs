@@ -10,38 +10,46 @@ use crate::children::catalogues;
 
 type Text = *const c_char;
 
-hooks! {
-    fn bindtextdomain (domain: CPath<'_>, folder: CPath<'_>) -> Text {
-        let real = bindtextdomain::real(domain, folder);
-        let given = (!folder.is_null()).then(|| folder.text());
-        (!real.is_null()).then(|| catalogues::bind(domain.text(), given)).flatten().map_or(real, std::ffi::CStr::as_ptr)
-    }
+#[hook]
+pub unsafe fn bindtextdomain(domain: CPath<'_>, folder: CPath<'_>) -> Text {
+    // SAFETY: the program's own arguments are passed on.
+    let real = unsafe { bindtextdomain::real(domain, folder) };
+    let given = (!folder.is_null()).then(|| folder.text());
+    (!real.is_null()).then(|| catalogues::bind(domain.text(), given)).flatten().map_or(real, std::ffi::CStr::as_ptr)
+}
 
-    fn dcgettext | __dcgettext (domain: Text, message: Text, category: c_int) -> Text {
-        catalogues::with_loaded(domain, category, || dcgettext::real(domain, message, category))
-    }
+#[hook(also(__dcgettext))]
+pub unsafe fn dcgettext(domain: Text, message: Text, category: c_int) -> Text {
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { catalogues::with_loaded(domain, category, || dcgettext::real(domain, message, category)) }
+}
 
-    fn dcngettext (domain: Text, one: Text, many: Text, count: c_ulong, category: c_int) -> Text {
-        catalogues::with_loaded(domain, category, || dcngettext::real(domain, one, many, count, category))
-    }
+#[hook]
+pub unsafe fn dcngettext(domain: Text, one: Text, many: Text, count: c_ulong, category: c_int) -> Text {
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { catalogues::with_loaded(domain, category, || dcngettext::real(domain, one, many, count, category)) }
+}
 
-    #[alone]
-    fn dgettext | __dgettext (domain: Text, message: Text) -> Text {
-        dcgettext(domain, message, LC_MESSAGES)
-    }
+#[hook(also(__dgettext), alone)]
+pub unsafe fn dgettext(domain: Text, message: Text) -> Text {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { dcgettext(domain, message, LC_MESSAGES) }
+}
 
-    #[alone]
-    fn gettext (message: Text) -> Text {
-        dcgettext(null(), message, LC_MESSAGES)
-    }
+#[hook(alone)]
+pub unsafe fn gettext(message: Text) -> Text {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { dcgettext(null(), message, LC_MESSAGES) }
+}
 
-    #[alone]
-    fn dngettext (domain: Text, one: Text, many: Text, count: c_ulong) -> Text {
-        dcngettext(domain, one, many, count, LC_MESSAGES)
-    }
+#[hook(alone)]
+pub unsafe fn dngettext(domain: Text, one: Text, many: Text, count: c_ulong) -> Text {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { dcngettext(domain, one, many, count, LC_MESSAGES) }
+}
 
-    #[alone]
-    fn ngettext (one: Text, many: Text, count: c_ulong) -> Text {
-        dcngettext(null(), one, many, count, LC_MESSAGES)
-    }
+#[hook(alone)]
+pub unsafe fn ngettext(one: Text, many: Text, count: c_ulong) -> Text {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { dcngettext(null(), one, many, count, LC_MESSAGES) }
 }

@@ -5,11 +5,6 @@ use libc::{iovec, pollfd};
 use super::prelude::*;
 use crate::files::mapping;
 
-unsafe extern "C-unwind" {
-    /// A thread that only ever reads must still be able to be cancelled.
-    pub safe fn pthread_testcancel();
-}
-
 /// The most that Linux moves in one call.
 const MAX_READ: usize = 0x7fff_f000;
 
@@ -19,25 +14,33 @@ const MAX_READ: usize = 0x7fff_f000;
 /// Each buffer is null or can be written.
 #[inline]
 unsafe fn serve(fd: c_int, buffers: &[iovec], offset: Option<i64>) -> Option<isize> {
-    pthread_testcancel();
+    kernel::pthread_testcancel();
     let served = served::get(fd)?;
     if offset.is_some_and(|offset| offset < 0) {
         return Some(fail(Errno::INVAL));
     }
-    let is_bad = buffers.iter().any(|buffer| buffer.iov_base.is_null() && buffer.iov_len > 0);
     let wanted = buffers.iter().fold(0, |sum: usize, buffer| sum.saturating_add(buffer.iov_len)).min(MAX_READ);
-    let step = |at: u64| if is_bad { at } else { at + served.file.at(at, wanted).len() as u64 };
-    let mut bytes = served.file.at(offset.map(|offset| offset as u64).or_else(|| served.advance(step))?, wanted);
-    let count = bytes.len() as isize;
-    if is_bad && count > 0 {
+    let is_bad = buffers.iter().any(|buffer| buffer.iov_base.is_null() && buffer.iov_len > 0);
+    let start = match offset {
+        Some(offset) => offset as u64,
+        None => served.take(if is_bad { 0 } else { wanted })?,
+    };
+    let (mut at, end) = (start, start + served.file.available(start, wanted) as u64);
+    if is_bad && end > start {
         return Some(fail(Errno::FAULT));
     }
     for buffer in buffers {
-        let part = bytes.split_off(..buffer.iov_len.min(bytes.len())).unwrap_or_default();
-        // SAFETY: the caller's promise, and `part` is no longer than the buffer.
-        unsafe { buffer.iov_base.cast::<u8>().copy_from_nonoverlapping(part.as_ptr(), part.len()) };
+        let count = buffer.iov_len.min((end - at) as usize);
+        // SAFETY: the caller's promise, and `count` is within both the buffer and the file.
+        if let Err(cause) = unsafe { served.file.read(buffer.iov_base.cast(), count, at) } {
+            if offset.is_none() {
+                served.move_offset(|now| if now == end { start } else { now });
+            }
+            return Some(fail(cause));
+        }
+        at += count as u64;
     }
-    Some(count)
+    Some((end - start) as isize)
 }
 
 /// As [`serve`]. A count that the kernel would refuse is left for it to refuse.
@@ -67,85 +70,133 @@ unsafe fn polled(set: *mut pollfd, count: libc::nfds_t, mut real: impl FnMut() -
     if ready == 0 { real() } else { ready }
 }
 
-hooks! {
-    fn read | __read (fd: c_int, out: *mut c_void, size: usize) -> isize {
-        serve(fd, &[iovec { iov_base: out, iov_len: size }], None).unwrap_or_else(|| read::real(fd, out, size))
-    }
+#[hook(also(__read))]
+pub unsafe fn read(fd: c_int, out: *mut c_void, size: usize) -> isize {
+    // SAFETY: the program gave these buffers to be filled.
+    unsafe { serve(fd, &[iovec { iov_base: out, iov_len: size }], None) }
+        // SAFETY: the program's own arguments are passed on.
+        .unwrap_or_else(|| unsafe { read::real(fd, out, size) })
+}
 
-    fn pread | pread64 | __pread64 (fd: c_int, out: *mut c_void, size: usize, offset: i64) -> isize {
-        serve(fd, &[iovec { iov_base: out, iov_len: size }], Some(offset)).unwrap_or_else(|| pread::real(fd, out, size, offset))
-    }
+#[hook(also(pread64, __pread64))]
+pub unsafe fn pread(fd: c_int, out: *mut c_void, size: usize, offset: i64) -> isize {
+    // SAFETY: the program gave these buffers to be filled.
+    unsafe { serve(fd, &[iovec { iov_base: out, iov_len: size }], Some(offset)) }
+        // SAFETY: the program's own arguments are passed on.
+        .unwrap_or_else(|| unsafe { pread::real(fd, out, size, offset) })
+}
 
-    #[alone]
-    fn __read_chk (fd: c_int, out: *mut c_void, size: usize, room: usize) -> isize {
-        if size > room { __chk_fail() } else { read(fd, out, size) }
-    }
+#[hook(alone)]
+pub unsafe fn __read_chk(fd: c_int, out: *mut c_void, size: usize, room: usize) -> isize {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if size > room { __chk_fail() } else { unsafe { read(fd, out, size) } }
+}
 
-    #[alone]
-    fn __pread_chk | __pread64_chk (fd: c_int, out: *mut c_void, size: usize, offset: i64, room: usize) -> isize {
-        if size > room { __chk_fail() } else { pread(fd, out, size, offset) }
-    }
+#[hook(also(__pread64_chk), alone)]
+pub unsafe fn __pread_chk(fd: c_int, out: *mut c_void, size: usize, offset: i64, room: usize) -> isize {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if size > room { __chk_fail() } else { unsafe { pread(fd, out, size, offset) } }
+}
 
-    fn readv (fd: c_int, buffers: *const iovec, count: c_int) -> isize {
-        serve_vector(fd, buffers, count, None).unwrap_or_else(|| readv::real(fd, buffers, count))
-    }
+#[hook]
+pub unsafe fn readv(fd: c_int, buffers: *const iovec, count: c_int) -> isize {
+    // SAFETY: the program gave these buffers to be filled.
+    unsafe { serve_vector(fd, buffers, count, None) }.unwrap_or_else(|| unsafe { readv::real(fd, buffers, count) })
+}
 
-    fn preadv | preadv64 (fd: c_int, buffers: *const iovec, count: c_int, offset: i64) -> isize {
-        serve_vector(fd, buffers, count, Some(offset)).unwrap_or_else(|| preadv::real(fd, buffers, count, offset))
-    }
+#[hook(also(preadv64))]
+pub unsafe fn preadv(fd: c_int, buffers: *const iovec, count: c_int, offset: i64) -> isize {
+    // SAFETY: the program gave these buffers to be filled.
+    unsafe { serve_vector(fd, buffers, count, Some(offset)) }
+        // SAFETY: the program's own arguments are passed on.
+        .unwrap_or_else(|| unsafe { preadv::real(fd, buffers, count, offset) })
+}
 
-    fn preadv2 | preadv64v2 (fd: c_int, buffers: *const iovec, count: c_int, offset: i64, flags: c_int) -> isize {
-        serve_vector(fd, buffers, count, (offset != -1).then_some(offset)).unwrap_or_else(|| preadv2::real(fd, buffers, count, offset, flags))
-    }
+#[hook(also(preadv64v2))]
+pub unsafe fn preadv2(fd: c_int, buffers: *const iovec, count: c_int, offset: i64, flags: c_int) -> isize {
+    // SAFETY: the program gave these buffers to be filled.
+    unsafe { serve_vector(fd, buffers, count, (offset != -1).then_some(offset)) }
+        // SAFETY: the program's own arguments are passed on.
+        .unwrap_or_else(|| unsafe { preadv2::real(fd, buffers, count, offset, flags) })
+}
 
-    fn lseek | lseek64 | __lseek (fd: c_int, offset: i64, whence: c_int) -> i64 {
-        let serve = || {
-            let served = served::get(fd)?;
-            let old = served.advance(|at| served.file.seek(at, offset, whence).unwrap_or(at))?;
-            Some(reply(served.file.seek(old, offset, whence).map(|target| target as i64)))
-        };
-        serve().unwrap_or_else(|| lseek::real(fd, offset, whence))
-    }
+#[hook(also(lseek64, __lseek))]
+pub unsafe fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64 {
+    let serve = || {
+        let served = served::get(fd)?;
+        let old = served.move_offset(|at| served.file.seek(at, offset, whence).unwrap_or(at))?;
+        Some(reply(served.file.seek(old, offset, whence).map(|target| target as i64)))
+    };
+    // SAFETY: the program gave these buffers to be filled.
+    serve().unwrap_or_else(|| unsafe { lseek::real(fd, offset, whence) })
+}
 
-    fn mmap | mmap64 (address: *mut c_void, length: usize, protection: c_int, flags: c_int, fd: c_int, offset: i64) -> *mut c_void {
-        if flags & libc::MAP_ANONYMOUS == 0 && let Some(served) = served::get(fd) {
-            if let Some(view) = mapping::view(&served.file, address, length, protection, flags, offset) {
-                return view;
-            }
-            if let Err(cause) = served::promote(fd) {
-                return fail::<isize>(cause) as *mut c_void;
-            }
+#[hook(also(mmap64))]
+pub unsafe fn mmap(
+    address: *mut c_void,
+    length: usize,
+    protection: c_int,
+    flags: c_int,
+    fd: c_int,
+    offset: i64,
+) -> *mut c_void {
+    if flags & libc::MAP_ANONYMOUS == 0
+        && let Some(served) = served::get(fd)
+    {
+        // SAFETY: it asks no more of its arguments than this call does.
+        if let Some(view) = unsafe { mapping::view(&served.file, address, length, protection, flags, offset) } {
+            return view;
         }
-        mmap::real(address, length, protection, flags, fd, offset)
-    }
-
-    fn posix_fadvise | posix_fadvise64 (fd: c_int, offset: i64, length: i64, advice: c_int) -> c_int {
-        match served::get(fd) {
-            Some(_) if length < 0 || !(0..=libc::POSIX_FADV_NOREUSE).contains(&advice) => libc::EINVAL,
-            Some(_) => 0,
-            None => posix_fadvise::real(fd, offset, length, advice),
+        if let Err(cause) = served::promote(fd) {
+            return fail::<isize>(cause) as *mut c_void;
         }
     }
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { mmap::real(address, length, protection, flags, fd, offset) }
+}
 
-    fn readahead (fd: c_int, offset: i64, length: usize) -> isize {
-        if served::get(fd).is_some() { 0 } else { readahead::real(fd, offset, length) }
+#[hook(also(posix_fadvise64))]
+pub unsafe fn posix_fadvise(fd: c_int, offset: i64, length: i64, advice: c_int) -> c_int {
+    match served::get(fd) {
+        Some(_) if length < 0 || !(0..=libc::POSIX_FADV_NOREUSE).contains(&advice) => libc::EINVAL,
+        Some(_) => 0,
+        // SAFETY: the program's own arguments are passed on.
+        None => unsafe { posix_fadvise::real(fd, offset, length, advice) },
     }
+}
 
-    fn poll | __poll (set: *mut pollfd, count: libc::nfds_t, timeout: c_int) -> c_int {
-        polled(set, count, || poll::real(set, count, timeout))
-    }
+#[hook]
+pub unsafe fn readahead(fd: c_int, offset: i64, length: usize) -> isize {
+    // SAFETY: the program's own arguments are passed on.
+    if served::get(fd).is_some() { 0 } else { unsafe { readahead::real(fd, offset, length) } }
+}
 
-    fn ppoll (set: *mut pollfd, count: libc::nfds_t, timeout: *const c_void, mask: *const c_void) -> c_int {
-        polled(set, count, || ppoll::real(set, count, timeout, mask))
-    }
+#[hook(also(__poll))]
+pub unsafe fn poll(set: *mut pollfd, count: libc::nfds_t, timeout: c_int) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { polled(set, count, || poll::real(set, count, timeout)) }
+}
 
-    #[alone]
-    fn __poll_chk (set: *mut pollfd, count: libc::nfds_t, timeout: c_int, room: usize) -> c_int {
-        if count as usize > room / size_of::<pollfd>() { __chk_fail() } else { poll(set, count, timeout) }
-    }
+#[hook]
+pub unsafe fn ppoll(set: *mut pollfd, count: libc::nfds_t, timeout: *const c_void, mask: *const c_void) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { polled(set, count, || ppoll::real(set, count, timeout, mask)) }
+}
 
-    #[alone]
-    fn __ppoll_chk (set: *mut pollfd, count: libc::nfds_t, timeout: *const c_void, mask: *const c_void, room: usize) -> c_int {
-        if count as usize > room / size_of::<pollfd>() { __chk_fail() } else { ppoll(set, count, timeout, mask) }
-    }
+#[hook(alone)]
+pub unsafe fn __poll_chk(set: *mut pollfd, count: libc::nfds_t, timeout: c_int, room: usize) -> c_int {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if count as usize > room / size_of::<pollfd>() { __chk_fail() } else { unsafe { poll(set, count, timeout) } }
+}
+
+#[hook(alone)]
+pub unsafe fn __ppoll_chk(
+    set: *mut pollfd,
+    count: libc::nfds_t,
+    timeout: *const c_void,
+    mask: *const c_void,
+    room: usize,
+) -> c_int {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if count as usize > room / size_of::<pollfd>() { __chk_fail() } else { unsafe { ppoll(set, count, timeout, mask) } }
 }

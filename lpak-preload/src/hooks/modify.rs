@@ -1,10 +1,11 @@
-//! Calls that change the filesystem.
+//! Calls that change what is at one path.
 
 use std::os::fd::AsRawFd;
 
+use lpak_reader::unstable::view::Change::{self, Add, Modify, RemoveFile, RemoveFolder};
+use rustix::fs::{FileType, Mode, OFlags};
+
 use super::prelude::*;
-use crate::view::base_folder;
-use crate::view::writes::Change::{self, Add, Modify, Remove, Replace};
 
 fn changing(
     change: Change,
@@ -13,7 +14,7 @@ fn changing(
     follow: bool,
     real: impl FnMut(c_int, CPath<'_>) -> c_int,
 ) -> c_int {
-    Request::new(Operation::Write, path).at(folder).following(follow).route(|spot| spot.change(change), real)
+    Request::new(Operation::Write, path).at(folder).following(follow).change(change, real)
 }
 
 fn modifying(path: CPath<'_>, follow: bool, mut real: impl FnMut(CPath<'_>) -> c_int) -> c_int {
@@ -27,249 +28,235 @@ fn modifying_at(
     mut real: impl FnMut(c_int, CPath<'_>) -> c_int,
 ) -> c_int {
     if path.is_null() || (path.bytes().is_empty() && flags & libc::AT_EMPTY_PATH != 0) {
-        return unless_packed(folder, |folder| real(folder, path));
+        return through_descriptor(folder, |folder| real(folder, path));
     }
     changing(Modify, folder, path, flags & libc::AT_SYMLINK_NOFOLLOW == 0, real)
 }
 
-fn unless_packed(fd: c_int, real: impl FnOnce(c_int) -> c_int) -> c_int {
-    if !status::is_packed(fd) {
-        return real(fd);
-    }
-    status::own_folder_behind(fd).map_or_else(|| fail(Errno::ROFS), |folder| real(folder.as_raw_fd()))
-}
-
-/// Calls `make` on the template, or on its counterpart in home, and gives the program the letters that were chosen.
-///
-/// # Safety
-/// `template` is a C string that can be written.
-unsafe fn making_temporary(template: *mut c_char, suffix: c_int, make: impl Fn(*mut c_char) -> c_int) -> c_int {
-    // SAFETY: the caller's promise. Only the six letters before the suffix are written.
-    unsafe {
-        let given = CPath::from_ptr(template).text().to_owned();
-        let from_end = 6 + suffix.max(0) as usize;
-        changing(Add, AT_FDCWD, given.as_c_str().into(), false, |_, path| {
-            let mut chosen = path.text().to_bytes_with_nul().to_vec();
-            let outcome = make(chosen.as_mut_ptr().cast());
-            if let Some((from, to)) = path
-                .bytes()
-                .len()
-                .checked_sub(from_end)
-                .zip(given.count_bytes().checked_sub(from_end))
-                .filter(|_| outcome >= 0)
-            {
-                template.add(to).copy_from_nonoverlapping(chosen[from..].as_ptr().cast(), 6);
-            }
-            outcome
-        })
-    }
-}
-
-fn link_source(spot: &Spot<'_>) -> Result<Answer<c_int>> {
-    match &spot.what {
-        What::Loose { layer, .. } if layer.is_home => spot.on_disk(),
-        What::Real => Ok(Answer::Pass),
-        What::Folder(_) => Err(Errno::PERM),
-        _ => Err(Errno::XDEV),
-    }
-}
-
-hooks! {
-    fn mkdirat (folder: c_int, path: CPath<'_>, mode: mode_t) -> c_int {
-        changing(Add, folder, path, false, |folder, path| mkdirat::real(folder, path, mode))
-    }
-
-    fn mkdir (path: CPath<'_>, mode: mode_t) -> c_int {
-        changing(Add, AT_FDCWD, path, false, |_, path| mkdir::real(path, mode))
-    }
-
-    fn mknodat (folder: c_int, path: CPath<'_>, mode: mode_t, device: u64) -> c_int {
-        changing(Add, folder, path, false, |folder, path| mknodat::real(folder, path, mode, device))
-    }
-
-    #[alone]
-    fn mknod (path: CPath<'_>, mode: mode_t, device: u64) -> c_int {
-        mknodat(AT_FDCWD, path, mode, device)
-    }
-
-    #[alone]
-    fn mkfifoat (folder: c_int, path: CPath<'_>, mode: mode_t) -> c_int {
-        mknodat(folder, path, mode | libc::S_IFIFO, 0)
-    }
-
-    #[alone]
-    fn mkfifo (path: CPath<'_>, mode: mode_t) -> c_int {
-        mkfifoat(AT_FDCWD, path, mode)
-    }
-
-    fn symlinkat (target: CPath<'_>, folder: c_int, path: CPath<'_>) -> c_int {
-        changing(Add, folder, path, false, |folder, path| symlinkat::real(target, folder, path))
-    }
-
-    #[alone]
-    fn symlink (target: CPath<'_>, path: CPath<'_>) -> c_int {
-        symlinkat(target, AT_FDCWD, path)
-    }
-
-    fn linkat (old_folder: c_int, old: CPath<'_>, new_folder: c_int, new: CPath<'_>, flags: c_int) -> c_int {
-        Request::new(Operation::Stat, old).at(old_folder).following(flags & libc::AT_SYMLINK_FOLLOW != 0).route(link_source, |old_folder, old| {
-            changing(Add, new_folder, new, false, |new_folder, new| linkat::real(old_folder, old, new_folder, new, flags))
-        })
-    }
-
-    #[alone]
-    fn link (old: CPath<'_>, new: CPath<'_>) -> c_int {
-        linkat(AT_FDCWD, old, AT_FDCWD, new, 0)
-    }
-
-    fn unlinkat (folder: c_int, path: CPath<'_>, flags: c_int) -> c_int {
-        changing(Remove, folder, path, false, |folder, path| unlinkat::real(folder, path, flags))
-    }
-
-    fn unlink (path: CPath<'_>) -> c_int {
-        changing(Remove, AT_FDCWD, path, false, |_, path| unlink::real(path))
-    }
-
-    fn rmdir (path: CPath<'_>) -> c_int {
-        changing(Remove, AT_FDCWD, path, false, |_, path| rmdir::real(path))
-    }
-
-    fn remove (path: CPath<'_>) -> c_int {
-        changing(Remove, AT_FDCWD, path, false, |_, path| remove::real(path))
-    }
-
-    fn renameat2 (old_folder: c_int, old: CPath<'_>, new_folder: c_int, new: CPath<'_>, flags: c_uint) -> c_int {
-        let change = match flags {
-            libc::RENAME_NOREPLACE => Add,
-            libc::RENAME_EXCHANGE => Remove,
-            _ => Replace,
-        };
-        let outcome = changing(Remove, old_folder, old, false, |old_folder, old| {
-            changing(change, new_folder, new, false, |new_folder, new| renameat2::real(old_folder, old, new_folder, new, flags))
-        });
-        // The working directory may be inside what has moved.
-        if outcome == 0 && start::setup().is_some() {
-            base_folder::working_directory_changed();
+/// For a change through a descriptor. A folder's goes where one through its path would.
+fn through_descriptor(fd: c_int, mut real: impl FnMut(c_int) -> c_int) -> c_int {
+    let is_folder =
+        || rustix::fs::fstat(kernel::borrow(fd)).is_ok_and(|found| kernel::kind(&found) == FileType::Directory);
+    let path_of = |place: &Place<'_>| Ok(kernel::c_path(place.path));
+    let Some(path) = state::setup().filter(|_| is_folder()).and_then(|_| status::with_folder(fd, path_of).ok()?) else {
+        return if status::is_stand_in(fd) { fail(Errno::ROFS) } else { real(fd) };
+    };
+    modifying(path.as_c_str().into(), true, |chosen| {
+        match rustix::fs::open(chosen.text(), OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()) {
+            Ok(folder) => real(folder.as_raw_fd()),
+            Err(_) if chosen.text() == path.as_c_str() && !status::is_stand_in(fd) => real(fd),
+            Err(cause) => fail(cause),
         }
-        outcome
-    }
+    })
+}
 
-    #[alone]
-    fn renameat (old_folder: c_int, old: CPath<'_>, new_folder: c_int, new: CPath<'_>) -> c_int {
-        renameat2(old_folder, old, new_folder, new, 0)
-    }
+#[hook]
+pub unsafe fn mkdirat(folder: c_int, path: CPath<'_>, mode: mode_t) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(Add, folder, path, false, |folder, path| unsafe { mkdirat::real(folder, path, mode) })
+}
 
-    #[alone]
-    fn rename (old: CPath<'_>, new: CPath<'_>) -> c_int {
-        renameat(AT_FDCWD, old, AT_FDCWD, new)
-    }
+#[hook]
+pub unsafe fn mkdir(path: CPath<'_>, mode: mode_t) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(Add, AT_FDCWD, path, false, |_, path| unsafe { mkdir::real(path, mode) })
+}
 
-    fn truncate | truncate64 (path: CPath<'_>, size: i64) -> c_int {
-        changing(Change::Open { creates: false, truncates: false }, AT_FDCWD, path, true, |_, path| truncate::real(path, size))
-    }
+#[hook]
+pub unsafe fn mknodat(folder: c_int, path: CPath<'_>, mode: mode_t, device: u64) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(Add, folder, path, false, |folder, path| unsafe { mknodat::real(folder, path, mode, device) })
+}
 
-    fn chmod (path: CPath<'_>, mode: mode_t) -> c_int {
-        modifying(path, true, |path| chmod::real(path, mode))
-    }
+#[hook(alone)]
+pub unsafe fn mknod(path: CPath<'_>, mode: mode_t, device: u64) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { mknodat(AT_FDCWD, path, mode, device) }
+}
 
-    #[alone]
-    fn lchmod (path: CPath<'_>, mode: mode_t) -> c_int {
-        fchmodat(AT_FDCWD, path, mode, libc::AT_SYMLINK_NOFOLLOW)
-    }
+#[hook(alone)]
+pub unsafe fn mkfifoat(folder: c_int, path: CPath<'_>, mode: mode_t) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { mknodat(folder, path, mode | libc::S_IFIFO, 0) }
+}
 
-    fn fchmodat (folder: c_int, path: CPath<'_>, mode: mode_t, flags: c_int) -> c_int {
-        modifying_at(folder, path, flags, |folder, path| fchmodat::real(folder, path, mode, flags))
-    }
+#[hook(alone)]
+pub unsafe fn mkfifo(path: CPath<'_>, mode: mode_t) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { mkfifoat(AT_FDCWD, path, mode) }
+}
 
-    fn fchmod (fd: c_int, mode: mode_t) -> c_int {
-        unless_packed(fd, |fd| fchmod::real(fd, mode))
-    }
+#[hook]
+pub unsafe fn symlinkat(target: CPath<'_>, folder: c_int, path: CPath<'_>) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(Add, folder, path, false, |folder, path| unsafe { symlinkat::real(target, folder, path) })
+}
 
-    fn chown (path: CPath<'_>, user: u32, group: u32) -> c_int {
-        modifying(path, true, |path| chown::real(path, user, group))
-    }
+#[hook(alone)]
+pub unsafe fn symlink(target: CPath<'_>, path: CPath<'_>) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { symlinkat(target, AT_FDCWD, path) }
+}
 
-    fn lchown (path: CPath<'_>, user: u32, group: u32) -> c_int {
-        modifying(path, false, |path| lchown::real(path, user, group))
-    }
+#[hook]
+pub unsafe fn unlinkat(folder: c_int, path: CPath<'_>, flags: c_int) -> c_int {
+    let change = if flags & libc::AT_REMOVEDIR == 0 { RemoveFile } else { RemoveFolder };
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(change, folder, path, false, |folder, path| unsafe { unlinkat::real(folder, path, flags) })
+}
 
-    fn fchownat (folder: c_int, path: CPath<'_>, user: u32, group: u32, flags: c_int) -> c_int {
-        modifying_at(folder, path, flags, |folder, path| fchownat::real(folder, path, user, group, flags))
-    }
+#[hook]
+pub unsafe fn unlink(path: CPath<'_>) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(RemoveFile, AT_FDCWD, path, false, |_, path| unsafe { unlink::real(path) })
+}
 
-    fn fchown (fd: c_int, user: u32, group: u32) -> c_int {
-        unless_packed(fd, |fd| fchown::real(fd, user, group))
-    }
+#[hook]
+pub unsafe fn rmdir(path: CPath<'_>) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(RemoveFolder, AT_FDCWD, path, false, |_, path| unsafe { rmdir::real(path) })
+}
 
-    fn utime (path: CPath<'_>, times: *const c_void) -> c_int {
-        modifying(path, true, |path| utime::real(path, times))
+#[hook(alone)]
+pub unsafe fn remove(path: CPath<'_>) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    match unsafe { unlink(path) } {
+        // SAFETY: it asks no more of its arguments than this call does.
+        -1 if errno::get() == libc::EISDIR => unsafe { rmdir(path) },
+        outcome => outcome,
     }
+}
 
-    fn utimes (path: CPath<'_>, times: *const c_void) -> c_int {
-        modifying(path, true, |path| utimes::real(path, times))
-    }
+#[hook(also(truncate64))]
+pub unsafe fn truncate(path: CPath<'_>, size: i64) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    changing(Change::Open { creates: false, truncates: size == 0 }, AT_FDCWD, path, true, |_, path| unsafe {
+        truncate::real(path, size)
+    })
+}
 
-    fn lutimes (path: CPath<'_>, times: *const c_void) -> c_int {
-        modifying(path, false, |path| lutimes::real(path, times))
-    }
+#[hook]
+pub unsafe fn chmod(path: CPath<'_>, mode: mode_t) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, true, |path| unsafe { chmod::real(path, mode) })
+}
 
-    fn futimesat (folder: c_int, path: CPath<'_>, times: *const c_void) -> c_int {
-        modifying_at(folder, path, 0, |folder, path| futimesat::real(folder, path, times))
-    }
+#[hook(alone)]
+pub unsafe fn lchmod(path: CPath<'_>, mode: mode_t) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { fchmodat(AT_FDCWD, path, mode, libc::AT_SYMLINK_NOFOLLOW) }
+}
 
-    fn utimensat (folder: c_int, path: CPath<'_>, times: *const c_void, flags: c_int) -> c_int {
-        modifying_at(folder, path, flags, |folder, path| utimensat::real(folder, path, times, flags))
-    }
+#[hook]
+pub unsafe fn fchmodat(folder: c_int, path: CPath<'_>, mode: mode_t, flags: c_int) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying_at(folder, path, flags, |folder, path| unsafe { fchmodat::real(folder, path, mode, flags) })
+}
 
-    fn futimens (fd: c_int, times: *const c_void) -> c_int {
-        unless_packed(fd, |fd| futimens::real(fd, times))
-    }
+#[hook]
+pub unsafe fn fchmod(fd: c_int, mode: mode_t) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    through_descriptor(fd, |fd| unsafe { fchmod::real(fd, mode) })
+}
 
-    fn futimes (fd: c_int, times: *const c_void) -> c_int {
-        unless_packed(fd, |fd| futimes::real(fd, times))
-    }
+#[hook]
+pub unsafe fn chown(path: CPath<'_>, user: u32, group: u32) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, true, |path| unsafe { chown::real(path, user, group) })
+}
 
-    fn setxattr (path: CPath<'_>, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
-        modifying(path, true, |path| setxattr::real(path, name, value, size, flags))
-    }
+#[hook]
+pub unsafe fn lchown(path: CPath<'_>, user: u32, group: u32) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, false, |path| unsafe { lchown::real(path, user, group) })
+}
 
-    fn lsetxattr (path: CPath<'_>, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
-        modifying(path, false, |path| lsetxattr::real(path, name, value, size, flags))
-    }
+#[hook]
+pub unsafe fn fchownat(folder: c_int, path: CPath<'_>, user: u32, group: u32, flags: c_int) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying_at(folder, path, flags, |folder, path| unsafe { fchownat::real(folder, path, user, group, flags) })
+}
 
-    fn fsetxattr (fd: c_int, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
-        unless_packed(fd, |fd| fsetxattr::real(fd, name, value, size, flags))
-    }
+#[hook]
+pub unsafe fn fchown(fd: c_int, user: u32, group: u32) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    through_descriptor(fd, |fd| unsafe { fchown::real(fd, user, group) })
+}
 
-    fn removexattr (path: CPath<'_>, name: CPath<'_>) -> c_int {
-        modifying(path, true, |path| removexattr::real(path, name))
-    }
+#[hook]
+pub unsafe fn utime(path: CPath<'_>, times: *const c_void) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, true, |path| unsafe { utime::real(path, times) })
+}
 
-    fn lremovexattr (path: CPath<'_>, name: CPath<'_>) -> c_int {
-        modifying(path, false, |path| lremovexattr::real(path, name))
-    }
+#[hook]
+pub unsafe fn utimes(path: CPath<'_>, times: *const c_void) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, true, |path| unsafe { utimes::real(path, times) })
+}
 
-    fn mkostemps | mkostemps64 (template: *mut c_char, suffix: c_int, flags: c_int) -> c_int {
-        making_temporary(template, suffix, |template| mkostemps::real(template, suffix, flags))
-    }
+#[hook]
+pub unsafe fn lutimes(path: CPath<'_>, times: *const c_void) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, false, |path| unsafe { lutimes::real(path, times) })
+}
 
-    #[alone]
-    fn mkstemps | mkstemps64 (template: *mut c_char, suffix: c_int) -> c_int {
-        mkostemps(template, suffix, 0)
-    }
+#[hook]
+pub unsafe fn futimesat(folder: c_int, path: CPath<'_>, times: *const c_void) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying_at(folder, path, 0, |folder, path| unsafe { futimesat::real(folder, path, times) })
+}
 
-    #[alone]
-    fn mkostemp | mkostemp64 (template: *mut c_char, flags: c_int) -> c_int {
-        mkostemps(template, 0, flags)
-    }
+#[hook]
+pub unsafe fn utimensat(folder: c_int, path: CPath<'_>, times: *const c_void, flags: c_int) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying_at(folder, path, flags, |folder, path| unsafe { utimensat::real(folder, path, times, flags) })
+}
 
-    #[alone]
-    fn mkstemp | mkstemp64 (template: *mut c_char) -> c_int {
-        mkostemps(template, 0, 0)
-    }
+#[hook]
+pub unsafe fn futimens(fd: c_int, times: *const c_void) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    through_descriptor(fd, |fd| unsafe { futimens::real(fd, times) })
+}
 
-    fn mkdtemp (template: *mut c_char) -> *mut c_char {
-        let made = making_temporary(template, 0, |template| if mkdtemp::real(template).is_null() { -1 } else { 0 });
-        if made == 0 { template } else { std::ptr::null_mut() }
-    }
+#[hook]
+pub unsafe fn futimes(fd: c_int, times: *const c_void) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    through_descriptor(fd, |fd| unsafe { futimes::real(fd, times) })
+}
+
+#[hook]
+pub unsafe fn setxattr(path: CPath<'_>, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, true, |path| unsafe { setxattr::real(path, name, value, size, flags) })
+}
+
+#[hook]
+pub unsafe fn lsetxattr(path: CPath<'_>, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, false, |path| unsafe { lsetxattr::real(path, name, value, size, flags) })
+}
+
+#[hook]
+pub unsafe fn fsetxattr(fd: c_int, name: CPath<'_>, value: *const c_void, size: usize, flags: c_int) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    through_descriptor(fd, |fd| unsafe { fsetxattr::real(fd, name, value, size, flags) })
+}
+
+#[hook]
+pub unsafe fn removexattr(path: CPath<'_>, name: CPath<'_>) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, true, |path| unsafe { removexattr::real(path, name) })
+}
+
+#[hook]
+pub unsafe fn fremovexattr(fd: c_int, name: CPath<'_>) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    through_descriptor(fd, |fd| unsafe { fremovexattr::real(fd, name) })
+}
+
+#[hook]
+pub unsafe fn lremovexattr(path: CPath<'_>, name: CPath<'_>) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    modifying(path, false, |path| unsafe { lremovexattr::real(path, name) })
 }

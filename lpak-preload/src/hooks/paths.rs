@@ -2,8 +2,8 @@
 
 use super::prelude::*;
 use crate::files::open;
-use crate::view::base_folder::{self, Base};
-use crate::view::locate;
+use crate::paths::base_folder::{self, Base};
+use crate::paths::{locate, walk};
 
 fn moved(outcome: c_int) -> c_int {
     if outcome == 0 {
@@ -12,9 +12,11 @@ fn moved(outcome: c_int) -> c_int {
     outcome
 }
 
-fn ghost_working_directory() -> Option<Vec<u8>> {
-    start::setup()?;
-    Base::working_directory().filter(|base| base.is_ghost).map(|base| base.path)
+fn stood_in_working_directory() -> Option<Vec<u8>> {
+    state::setup()?;
+    Base::working_directory()
+        .filter(|base| base.is_stand_in && !base.path.ends_with(b" (deleted)"))
+        .map(|base| base.path)
 }
 
 /// Copies `text` and a NUL to `out`, or to a new block of at least `size` bytes if that is null.
@@ -35,107 +37,138 @@ unsafe fn give(text: &[u8], out: *mut c_char, size: usize) -> *mut c_char {
 
 /// The path with its links resolved, if the kernel could not work that out alone.
 fn resolved_through_tree(path: CPath<'_>) -> Option<Result<Vec<u8>>> {
-    start::setup_for(path.bytes())?;
-    let view = start::view()?;
-    let absolute = locate::absolute(&view, AT_FDCWD, path.bytes())?;
-    let walked = locate::walk(&view, &absolute, true);
+    let (setup, current) = start::setup_for(path.bytes()).zip(state::current())?;
+    let absolute = locate::absolute(&setup.roots, AT_FDCWD, path.bytes())?;
+    let walked = bypass::during(|| walk::walk(current.view(), &absolute, true));
     let is_ours = walked.as_ref().map_or_else(
-        |_| locate::locate(&view.setup.roots, AT_FDCWD, path.bytes(), true).is_some(),
+        |_| locate::locate(&setup.roots, AT_FDCWD, path.bytes(), true).is_some(),
         |walked| walked.is_respelled,
     );
     is_ours.then(|| walked.map(|walked| walked.path.into_owned()))
 }
 
-/// Shows a stand-in, in a link that `readlink` has put in `out`, as what it stands for.
+/// Makes the `real` call, and shows a stand-in as what it stands for. Nothing past the result is written to `out`.
 ///
 /// # Safety
-/// `out` has room for `size` bytes, and holds `length` of them if that is not negative.
-unsafe fn unmask(out: *mut u8, size: usize, length: isize) -> isize {
-    // SAFETY: the caller's promise.
+/// `out` is null, or has room for `size` bytes.
+unsafe fn read_unmasked(out: *mut u8, size: usize, real: impl FnOnce(*mut u8, usize) -> isize) -> isize {
+    if out.is_null() || size as c_int <= 0 || state::setup().is_none() {
+        return real(out, size);
+    }
+    let mut target = Vec::with_capacity(libc::PATH_MAX as usize);
+    let Ok(length) = usize::try_from(real(target.as_mut_ptr(), target.capacity())) else { return -1 };
+    // SAFETY: the call has written that many bytes, and no more are copied than `out` has room for.
     unsafe {
-        let target = usize::try_from(length)
-            .ok()
-            .filter(|_| start::setup().is_some())
-            .map(|length| std::slice::from_raw_parts(out, length));
-        let Some(path) = target.and_then(locate::unmasked) else { return length };
-        out.copy_from_nonoverlapping(path.as_ptr(), path.len().min(size));
-        path.len().min(size) as isize
+        target.set_len(length);
+        let target = walk::unmasked(&target).unwrap_or(target);
+        out.copy_from_nonoverlapping(target.as_ptr(), target.len().min(size));
+        target.len().min(size) as isize
     }
 }
 
-hooks! {
-    fn chdir (path: CPath<'_>) -> c_int {
-        let logic = |spot: &Spot<'_>| match spot.what {
-            What::Folder(_) => rustix::process::fchdir(open::folder(spot.path, libc::O_PATH | libc::O_CLOEXEC)?).map(|()| Answer::Done(0)),
-            What::Real => Ok(Answer::Pass),
-            _ => Err(Errno::NOTDIR),
-        };
-        moved(Request::new(Operation::Stat, path).route(logic, |_, path| chdir::real(path)))
-    }
-
-    fn fchdir (fd: c_int) -> c_int {
-        moved(fchdir::real(fd))
-    }
-
-    fn getcwd (out: *mut c_char, size: usize) -> *mut c_char {
-        let (saved, real) = (errno::get(), getcwd::real(out, size));
-        let Some(path) = (real.is_null() && errno::get() == libc::ENOENT).then(ghost_working_directory).flatten() else { return real };
-        errno::set(saved);
-        if size != 0 && size <= path.len() { fail(Errno::RANGE) } else { give(&path, out, size) }
-    }
-
-    #[alone]
-    fn __getcwd_chk (out: *mut c_char, size: usize, room: usize) -> *mut c_char {
-        if size > room { __chk_fail() } else { getcwd(out, size) }
-    }
-
-    #[alone]
-    fn getwd (out: *mut c_char) -> *mut c_char {
-        if out.is_null() { fail(Errno::INVAL) } else { getcwd(out, libc::PATH_MAX as usize) }
-    }
-
-    fn get_current_dir_name () -> *mut c_char {
-        ghost_working_directory().map_or_else(|| get_current_dir_name::real(), |path| give(&path, std::ptr::null_mut(), 0))
-    }
-
-    fn realpath @ "GLIBC_2.3" (path: CPath<'_>, out: *mut c_char) -> *mut c_char {
-        match contained(|| resolved_through_tree(path).transpose()) {
-            Ok(None) => realpath::real(path, out),
-            Ok(Some(real)) if real.len() >= libc::PATH_MAX as usize => fail(Errno::NAMETOOLONG),
-            Ok(Some(_)) if super::stat::access(path, libc::F_OK) != 0 => std::ptr::null_mut(),
-            Ok(Some(real)) => give(kernel::spelled(&real), out, 0),
-            Err(cause) => fail(cause),
+#[hook]
+pub unsafe fn chdir(path: CPath<'_>) -> c_int {
+    let logic = |place: &Place<'_>| match place.what {
+        What::Folder(_) => {
+            rustix::process::fchdir(open::folder(place, libc::O_PATH | libc::O_CLOEXEC, rustix::fs::Access::EXEC_OK)?)
+                .map(|()| Answer::Done(0))
         }
-    }
+        What::Real => Ok(Answer::Pass),
+        _ => Err(Errno::NOTDIR),
+    };
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    moved(Request::new(Operation::Stat, path).route(logic, |_, path| unsafe { chdir::real(path) }))
+}
 
-    #[alone]
-    fn __realpath_chk (path: CPath<'_>, out: *mut c_char, room: usize) -> *mut c_char {
-        if room < libc::PATH_MAX as usize { __chk_fail() } else { realpath(path, out) }
-    }
+#[hook]
+pub unsafe fn fchdir(fd: c_int) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    moved(unsafe { fchdir::real(fd) })
+}
 
-    #[alone]
-    fn canonicalize_file_name (path: CPath<'_>) -> *mut c_char {
-        realpath(path, std::ptr::null_mut())
-    }
+#[hook]
+pub unsafe fn getcwd(out: *mut c_char, size: usize) -> *mut c_char {
+    // SAFETY: the program's own arguments are passed on.
+    let (saved, real) = (errno::get(), unsafe { getcwd::real(out, size) });
+    let Some(path) = (real.is_null() && errno::get() == libc::ENOENT).then(stood_in_working_directory).flatten() else {
+        return real;
+    };
+    errno::set(saved);
+    // SAFETY: the program gave `out` for the result.
+    if size != 0 && size <= path.len() { fail(Errno::RANGE) } else { unsafe { give(&path, out, size) } }
+}
 
-    fn readlinkat (folder: c_int, path: CPath<'_>, out: *mut u8, size: usize) -> isize {
-        let logic = |spot: &Spot<'_>| if let What::Packed(_) | What::Folder(_) = spot.what { Err(Errno::INVAL) } else { spot.on_disk() };
-        let real = |folder: c_int, path: CPath<'_>| unmask(out, size, readlinkat::real(folder, path, out, size));
-        Request::new(Operation::Stat, path).at(folder).following(false).route(logic, real)
-    }
+#[hook(alone)]
+pub unsafe fn __getcwd_chk(out: *mut c_char, size: usize, room: usize) -> *mut c_char {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if size > room { __chk_fail() } else { unsafe { getcwd(out, size) } }
+}
 
-    #[alone]
-    fn readlink (path: CPath<'_>, out: *mut u8, size: usize) -> isize {
-        readlinkat(AT_FDCWD, path, out, size)
-    }
+#[hook(alone)]
+pub unsafe fn getwd(out: *mut c_char) -> *mut c_char {
+    // SAFETY: it asks no more of its arguments than this call does.
+    if out.is_null() { fail(Errno::INVAL) } else { unsafe { getcwd(out, libc::PATH_MAX as usize) } }
+}
 
-    #[alone]
-    fn __readlink_chk (path: CPath<'_>, out: *mut u8, size: usize, room: usize) -> isize {
-        if size > room { __chk_fail() } else { readlink(path, out, size) }
-    }
+#[hook]
+pub unsafe fn get_current_dir_name() -> *mut c_char {
+    stood_in_working_directory()
+        // SAFETY: the program gave `out` for the result.
+        .map_or_else(|| unsafe { get_current_dir_name::real() }, |path| unsafe { give(&path, std::ptr::null_mut(), 0) })
+}
 
-    #[alone]
-    fn __readlinkat_chk (folder: c_int, path: CPath<'_>, out: *mut u8, size: usize, room: usize) -> isize {
-        if size > room { __chk_fail() } else { readlinkat(folder, path, out, size) }
+#[hook(version = version::REALPATH)]
+pub unsafe fn realpath(path: CPath<'_>, out: *mut c_char) -> *mut c_char {
+    match contained(|| resolved_through_tree(path).transpose()) {
+        // SAFETY: the program's own arguments are passed on.
+        Ok(None) => unsafe { realpath::real(path, out) },
+        Ok(Some(real)) if real.len() >= libc::PATH_MAX as usize => fail(Errno::NAMETOOLONG),
+        // SAFETY: it asks no more of its arguments than this call does.
+        Ok(Some(_)) if unsafe { super::stat::access(path, libc::F_OK) } != 0 => std::ptr::null_mut(),
+        // SAFETY: the program gave `out` for the result.
+        Ok(Some(real)) => unsafe { give(kernel::spelled(&real), out, 0) },
+        Err(cause) => fail(cause),
     }
+}
+
+#[hook(alone)]
+pub unsafe fn __realpath_chk(path: CPath<'_>, out: *mut c_char, room: usize) -> *mut c_char {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if room < libc::PATH_MAX as usize { __chk_fail() } else { unsafe { realpath(path, out) } }
+}
+
+#[hook(alone)]
+pub unsafe fn canonicalize_file_name(path: CPath<'_>) -> *mut c_char {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { realpath(path, std::ptr::null_mut()) }
+}
+
+#[hook]
+pub unsafe fn readlinkat(folder: c_int, path: CPath<'_>, out: *mut u8, size: usize) -> isize {
+    let logic = |place: &Place<'_>| {
+        if let What::Packed(_) | What::Folder(_) = place.what { Err(Errno::INVAL) } else { on_disk(place) }
+    };
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |folder: c_int, path: CPath<'_>| unsafe {
+        read_unmasked(out, size, |out, size| readlinkat::real(folder, path, out, size))
+    };
+    Request::new(Operation::Stat, path).at(folder).following(false).route(logic, real)
+}
+
+#[hook(alone)]
+pub unsafe fn readlink(path: CPath<'_>, out: *mut u8, size: usize) -> isize {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { readlinkat(AT_FDCWD, path, out, size) }
+}
+
+#[hook(alone)]
+pub unsafe fn __readlink_chk(path: CPath<'_>, out: *mut u8, size: usize, room: usize) -> isize {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if size > room { __chk_fail() } else { unsafe { readlink(path, out, size) } }
+}
+
+#[hook(alone)]
+pub unsafe fn __readlinkat_chk(folder: c_int, path: CPath<'_>, out: *mut u8, size: usize, room: usize) -> isize {
+    // SAFETY: the program's own arguments, once they are seen to fit.
+    if size > room { __chk_fail() } else { unsafe { readlinkat(folder, path, out, size) } }
 }

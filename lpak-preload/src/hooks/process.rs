@@ -3,32 +3,33 @@
 use std::os::fd::AsRawFd;
 
 use super::prelude::*;
+use crate::base::environment::{self, Strings, strings};
 use crate::base::vfork as vfork_state;
-use crate::children::environment::{self, Environment, Strings, strings};
 use crate::children::program::{self, Image, Program};
 use crate::children::spawn_actions::{ActionList, Rewritten};
-use crate::files::served::Sharing;
-use crate::view::base_folder;
+use crate::files::sharing::{self, Sharing};
+use crate::inheritance::Environment;
+use crate::paths::base_folder;
 
 /// # Safety
 /// As for [`strings`].
 unsafe fn prepare_child(given: Strings) -> Option<Environment> {
-    served::promote_for(Sharing::Exec);
+    sharing::prepare(Sharing::Exec);
     // SAFETY: the caller's promise.
-    unsafe { start::setup()?.inheritance.as_ref()?.complete(given) }
+    unsafe { state::setup()?.inheritance.as_ref()?.complete(given) }
 }
 
 /// For `system` and `popen`, which spawn where no hook sees it.
 fn prepare_shell() {
-    served::promote_for(Sharing::Exec);
-    start::setup().and_then(|setup| setup.inheritance.as_ref()).inspect(|inheritance| inheritance.restore());
+    sharing::prepare(Sharing::Exec);
+    state::setup().and_then(|setup| setup.inheritance.as_ref()).inspect(|inheritance| inheritance.restore());
 }
 
 /// Gets ready for a new process that is made with these `clone` flags.
 pub fn prepare_clone(flags: usize) -> Option<usize> {
     let has = |flag: c_int| flags & flag as usize != 0;
     if !has(libc::CLONE_FILES) {
-        served::promote_for(if has(libc::CLONE_VFORK) { Sharing::Vfork } else { Sharing::All });
+        sharing::prepare(Sharing::Fork);
     }
     if has(libc::CLONE_VM) && has(libc::CLONE_VFORK) {
         vfork_state::expect_child();
@@ -87,29 +88,40 @@ unsafe fn spawn(
     attempt().unwrap_or_else(Errno::raw_os_error)
 }
 
-hooks! {
-    fn execve (path: CPath<'_>, arguments: Strings, variables: Strings) -> c_int {
-        if start::setup_for(path.bytes()).is_none() {
-            return execve::real(path, arguments, variables);
+#[hook]
+pub unsafe fn execve(path: CPath<'_>, arguments: Strings, variables: Strings) -> c_int {
+    if start::setup_for(path.bytes()).is_none() {
+        // SAFETY: the program's own arguments are passed on.
+        return unsafe { execve::real(path, arguments, variables) };
+    }
+    // SAFETY: it asks no more of its arguments than this call does.
+    Program::find(AT_FDCWD, path).map_or_else(fail, |program| unsafe { execute(program, arguments, variables, 0) })
+}
+
+#[hook]
+pub unsafe fn execveat(folder: c_int, path: CPath<'_>, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
+    let found = match start::setup_for(path.bytes()) {
+        // SAFETY: the program's own arguments are passed on.
+        None => return unsafe { execveat::real(folder, path, arguments, variables, flags) },
+        Some(_) if path.bytes().is_empty() => {
+            served::promote(folder).map(|()| Program::of(Image::Path(folder, Default::default())))
         }
-        Program::find(AT_FDCWD, path).map_or_else(fail, |program| execute(program, arguments, variables, 0))
-    }
+        Some(_) => Program::find(folder, path),
+    };
+    // SAFETY: it asks no more of its arguments than this call does.
+    found.map_or_else(fail, |program| unsafe { execute(program, arguments, variables, flags) })
+}
 
-    fn execveat (folder: c_int, path: CPath<'_>, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
-        let found = match start::setup_for(path.bytes()) {
-            None => return execveat::real(folder, path, arguments, variables, flags),
-            Some(_) if path.bytes().is_empty() => served::promote(folder).map(|()| Program::of(Image::Path(folder, Default::default()))),
-            Some(_) => Program::find(folder, path),
-        };
-        found.map_or_else(fail, |program| execute(program, arguments, variables, flags))
-    }
+#[hook(alone)]
+pub unsafe fn fexecve(fd: c_int, arguments: Strings, variables: Strings) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { execveat(fd, c"".into(), arguments, variables, libc::AT_EMPTY_PATH) }
+}
 
-    #[alone]
-    fn fexecve (fd: c_int, arguments: Strings, variables: Strings) -> c_int {
-        execveat(fd, c"".into(), arguments, variables, libc::AT_EMPTY_PATH)
-    }
-
-    fn execvpe (file: CPath<'_>, arguments: Strings, variables: Strings) -> c_int {
+#[hook]
+pub unsafe fn execvpe(file: CPath<'_>, arguments: Strings, variables: Strings) -> c_int {
+    // SAFETY: both arrays are null-terminated, and so is the one that is made for the shell.
+    unsafe {
         if start::setup_for(file.bytes()).is_none() {
             return execvpe::real(file, arguments, variables);
         }
@@ -117,54 +129,90 @@ hooks! {
             execve(path, arguments, variables);
             if errno::get() == libc::ENOEXEC {
                 let rest = strings(arguments).skip(1).map(std::ffi::CStr::as_ptr);
-                let for_shell: Vec<_> = [c"/bin/sh".as_ptr(), path.as_ptr()].into_iter().chain(rest).chain([std::ptr::null()]).collect();
+                let for_shell: Vec<_> =
+                    [c"/bin/sh".as_ptr(), path.as_ptr()].into_iter().chain(rest).chain([std::ptr::null()]).collect();
                 execve(c"/bin/sh".into(), for_shell.as_ptr(), variables);
             }
             Err(errno::last())
         }))
     }
+}
 
-    #[alone]
-    fn execv (path: CPath<'_>, arguments: Strings) -> c_int {
-        execve(path, arguments, environment::current())
+#[hook(alone)]
+pub unsafe fn execv(path: CPath<'_>, arguments: Strings) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { execve(path, arguments, environment::current()) }
+}
+
+#[hook(alone)]
+pub unsafe fn execvp(file: CPath<'_>, arguments: Strings) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { execvpe(file, arguments, environment::current()) }
+}
+
+#[hook(version = version::POSIX_SPAWN)]
+pub unsafe fn posix_spawn(
+    child: *mut c_int,
+    path: CPath<'_>,
+    actions: *const ActionList,
+    attributes: *const c_void,
+    arguments: Strings,
+    variables: Strings,
+) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
+        posix_spawn::real(child, path, actions, attributes, arguments, variables)
+    };
+    match start::setup_for(path.bytes()) {
+        // SAFETY: it asks no more of its arguments than this call does.
+        Some(_) => unsafe { spawn(|find| find(path), actions, (arguments, variables), real) },
+        None => real(path, actions, arguments, variables),
     }
+}
 
-    #[alone]
-    fn execvp (file: CPath<'_>, arguments: Strings) -> c_int {
-        execvpe(file, arguments, environment::current())
+#[hook(version = version::POSIX_SPAWN)]
+pub unsafe fn posix_spawnp(
+    child: *mut c_int,
+    file: CPath<'_>,
+    actions: *const ActionList,
+    attributes: *const c_void,
+    arguments: Strings,
+    variables: Strings,
+) -> c_int {
+    if start::setup_for(file.bytes()).is_none() {
+        // SAFETY: the program's own arguments are passed on.
+        return unsafe { posix_spawnp::real(child, file, actions, attributes, arguments, variables) };
     }
-
-    fn posix_spawn @ "GLIBC_2.15" (child: *mut c_int, path: CPath<'_>, actions: *const ActionList, attributes: *const c_void, arguments: Strings, variables: Strings) -> c_int {
-        let real = |path: CPath<'_>, actions, arguments, variables| posix_spawn::real(child, path, actions, attributes, arguments, variables);
-        match start::setup_for(path.bytes()) {
-            Some(_) => spawn(|find| find(path), actions, (arguments, variables), real),
-            None => real(path, actions, arguments, variables),
-        }
-    }
-
-    fn posix_spawnp @ "GLIBC_2.15" (child: *mut c_int, file: CPath<'_>, actions: *const ActionList, attributes: *const c_void, arguments: Strings, variables: Strings) -> c_int {
-        if start::setup_for(file.bytes()).is_none() {
-            return posix_spawnp::real(child, file, actions, attributes, arguments, variables);
-        }
-        let real = |path: CPath<'_>, actions, arguments, variables| posix_spawn::real(child, path, actions, attributes, arguments, variables);
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
+        posix_spawn::real(child, path, actions, attributes, arguments, variables)
+    };
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe {
         spawn(|find| program::search(file, |path| find(path)?.if_executable()), actions, (arguments, variables), real)
     }
+}
 
-    fn system (command: CPath<'_>) -> c_int {
-        prepare_shell();
-        system::real(command)
-    }
+#[hook]
+pub unsafe fn system(command: CPath<'_>) -> c_int {
+    prepare_shell();
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { system::real(command) }
+}
 
-    fn popen (command: CPath<'_>, mode: CPath<'_>) -> *mut libc::FILE {
-        prepare_shell();
-        popen::real(command, mode)
-    }
+#[hook]
+pub unsafe fn popen(command: CPath<'_>, mode: CPath<'_>) -> *mut libc::FILE {
+    prepare_shell();
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { popen::real(command, mode) }
+}
 
-    fn daemon (keep_folder: c_int, keep_descriptors: c_int) -> c_int {
-        let outcome = daemon::real(keep_folder, keep_descriptors);
-        base_folder::working_directory_changed();
-        outcome
-    }
+#[hook]
+pub unsafe fn daemon(keep_folder: c_int, keep_descriptors: c_int) -> c_int {
+    // SAFETY: the program's own arguments are passed on.
+    let outcome = unsafe { daemon::real(keep_folder, keep_descriptors) };
+    base_folder::working_directory_changed();
+    outcome
 }
 
 /// The environment follows the null that ends the arguments.
@@ -179,8 +227,20 @@ list_hooks! {
     execle => execve_from_list;
 }
 
+fn before_vfork(_: &mut Arguments) -> Option<usize> {
+    prepare_clone(VFORK)
+}
+
+fn before_fork(_: &mut Arguments) -> Option<usize> {
+    prepare_clone(0)
+}
+
+fn before_clone(arguments: &mut Arguments) -> Option<usize> {
+    prepare_clone(arguments[2])
+}
+
 detours! {
-    vfork | __vfork => |_| prepare_clone(VFORK);
-    _Fork => |_| prepare_clone(0);
-    clone => |arguments| prepare_clone(arguments[2]);
+    vfork | __vfork => before_vfork;
+    _Fork => before_fork;
+    clone => before_clone;
 }

@@ -8,9 +8,9 @@ use rustix::fs::SeekFrom;
 
 use super::prelude::*;
 use crate::base::slot::{FdTable, Latest, Reading};
-use crate::files::listing::{Listing, merged_folder};
+use crate::files::listing::Listing;
 use crate::files::open;
-use crate::view::base_folder;
+use crate::paths::base_folder;
 
 struct OpenFolder {
     stream: usize,
@@ -45,27 +45,34 @@ unsafe fn adopt(fd: c_int, listing: Listing) -> Result<*mut DIR> {
 }
 
 fn listing_at(fd: c_int) -> Result<Option<Listing>> {
-    merged_folder(fd).zip(start::view()).map(|(path, view)| Listing::of(&view, &path)).transpose()
+    status::with_folder(fd, Listing::of)
 }
 
 impl OpenFolder {
-    fn next(&self) -> Option<&[u8]> {
-        let position =
-            self.position.fetch_update(Relaxed, Relaxed, |at| self.listing.record(at).map(|_| at + 1)).ok()?;
-        self.listing.record(position)
+    /// `None` at the end.
+    fn next(&self) -> Result<Option<&[u8]>> {
+        match self.position.fetch_update(Relaxed, Relaxed, |at| self.listing.record(at).map(|_| at + 1)) {
+            Ok(position) => Ok(self.listing.record(position)),
+            Err(_) => self.listing.failure.map_or(Ok(None), Err),
+        }
     }
 }
 
 /// The descriptor's own offset is the position, so duplicates and children share it. `None` for a folder not ours.
 fn read_entries(fd: c_int, room: usize, deliver: impl FnOnce(&[u8])) -> Result<Option<isize>> {
-    let Some((path, view)) = merged_folder(fd).zip(start::view()) else { return Ok(None) };
+    let Some(path) = status::with_folder(fd, |place| Ok(kernel::as_bytes(place.path).to_vec()))? else {
+        return Ok(None);
+    };
     let position = rustix::fs::tell(kernel::borrow(fd))? as usize;
     let kept = LAST_LISTING.read().filter(|kept| position > 0 && kept.path == path);
-    let new = kept.is_none().then(|| Listing::of(&view, &path)).transpose()?;
-    let listing = kept.as_deref().or(new.as_ref()).ok_or(Errno::IO)?;
+    let new = if kept.is_none() { listing_at(fd)? } else { None };
+    let listing = kept.as_deref().or(new.as_ref()).ok_or(Errno::NOENT)?;
     let (records, count) = listing.records(position, room);
     if count == 0 && listing.record(position).is_some() {
         return Err(Errno::INVAL);
+    }
+    if let Some(cause) = listing.failure.filter(|_| count == 0) {
+        return Err(cause);
     }
     deliver(records);
     let size = records.len() as isize;
@@ -74,84 +81,137 @@ fn read_entries(fd: c_int, room: usize, deliver: impl FnOnce(&[u8])) -> Result<O
     Ok(Some(size))
 }
 
-hooks! {
-    fn opendir (path: CPath<'_>) -> *mut DIR {
-        let logic = |spot: &Spot<'_>| match spot.what {
-            What::Folder(_) => {
-                let listing = Listing::of(spot.view, spot.path)?;
-                let fd = open::folder(spot.path, libc::O_CLOEXEC | libc::O_NONBLOCK)?;
-                adopt(fd.as_raw_fd(), listing).map(|stream| Answer::Done((fd.into_raw_fd(), stream).1))
-            }
-            What::Real => Ok(Answer::Pass),
-            _ => Err(Errno::NOTDIR),
-        };
-        let stream = Request::new(Operation::List, path).route(logic, |_, path| opendir::real(path));
-        if stream.is_null() || ours(stream).is_some() {
-            return stream;
+#[hook]
+pub unsafe fn opendir(path: CPath<'_>) -> *mut DIR {
+    let logic = |place: &Place<'_>| match place.what {
+        What::Folder(_) => {
+            let listing = Listing::of(place)?;
+            let fd = open::folder(place, libc::O_CLOEXEC | libc::O_NONBLOCK, rustix::fs::Access::READ_OK)?;
+            // SAFETY: the descriptor is open, and the stream takes it over.
+            let stream = unsafe { adopt(fd.as_raw_fd(), listing) }?;
+            let _now_the_streams = fd.into_raw_fd();
+            Ok(Answer::Done(stream))
         }
-        // A link on disk may have led to a folder that the tree adds to.
-        let fd = libc::dirfd(stream);
-        base_folder::forget_descriptor(fd);
-        match contained(|| listing_at(fd)?.map_or(Ok(()), |listing| remember(fd, stream, listing))) {
-            Ok(()) => stream,
-            Err(cause) => (closedir::real(stream), fail(cause)).1,
+        What::Real => Ok(Answer::Pass),
+        _ => Err(Errno::NOTDIR),
+    };
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let stream = Request::new(Operation::List, path).route(logic, |_, path| unsafe { opendir::real(path) });
+    // SAFETY: the program's stream is open.
+    if stream.is_null() || unsafe { ours(stream) }.is_some() {
+        return stream;
+    }
+    // A link on disk may have led to a folder that the tree adds to.
+    // SAFETY: the program's stream is open.
+    let fd = unsafe { libc::dirfd(stream) };
+    base_folder::forget_descriptor(fd);
+    match contained(|| listing_at(fd)?.map_or(Ok(()), |listing| remember(fd, stream, listing))) {
+        Ok(()) => stream,
+        Err(cause) => {
+            // SAFETY: the program's own arguments are passed on.
+            unsafe { closedir::real(stream) };
+            fail(cause)
         }
     }
+}
 
-    fn fdopendir (fd: c_int) -> *mut DIR {
-        match contained(|| listing_at(fd)) {
-            Ok(Some(listing)) => reply(adopt(fd, listing)),
-            Ok(None) => fdopendir::real(fd),
-            Err(cause) => fail(cause),
-        }
+#[hook]
+pub unsafe fn fdopendir(fd: c_int) -> *mut DIR {
+    match contained(|| listing_at(fd)) {
+        // SAFETY: the descriptor is open, and the stream takes it over.
+        Ok(Some(listing)) => reply(unsafe { adopt(fd, listing) }),
+        // SAFETY: the program's own arguments are passed on.
+        Ok(None) => unsafe { fdopendir::real(fd) },
+        Err(cause) => fail(cause),
     }
+}
 
-    fn closedir (stream: *mut DIR) -> c_int {
-        ours(stream).inspect(Reading::retire);
-        if !stream.is_null() {
-            base_folder::forget_descriptor(libc::dirfd(stream));
-        }
-        closedir::real(stream)
+#[hook]
+pub unsafe fn closedir(stream: *mut DIR) -> c_int {
+    // SAFETY: the program's stream is open.
+    unsafe { ours(stream) }.inspect(Reading::retire);
+    if !stream.is_null() {
+        // SAFETY: the program's stream is open.
+        base_folder::forget_descriptor(unsafe { libc::dirfd(stream) });
     }
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { closedir::real(stream) }
+}
 
-    fn readdir | readdir64 (stream: *mut DIR) -> *mut dirent64 {
-        let Some(folder) = ours(stream) else { return readdir::real(stream) };
-        folder.next().map_or(std::ptr::null_mut(), |record| record.as_ptr().cast_mut().cast())
-    }
+#[hook(also(readdir64))]
+pub unsafe fn readdir(stream: *mut DIR) -> *mut dirent64 {
+    // SAFETY: the program's stream is open.
+    let Some(folder) = (unsafe { ours(stream) }) else { return unsafe { readdir::real(stream) } };
+    reply(folder.next().map(|record| record.map_or(std::ptr::null_mut(), |record| record.as_ptr().cast_mut().cast())))
+}
 
-    fn readdir_r | readdir64_r (stream: *mut DIR, entry: *mut dirent64, out: *mut *mut dirent64) -> c_int {
+#[hook(also(readdir64_r))]
+pub unsafe fn readdir_r(stream: *mut DIR, entry: *mut dirent64, out: *mut *mut dirent64) -> c_int {
+    // SAFETY: the stream is open, `entry` has room for a name of 255 bytes, and `out` can be written.
+    unsafe {
         let Some(folder) = ours(stream) else { return readdir_r::real(stream, entry, out) };
         // The caller need only have room for the name and its NUL, not for the padding after it.
         let room = std::mem::offset_of!(dirent64, d_name) + 256;
-        let copied = folder.next().map(|record| entry.cast::<u8>().copy_from_nonoverlapping(record.as_ptr(), record.len().min(room)));
-        *out = copied.map_or(std::ptr::null_mut(), |()| entry);
-        0
-    }
-
-    fn rewinddir (stream: *mut DIR) -> () {
-        rewinddir::real(stream);
-        let again = ours(stream).inspect(|folder| folder.position.store(0, Relaxed)).map(|folder| folder.listing.again());
-        if let Some(Err(cause)) = again.map(|listing| remember(libc::dirfd(stream), stream, listing?)) {
-            kernel::complain(format_args!("cannot list a folder again: {cause}"));
+        let next = folder.next();
+        *out = std::ptr::null_mut();
+        if let Ok(Some(record)) = next {
+            entry.cast::<u8>().copy_from_nonoverlapping(record.as_ptr(), record.len().min(room));
+            *out = entry;
         }
+        next.err().map_or(0, Errno::raw_os_error)
     }
+}
 
-    fn telldir (stream: *mut DIR) -> c_long {
-        ours(stream).map_or_else(|| telldir::real(stream), |folder| folder.position.load(Relaxed) as c_long)
+#[hook]
+pub unsafe fn rewinddir(stream: *mut DIR) {
+    // SAFETY: the program's own arguments are passed on.
+    unsafe { rewinddir::real(stream) };
+    // SAFETY: the program's stream is open.
+    if unsafe { ours(stream) }.inspect(|folder| folder.position.store(0, Relaxed)).is_none() {
+        return;
     }
-
-    fn seekdir (stream: *mut DIR, position: c_long) -> () {
-        ours(stream).map_or_else(|| seekdir::real(stream, position), |folder| folder.position.store(position as usize, Relaxed))
+    // It cannot fail, so the next `readdir` does. A folder that has been removed is the kernel's to list.
+    // SAFETY: the program's stream is open.
+    let fd = unsafe { libc::dirfd(stream) };
+    match listing_at(fd).unwrap_or_else(|cause| Some(Listing::failed(cause))) {
+        Some(listing) => _ = remember(fd, stream, listing),
+        // SAFETY: the program's stream is open.
+        None => _ = unsafe { ours(stream) }.inspect(Reading::retire),
     }
+}
 
-    fn getdents64 (fd: c_int, out: *mut u8, room: usize) -> isize {
+#[hook]
+pub unsafe fn telldir(stream: *mut DIR) -> c_long {
+    // SAFETY: the program's stream is open.
+    unsafe { ours(stream) }
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        .map_or_else(|| unsafe { telldir::real(stream) }, |folder| folder.position.load(Relaxed) as c_long)
+}
+
+#[hook]
+pub unsafe fn seekdir(stream: *mut DIR, position: c_long) {
+    // SAFETY: the program's stream is open.
+    unsafe { ours(stream) }.map_or_else(
+        // SAFETY: the program's own arguments are passed on.
+        || unsafe { seekdir::real(stream, position) },
+        |folder| folder.position.store(position as usize, Relaxed),
+    )
+}
+
+#[hook]
+pub unsafe fn getdents64(fd: c_int, out: *mut u8, room: usize) -> isize {
+    // SAFETY: `out` is null or has room for `room` bytes, and no more are delivered.
+    unsafe {
         let deliver = |records: &[u8]| out.copy_from_nonoverlapping(records.as_ptr(), records.len());
         let served = if out.is_null() { Ok(None) } else { contained(|| read_entries(fd, room, deliver)) };
         served.transpose().map_or_else(|| getdents64::real(fd, out, room), reply)
     }
+}
 
-    #[alone]
-    fn getdirentries | getdirentries64 (fd: c_int, out: *mut u8, room: usize, position: *mut i64) -> isize {
+#[hook(also(getdirentries64), alone)]
+pub unsafe fn getdirentries(fd: c_int, out: *mut u8, room: usize, position: *mut i64) -> isize {
+    // SAFETY: `position` can be written, and `out` has room for `room` bytes.
+    unsafe {
         *position = libc::lseek(fd, 0, libc::SEEK_CUR);
         getdents64(fd, out, room)
     }
@@ -171,14 +231,21 @@ pub fn each_entry(folder: c_int, path: CPath<'_>, mut each: impl FnMut(&dirent64
         let fd = super::open::openat(folder, path, libc::O_DIRECTORY | libc::O_CLOEXEC | libc::O_NONBLOCK, 0);
         let stream = if fd < 0 { std::ptr::null_mut() } else { fdopendir(fd) };
         if stream.is_null() {
-            return Err((errno::last(), fd >= 0 && super::control::close(fd) == 0).0);
+            let cause = errno::last();
+            if fd >= 0 {
+                super::control::close(fd);
+            }
+            return Err(cause);
         }
         let stream = Closing(stream);
-        while let Some(entry) = readdir(stream.0).as_ref() {
-            each(entry);
+        loop {
+            errno::set(0);
+            match readdir(stream.0).as_ref() {
+                Some(entry) => each(entry),
+                None => return if errno::get() == 0 { Ok(()) } else { Err(errno::last()) },
+            }
         }
     }
-    Ok(())
 }
 
 /// The names in a folder, without `.` and `..` unless they are wanted.

@@ -18,8 +18,16 @@ pub struct Glob {
     functions: [*const (); 5],
 }
 
-hooks! {
-    fn scandirat | scandirat64 (folder: c_int, path: CPath<'_>, out: *mut *mut *mut dirent64, filter: Filter, compare: Compare) -> c_int {
+#[hook(also(scandirat64))]
+pub unsafe fn scandirat(
+    folder: c_int,
+    path: CPath<'_>,
+    out: *mut *mut *mut dirent64,
+    filter: Filter,
+    compare: Compare,
+) -> c_int {
+    // SAFETY: each block is checked before it is written, and is either the program's to free or is freed here.
+    unsafe {
         if start::setup_for(path.bytes()).is_none() {
             return scandirat::real(folder, path, out, filter, compare);
         }
@@ -27,7 +35,11 @@ hooks! {
         let listed = readdir::each_entry(folder, path, |entry| {
             if filter.is_none_or(|filter| filter(entry) != 0) {
                 let copy = libc::malloc(entry.d_reclen.into());
-                kept.push(if copy.is_null() { copy } else { libc::memcpy(copy, std::ptr::from_ref(entry).cast(), entry.d_reclen.into()) });
+                kept.push(if copy.is_null() {
+                    copy
+                } else {
+                    libc::memcpy(copy, std::ptr::from_ref(entry).cast(), entry.d_reclen.into())
+                });
             }
         });
         let array = if kept.is_empty() { std::ptr::null_mut() } else { libc::malloc(size_of_val(&kept[..])) };
@@ -43,17 +55,23 @@ hooks! {
         errno::set(saved);
         kept.len() as c_int
     }
+}
 
-    #[alone]
-    fn scandir | scandir64 (path: CPath<'_>, out: *mut *mut *mut dirent64, filter: Filter, compare: Compare) -> c_int {
-        scandirat(AT_FDCWD, path, out, filter, compare)
-    }
+#[hook(also(scandir64), alone)]
+pub unsafe fn scandir(path: CPath<'_>, out: *mut *mut *mut dirent64, filter: Filter, compare: Compare) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { scandirat(AT_FDCWD, path, out, filter, compare) }
+}
 
-    fn glob @ "GLIBC_2.27" | glob64 (pattern: CPath<'_>, flags: c_int, on_error: *const c_void, out: *mut Glob) -> c_int {
+#[hook(also(glob64), version = version::GLOB)]
+pub unsafe fn glob(pattern: CPath<'_>, flags: c_int, on_error: *const c_void, out: *mut Glob) -> c_int {
+    // SAFETY: `out` is a `glob_t`, and the functions put in it are those that glibc expects.
+    unsafe {
         if out.is_null() || flags & libc::GLOB_ALTDIRFUNC != 0 || start::setup_for(pattern.bytes()).is_none() {
             return glob::real(pattern, flags, on_error, out);
         }
-        (*out).functions = [readdir::closedir as _, readdir::readdir as _, readdir::opendir as _, stat::lstat as _, stat::stat as _];
+        (*out).functions =
+            [readdir::closedir as _, readdir::readdir as _, readdir::opendir as _, stat::lstat as _, stat::stat as _];
         let outcome = glob::real(pattern, flags | libc::GLOB_ALTDIRFUNC, on_error, out);
         (*out).flags &= !libc::GLOB_ALTDIRFUNC;
         outcome

@@ -38,18 +38,39 @@ unsafe fn promote_sets(count: c_int, sets: [*mut fd_set; 3]) -> Result<()> {
         .try_for_each(served::promote)
 }
 
-hooks! {
-    fn sendfile | sendfile64 (to: c_int, from: c_int, offset: *mut i64, size: usize) -> isize {
-        promoted(from, || sendfile::real(to, from, offset, size))
-    }
+#[hook(also(sendfile64))]
+pub unsafe fn sendfile(to: c_int, from: c_int, offset: *mut i64, size: usize) -> isize {
+    // SAFETY: the program's own arguments are passed on.
+    promoted(from, || unsafe { sendfile::real(to, from, offset, size) })
+}
 
-    fn splice (from: c_int, from_offset: *mut i64, to: c_int, to_offset: *mut i64, size: usize, flags: c_uint) -> isize {
-        promoted(from, || splice::real(from, from_offset, to, to_offset, size, flags))
-    }
+#[hook]
+pub unsafe fn splice(
+    from: c_int,
+    from_offset: *mut i64,
+    to: c_int,
+    to_offset: *mut i64,
+    size: usize,
+    flags: c_uint,
+) -> isize {
+    // SAFETY: the program's own arguments are passed on.
+    promoted(from, || unsafe { splice::real(from, from_offset, to, to_offset, size, flags) })
+}
 
-    fn copy_file_range (from: c_int, from_offset: *mut i64, to: c_int, to_offset: *mut i64, size: usize, flags: c_uint) -> isize {
-        let (saved, copied) = (errno::get(), promoted(from, || copy_file_range::real(from, from_offset, to, to_offset, size, flags)));
-        if copied >= 0 || errno::get() != libc::EXDEV || !status::is_packed(from) {
+#[hook]
+pub unsafe fn copy_file_range(
+    from: c_int,
+    from_offset: *mut i64,
+    to: c_int,
+    to_offset: *mut i64,
+    size: usize,
+    flags: c_uint,
+) -> isize {
+    // SAFETY: each offset is null, or can be read and written.
+    unsafe {
+        let (saved, copied) =
+            (errno::get(), promoted(from, || copy_file_range::real(from, from_offset, to, to_offset, size, flags)));
+        if copied >= 0 || errno::get() != libc::EXDEV || !status::is_stand_in(from) {
             return copied;
         }
         // The copy is on another filesystem, though `stat` said that the file was not.
@@ -65,30 +86,74 @@ hooks! {
         }
         sent
     }
+}
 
-    fn sendmsg (socket: c_int, message: *const msghdr, flags: c_int) -> isize {
-        promote_rights(message).map_or_else(fail, |()| sendmsg::real(socket, message, flags))
+#[hook]
+pub unsafe fn sendmsg(socket: c_int, message: *const msghdr, flags: c_int) -> isize {
+    // SAFETY: `message` is null or as `sendmsg` takes it, and its copy differs only in the address.
+    unsafe {
+        if let Err(cause) = promote_rights(message) {
+            return fail(cause);
+        }
+        let Some(given) = message.as_ref() else { return sendmsg::real(socket, message, flags) };
+        super::socket::sending_to(given.msg_name.cast(), given.msg_namelen, |address, size| {
+            sendmsg::real(socket, &msghdr { msg_name: address.cast_mut().cast(), msg_namelen: size, ..*given }, flags)
+        })
     }
+}
 
-    fn sendmmsg (socket: c_int, messages: *mut libc::mmsghdr, count: c_uint, flags: c_int) -> c_int {
-        let promoted = (0..count as usize).take_while(|_| !messages.is_null()).try_for_each(|at| promote_rights(messages.add(at).cast()));
+#[hook]
+pub unsafe fn sendmmsg(socket: c_int, messages: *mut libc::mmsghdr, count: c_uint, flags: c_int) -> c_int {
+    // SAFETY: `messages` is null, or holds `count` messages.
+    unsafe {
+        let promoted = (0..count as usize)
+            .take_while(|_| !messages.is_null())
+            .try_for_each(|at| promote_rights(messages.add(at).cast()));
         promoted.map_or_else(fail, |()| sendmmsg::real(socket, messages, count, flags))
     }
+}
 
-    fn select (count: c_int, reads: *mut fd_set, writes: *mut fd_set, errors: *mut fd_set, timeout: *mut c_void) -> c_int {
-        promote_sets(count, [reads, writes, errors]).map_or_else(fail, |()| select::real(count, reads, writes, errors, timeout))
-    }
+#[hook]
+pub unsafe fn select(
+    count: c_int,
+    reads: *mut fd_set,
+    writes: *mut fd_set,
+    errors: *mut fd_set,
+    timeout: *mut c_void,
+) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { promote_sets(count, [reads, writes, errors]) }
+        // SAFETY: the program's own arguments are passed on.
+        .map_or_else(fail, |()| unsafe { select::real(count, reads, writes, errors, timeout) })
+}
 
-    fn pselect (count: c_int, reads: *mut fd_set, writes: *mut fd_set, errors: *mut fd_set, timeout: *mut c_void, mask: *mut c_void) -> c_int {
-        promote_sets(count, [reads, writes, errors]).map_or_else(fail, |()| pselect::real(count, reads, writes, errors, timeout, mask))
-    }
+#[hook]
+pub unsafe fn pselect(
+    count: c_int,
+    reads: *mut fd_set,
+    writes: *mut fd_set,
+    errors: *mut fd_set,
+    timeout: *mut c_void,
+    mask: *mut c_void,
+) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { promote_sets(count, [reads, writes, errors]) }
+        // SAFETY: the program's own arguments are passed on.
+        .map_or_else(fail, |()| unsafe { pselect::real(count, reads, writes, errors, timeout, mask) })
+}
 
-    fn aio_read | aio_read64 (request: *mut aiocb) -> c_int {
-        promoted((*request).aio_fildes, || aio_read::real(request))
-    }
+#[hook(also(aio_read64))]
+pub unsafe fn aio_read(request: *mut aiocb) -> c_int {
+    // SAFETY: `request` is a control block.
+    unsafe { promoted((*request).aio_fildes, || aio_read::real(request)) }
+}
 
-    fn lio_listio @ "GLIBC_2.4" | lio_listio64 (mode: c_int, requests: *const *mut aiocb, count: c_int, event: *mut c_void) -> c_int {
+#[hook(also(lio_listio64), version = version::LIO_LISTIO)]
+pub unsafe fn lio_listio(mode: c_int, requests: *const *mut aiocb, count: c_int, event: *mut c_void) -> c_int {
+    // SAFETY: `requests` holds `count` requests, each of which may be null.
+    unsafe {
         let mut all = (0..count.max(0) as usize).filter_map(|at| (*requests.add(at)).as_ref());
-        all.try_for_each(|request| served::promote(request.aio_fildes)).map_or_else(fail, |()| lio_listio::real(mode, requests, count, event))
+        all.try_for_each(|request| served::promote(request.aio_fildes))
+            .map_or_else(fail, |()| lio_listio::real(mode, requests, count, event))
     }
 }

@@ -1,8 +1,11 @@
 //! The stat and access families.
 
-use rustix::fs::Stat;
+use std::path::Path;
+
+use rustix::fs::{Access, AtFlags, CWD, Stat};
 
 use super::prelude::*;
+use crate::files::identity;
 
 const _: () = assert!(size_of::<Stat>() == size_of::<libc::stat>());
 
@@ -20,112 +23,176 @@ fn of_path(
     real: impl FnMut(c_int, CPath<'_>) -> c_int,
 ) -> c_int {
     request.route(
-        |spot| status::of_spot(spot).map_or_else(|| spot.on_disk(), |status| deliver(status).map(Answer::Done)),
+        |place| status::of_place(place)?.map_or_else(|| on_disk(place), |status| deliver(status).map(Answer::Done)),
         real,
     )
 }
 
-/// `real` makes the real call, and on success gives the number of links.
+/// `real` makes the real call, and on success gives the mode and the number of links.
 #[inline]
-fn of_descriptor(fd: c_int, deliver: impl Fn(Stat) -> Result<c_int>, real: impl FnOnce() -> Option<u64>) -> c_int {
+fn of_descriptor(
+    fd: c_int,
+    deliver: impl Fn(Stat) -> Result<c_int>,
+    real: impl FnOnce() -> Option<(u32, u64)>,
+) -> c_int {
     if let Some(served) = served::get(fd) {
-        return reply(deliver(served.file.identity.status()));
+        return reply(deliver(identity::of_file(served.file.status)));
     }
-    match real() {
-        Some(0) => status::of_stand_in(fd).map_or(0, |status| reply(deliver(status))),
-        Some(_) => 0,
-        None => -1,
-    }
+    let Some((mode, links)) = real() else { return -1 };
+    status::of_descriptor(fd, mode, links).map_or(0, |status| reply(deliver(status)))
 }
 
 fn names_descriptor(path: CPath<'_>, flags: c_int) -> bool {
     flags & libc::AT_EMPTY_PATH != 0 && path.bytes().is_empty()
 }
 
-fn check_access(spot: &Spot<'_>, wanted: c_int) -> Result<Answer<c_int>> {
-    let is_write = wanted & libc::W_OK != 0;
-    match &spot.what {
-        _ if wanted & !7 != 0 => Err(Errno::INVAL),
-        What::Packed(hit) if wanted & libc::X_OK != 0 && !hit.node.executable => Err(Errno::ACCESS),
-        What::Packed(_) | What::Loose { .. }
-            if is_write && !spot.is_overridable() && spot.layer().is_some_and(|layer| !layer.is_home) =>
-        {
-            Err(Errno::ROFS)
+/// `flags` may have `AT_EACCESS` and `AT_SYMLINK_NOFOLLOW`.
+fn check_access(place: &Place<'_>, wanted: c_int, flags: c_int) -> Result<Answer<c_int>> {
+    let ask = |path: &Path, wanted: c_int| {
+        let flags = AtFlags::from_bits_retain(flags as u32);
+        rustix::fs::accessat(CWD, path, Access::from_bits_retain(wanted as _), flags)
+    };
+    if wanted & !(libc::R_OK | libc::W_OK | libc::X_OK) != 0 {
+        return Err(Errno::INVAL);
+    }
+    if wanted & libc::W_OK == 0 && matches!(place.what, What::Real | What::Loose { .. }) {
+        return on_disk(place);
+    }
+    let to_read = wanted & !libc::W_OK;
+    match &place.what {
+        What::Packed(hit) if wanted & libc::X_OK != 0 && !hit.node.executable => return Err(Errno::ACCESS),
+        What::Packed(_) => {}
+        What::Folder(_) => {
+            if let Some((path, _)) = place.folder_status().map_err(of_reader)?.and_then(|status| status.on_disk) {
+                ask(&path, to_read)?;
+            }
         }
-        // A new file in it would go to the real filesystem.
-        What::Folder(_) if is_write && spot.view.home.is_none() => {
-            Ok(Answer::Redirect(kernel::c_string(kernel::nearest_real_folder(spot.path))))
-        }
-        What::Packed(_) | What::Folder(_) => Ok(Answer::Done(0)),
-        _ => spot.on_disk(),
+        What::Loose { path, .. } => ask(path, to_read)?,
+        _ if !place.view.has_home() => return Ok(Answer::Pass),
+        _ => ask(place.path, to_read)?,
+    }
+    if wanted & libc::W_OK != 0
+        && let Some(path) = bypass::during(|| place.check_writable()).map_err(of_reader)?
+    {
+        ask(&path, libc::W_OK)?;
+    }
+    Ok(Answer::Done(0))
+}
+
+#[hook(also(stat64))]
+pub unsafe fn stat(path: CPath<'_>, out: *mut Stat) -> c_int {
+    of_path(
+        Request::new(Operation::Stat, path),
+        // SAFETY: the program gave `out` for the result.
+        |status| unsafe { put(out, status) },
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        |_, path| unsafe { stat::real(path, out) },
+    )
+}
+
+#[hook(also(lstat64))]
+pub unsafe fn lstat(path: CPath<'_>, out: *mut Stat) -> c_int {
+    of_path(
+        Request::new(Operation::Stat, path).following(false),
+        // SAFETY: the program gave `out` for the result.
+        |status| unsafe { put(out, status) },
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        |_, path| unsafe { lstat::real(path, out) },
+    )
+}
+
+#[hook(also(fstat64))]
+pub unsafe fn fstat(fd: c_int, out: *mut Stat) -> c_int {
+    // SAFETY: `out` is read only after the real call has filled it.
+    unsafe {
+        of_descriptor(
+            fd,
+            |status| put(out, status),
+            || (fstat::real(fd, out) == 0).then(|| ((*out).st_mode, (*out).st_nlink)),
+        )
     }
 }
 
-hooks! {
-    fn stat | stat64 (path: CPath<'_>, out: *mut Stat) -> c_int {
-        of_path(Request::new(Operation::Stat, path), |status| put(out, status), |_, path| stat::real(path, out))
-    }
-
-    fn lstat | lstat64 (path: CPath<'_>, out: *mut Stat) -> c_int {
-        of_path(Request::new(Operation::Stat, path).following(false), |status| put(out, status), |_, path| lstat::real(path, out))
-    }
-
-    fn fstat | fstat64 (fd: c_int, out: *mut Stat) -> c_int {
-        of_descriptor(fd, |status| put(out, status), || (fstat::real(fd, out) == 0).then(|| (*out).st_nlink))
-    }
-
-    fn fstatat | fstatat64 (folder: c_int, path: CPath<'_>, out: *mut Stat, flags: c_int) -> c_int {
+#[hook(also(fstatat64))]
+pub unsafe fn fstatat(folder: c_int, path: CPath<'_>, out: *mut Stat, flags: c_int) -> c_int {
+    // SAFETY: `out` is read only after the real call has filled it.
+    unsafe {
         if names_descriptor(path, flags) {
-            return of_descriptor(folder, |status| put(out, status), || (fstatat::real(folder, path, out, flags) == 0).then(|| (*out).st_nlink));
+            return of_descriptor(
+                folder,
+                |status| put(out, status),
+                || (fstatat::real(folder, path, out, flags) == 0).then(|| ((*out).st_mode, (*out).st_nlink)),
+            );
         }
         let request = Request::new(Operation::Stat, path).at(folder).with_flags(flags);
         of_path(request, |status| put(out, status), |folder, path| fstatat::real(folder, path, out, flags))
     }
+}
 
-    fn statx (folder: c_int, path: CPath<'_>, flags: c_int, mask: c_uint, out: *mut libc::statx) -> c_int {
-        let deliver = |status: Stat| put(out, status::extended(&status));
+#[hook]
+pub unsafe fn statx(folder: c_int, path: CPath<'_>, flags: c_int, mask: c_uint, out: *mut libc::statx) -> c_int {
+    // SAFETY: `out` is read only after the real call has filled it.
+    unsafe {
+        let deliver = |status: Stat| put(out, identity::extended(&status));
         if names_descriptor(path, flags) {
-            return of_descriptor(folder, deliver, || (statx::real(folder, path, flags, mask, out) == 0).then(|| (*out).stx_nlink.into()));
+            return of_descriptor(folder, deliver, || {
+                (statx::real(folder, path, flags, mask, out) == 0)
+                    .then(|| ((*out).stx_mode.into(), (*out).stx_nlink.into()))
+            });
         }
         let request = Request::new(Operation::Stat, path).at(folder).with_flags(flags);
         of_path(request, deliver, |folder, path| statx::real(folder, path, flags, mask, out))
     }
+}
 
-    // What programs built before glibc 2.33 call. x86-64 has only ever had one layout.
-    #[alone]
-    fn __xstat | __xstat64 (_layout: c_int, path: CPath<'_>, out: *mut Stat) -> c_int {
-        stat(path, out)
-    }
+// What programs built before glibc 2.33 call.
+#[hook(also(__xstat64), alone)]
+pub unsafe fn __xstat(_layout: c_int, path: CPath<'_>, out: *mut Stat) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { stat(path, out) }
+}
 
-    #[alone]
-    fn __lxstat | __lxstat64 (_layout: c_int, path: CPath<'_>, out: *mut Stat) -> c_int {
-        lstat(path, out)
-    }
+#[hook(also(__lxstat64), alone)]
+pub unsafe fn __lxstat(_layout: c_int, path: CPath<'_>, out: *mut Stat) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { lstat(path, out) }
+}
 
-    #[alone]
-    fn __fxstat | __fxstat64 (_layout: c_int, fd: c_int, out: *mut Stat) -> c_int {
-        fstat(fd, out)
-    }
+#[hook(also(__fxstat64), alone)]
+pub unsafe fn __fxstat(_layout: c_int, fd: c_int, out: *mut Stat) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { fstat(fd, out) }
+}
 
-    #[alone]
-    fn __fxstatat | __fxstatat64 (_layout: c_int, folder: c_int, path: CPath<'_>, out: *mut Stat, flags: c_int) -> c_int {
-        fstatat(folder, path, out, flags)
-    }
+#[hook(also(__fxstatat64), alone)]
+pub unsafe fn __fxstatat(_layout: c_int, folder: c_int, path: CPath<'_>, out: *mut Stat, flags: c_int) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { fstatat(folder, path, out, flags) }
+}
 
-    fn access (path: CPath<'_>, wanted: c_int) -> c_int {
-        Request::new(Operation::Stat, path).route(|spot| check_access(spot, wanted), |_, path| access::real(path, wanted))
-    }
+#[hook]
+pub unsafe fn access(path: CPath<'_>, wanted: c_int) -> c_int {
+    Request::new(Operation::Stat, path)
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        .route(|place| check_access(place, wanted, 0), |_, path| unsafe { access::real(path, wanted) })
+}
 
-    fn faccessat (folder: c_int, path: CPath<'_>, wanted: c_int, flags: c_int) -> c_int {
-        if names_descriptor(path, flags) {
-            return promoted(folder, || faccessat::real(folder, path, wanted, flags));
-        }
-        let request = Request::new(Operation::Stat, path).at(folder).with_flags(flags);
-        request.route(|spot| check_access(spot, wanted), |folder, path| faccessat::real(folder, path, wanted, flags))
+#[hook]
+pub unsafe fn faccessat(folder: c_int, path: CPath<'_>, wanted: c_int, flags: c_int) -> c_int {
+    if names_descriptor(path, flags) {
+        // SAFETY: the program's own arguments are passed on.
+        return promoted(folder, || unsafe { faccessat::real(folder, path, wanted, flags) });
     }
+    let request = Request::new(Operation::Stat, path).at(folder).with_flags(flags);
+    request.route(
+        |place| check_access(place, wanted, flags),
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        |folder, path| unsafe { faccessat::real(folder, path, wanted, flags) },
+    )
+}
 
-    #[alone]
-    fn euidaccess | eaccess (path: CPath<'_>, wanted: c_int) -> c_int {
-        faccessat(AT_FDCWD, path, wanted, libc::AT_EACCESS)
-    }
+#[hook(also(eaccess), alone)]
+pub unsafe fn euidaccess(path: CPath<'_>, wanted: c_int) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { faccessat(AT_FDCWD, path, wanted, libc::AT_EACCESS) }
 }

@@ -3,27 +3,12 @@
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 
 use libc::FILE;
-use lpak_reader::internal::Hit;
+use lpak::unstable::flags_of;
+use lpak_reader::unstable::tree::Hit;
 
 use super::prelude::*;
+use crate::files::packed_file::PackedFile;
 use crate::files::{copy, open, stream};
-
-/// `None` for a mode that glibc will refuse.
-fn flags_of(mode: &[u8]) -> Option<c_int> {
-    let (first, rest) = mode.split(|byte| *byte == b',').next()?.split_first()?;
-    let base = match first {
-        b'r' => libc::O_RDONLY,
-        b'w' => libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC,
-        b'a' => libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND,
-        _ => return None,
-    };
-    Some(rest.iter().fold(base, |flags, letter| match letter {
-        b'+' => flags & !libc::O_ACCMODE | libc::O_RDWR,
-        b'x' => flags | libc::O_EXCL,
-        b'e' => flags | libc::O_CLOEXEC,
-        _ => flags,
-    }))
-}
 
 /// # Safety
 /// `mode` is a valid mode.
@@ -33,108 +18,160 @@ unsafe fn stream_on(fd: OwnedFd, flags: c_int, mode: CPath<'_>) -> Result<*mut F
     }
     // SAFETY: the descriptor is open, and becomes the stream's.
     let stream = unsafe { fdopen::real(fd.as_raw_fd(), mode) };
-    if stream.is_null() { Err(errno::last()) } else { Ok((fd.into_raw_fd(), stream).1) }
+    if stream.is_null() {
+        return Err(errno::last());
+    }
+    let _now_the_streams = fd.into_raw_fd();
+    Ok(stream)
+}
+
+fn discard(stream: *mut FILE) {
+    // SAFETY: it has just been opened, and the program has not seen it.
+    unsafe { fclose::real(stream) };
 }
 
 /// For what only glibc's own opening can set up: it is given the `/proc` path of a real descriptor.
-fn through_proc(path: CPath<'_>, flags: c_int, mut real: impl FnMut(CPath<'_>) -> *mut FILE) -> Result<*mut FILE> {
-    let (mut stand_in, mut stream) = (None, None);
-    let logic = |spot: &Spot<'_>| {
-        Ok(open::open(spot, flags | libc::O_CLOEXEC, |hit| copy::of_hit(spot, hit), Ok)?.keep_in(&mut stand_in))
+fn through_proc(
+    path: CPath<'_>,
+    flags: c_int,
+    real: impl Fn(CPath<'_>) -> *mut FILE,
+    discard: fn(*mut FILE),
+) -> *mut FILE {
+    let open_again = |fd: OwnedFd| {
+        // Moved up, so that the stream does not get the number that it is in, if its own was closed.
+        let fd = kernel::set_aside(&fd, 16).unwrap_or(fd);
+        let stream = real(kernel::c_string(&kernel::fd_path(fd.as_raw_fd())).as_c_str().into());
+        if stream.is_null() { Err(errno::last()) } else { Ok(stream) }
     };
-    let open_real = |_: c_int, path: CPath<'_>| if stream.insert(real(path)).is_null() { -1 } else { 0 };
-    Request::new(open::operation(flags), path).route(logic, open_real);
-    // Moved up, so that the stream does not get the number that it is in, if its own was closed.
-    let stand_in = stand_in.map(|fd| rustix::io::fcntl_dupfd_cloexec(&fd, 16).unwrap_or(fd));
-    stand_in
-        .map(|fd| real(kernel::c_string(&kernel::fd_path(fd.as_raw_fd())).as_c_str().into()))
-        .or(stream)
-        .ok_or_else(errno::last)
+    let to_read = |place: &Place<'_>| {
+        open::to_read(place, flags | libc::O_CLOEXEC, |hit| open_again(copy::of_hit(place, hit)?), open_again)
+    };
+    Request::opening(path, flags).open(flags, to_read, |_, path| real(path), discard)
 }
 
-/// For the calls that crash on a cookie stream. If it cannot be converted, they fail instead.
+/// For the calls that crash on a cookie stream, which is their argument `AT`. If it cannot be converted, they fail.
 ///
 /// # Safety
-/// `stream` is null, or open.
-unsafe fn make_ordinary(stream: usize) -> Option<usize> {
+/// That argument is null, or an open stream.
+unsafe fn make_ordinary<const AT: usize>(arguments: &mut Arguments) -> Option<usize> {
     extern "C" fn end_of_file() -> c_int {
         -1
     }
     // SAFETY: the caller's promise.
-    let cause = unsafe { stream::lock(stream as *mut FILE) }?.make_ordinary().err()?;
+    let cause = unsafe { stream::lock(arguments[AT] as *mut FILE) }?.make_ordinary().err()?;
     errno::set(cause.raw_os_error());
     Some(end_of_file as *const () as usize)
 }
 
 /// As [`make_ordinary`], for the calls that fail with null.
-unsafe fn make_ordinary_or_null(stream: usize) -> Option<usize> {
+unsafe fn make_ordinary_or_null<const AT: usize>(arguments: &mut Arguments) -> Option<usize> {
     extern "C" fn null() -> usize {
         0
     }
     // SAFETY: the caller's promise.
-    unsafe { make_ordinary(stream) }.map(|_| null as *const () as usize)
+    unsafe { make_ordinary::<AT>(arguments) }.map(|_| null as *const () as usize)
 }
 
-hooks! {
-    fn fopen | fopen64 | _IO_fopen (path: CPath<'_>, mode: CPath<'_>) -> *mut FILE {
-        let Some(flags) = flags_of(mode.bytes()) else { return fopen::real(path, mode) };
-        if mode.bytes().contains(&b',') {
-            return reply(through_proc(path, flags, |path| fopen::real(path, mode)));
+#[hook(also(fopen64, _IO_fopen))]
+pub unsafe fn fopen(path: CPath<'_>, mode: CPath<'_>) -> *mut FILE {
+    // SAFETY: the program's own arguments are passed on.
+    let Some(flags) = flags_of(mode.bytes()) else { return unsafe { fopen::real(path, mode) } };
+    if mode.bytes().contains(&b',') {
+        // SAFETY: the program's own arguments, but for a path that outlives the call.
+        return through_proc(path, flags, |path| unsafe { fopen::real(path, mode) }, discard);
+    }
+    let to_read = |place: &Place<'_>| {
+        let open_file = |hit: &Hit<'_>| match served::is_serving() {
+            true => stream::new(PackedFile::open(place, hit)?, flags),
+            // SAFETY: the descriptor is open, and the stream takes it over.
+            false => unsafe { stream_on(copy::of_hit(place, hit)?, flags, mode) },
+        };
+        // SAFETY: the descriptor is open, and the stream takes it over.
+        open::to_read(place, flags, open_file, |folder| unsafe { stream_on(folder, flags, mode) })
+    };
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    Request::opening(path, flags).open(flags, to_read, |_, path| unsafe { fopen::real(path, mode) }, discard)
+}
+
+#[hook(also(_IO_fclose))]
+pub unsafe fn fclose(file: *mut FILE) -> c_int {
+    // SAFETY: the stream is open, and its wide data is not used once it is closed.
+    unsafe {
+        let leftover = stream::leftover(file);
+        let outcome = fclose::real(file);
+        drop(leftover.map(|wide_data| Box::from_raw(wide_data)));
+        outcome
+    }
+}
+
+#[hook(also(freopen64))]
+pub unsafe fn freopen(path: CPath<'_>, mode: CPath<'_>, file: *mut FILE) -> *mut FILE {
+    let Some(flags) = flags_of(mode.bytes()).filter(|_| !path.is_null()) else {
+        // SAFETY: the program's stream is open.
+        let made = unsafe { stream::lock(file) }.map_or(Ok(()), stream::Locked::make_ordinary);
+        // SAFETY: the program's own arguments are passed on.
+        return made.map_or_else(fail, |()| unsafe { freopen::real(path, mode, file) });
+    };
+    let has_tried = std::cell::Cell::new(false);
+    let real = |path: CPath<'_>| {
+        has_tried.set(true);
+        // SAFETY: the program's stream is open.
+        match unsafe { stream::lock(file) } {
+            // SAFETY: the program's own arguments are passed on.
+            Some(mut ours) => reply(ours.reopen(|| unsafe { freopen::real(path, mode, file) })),
+            // SAFETY: the program's own arguments are passed on.
+            None => unsafe { freopen::real(path, mode, file) },
         }
-        let logic = |spot: &Spot<'_>| {
-            let open_file = |hit: &Hit<'_>| match open::stored(spot, hit)? {
-                Some(file) if served::is_serving() => stream::new(file, flags),
-                _ => stream_on(copy::of_hit(spot, hit)?, flags, mode),
-            };
-            open::open(spot, flags, open_file, |folder| stream_on(folder, flags, mode))
-        };
-        Request::new(open::operation(flags), path).route(logic, |_, path| fopen::real(path, mode))
+    };
+    let reopened = through_proc(path, flags, real, drop);
+    // A failed freopen closes the stream all the same.
+    if reopened.is_null() && !has_tried.get() {
+        let cause = errno::last();
+        real(c"".into());
+        return fail(cause);
     }
+    reopened
+}
 
-    fn freopen | freopen64 (path: CPath<'_>, mode: CPath<'_>, file: *mut FILE) -> *mut FILE {
-        let Some(flags) = flags_of(mode.bytes()).filter(|_| !path.is_null()) else {
-            let made = stream::lock(file).map_or(Ok(()), stream::Locked::make_ordinary);
-            return made.map_or_else(fail, |()| freopen::real(path, mode, file));
-        };
-        let real = |path: CPath<'_>| match stream::lock(file) {
-            Some(mut ours) => reply(ours.reopen(|| freopen::real(path, mode, file))),
-            None => freopen::real(path, mode, file),
-        };
-        // A failed freopen closes the stream all the same.
-        through_proc(path, flags, real).unwrap_or_else(|cause| (real(c"".into()), fail(cause)).1)
-    }
+#[hook(also(_IO_fdopen))]
+pub unsafe fn fdopen(fd: c_int, mode: CPath<'_>) -> *mut FILE {
+    // SAFETY: the program's own arguments are passed on.
+    promoted(fd, || unsafe { fdopen::real(fd, mode) })
+}
 
-    fn fdopen | _IO_fdopen (fd: c_int, mode: CPath<'_>) -> *mut FILE {
-        promoted(fd, || fdopen::real(fd, mode))
-    }
+#[hook(also(fileno_unlocked))]
+pub unsafe fn fileno(file: *mut FILE) -> c_int {
+    // SAFETY: the program's stream is open.
+    unsafe { stream::lock(file) }.map_or_else(|| unsafe { fileno::real(file) }, |ours| reply(ours.descriptor()))
+}
 
-    fn fileno | fileno_unlocked (file: *mut FILE) -> c_int {
-        stream::lock(file).map_or_else(|| fileno::real(file), |ours| reply(ours.descriptor()))
+#[hook]
+pub unsafe fn setvbuf(file: *mut FILE, buffer: *mut c_char, mode: c_int, size: usize) -> c_int {
+    // SAFETY: the program's stream is open.
+    match unsafe { stream::lock(file) }.filter(|_| mode == libc::_IONBF) {
+        Some(ours) => reply(ours.drop_buffer().map(|()| 0)),
+        // SAFETY: the program's own arguments are passed on.
+        None => unsafe { setvbuf::real(file, buffer, mode, size) },
     }
+}
 
-    fn setvbuf (file: *mut FILE, buffer: *mut c_char, mode: c_int, size: usize) -> c_int {
-        match stream::lock(file).filter(|_| mode == libc::_IONBF) {
-            Some(ours) => reply(ours.drop_buffer().map(|()| 0)),
-            None => setvbuf::real(file, buffer, mode, size),
-        }
-    }
+#[hook(alone)]
+pub unsafe fn setbuffer(file: *mut FILE, buffer: *mut c_char, size: usize) {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { setvbuf(file, buffer, if buffer.is_null() { libc::_IONBF } else { libc::_IOFBF }, size) };
+}
 
-    #[alone]
-    fn setbuffer (file: *mut FILE, buffer: *mut c_char, size: usize) -> () {
-        setvbuf(file, buffer, if buffer.is_null() { libc::_IONBF } else { libc::_IOFBF }, size);
-    }
-
-    #[alone]
-    fn setbuf (file: *mut FILE, buffer: *mut c_char) -> () {
-        setbuffer(file, buffer, libc::BUFSIZ as usize)
-    }
+#[hook(alone)]
+pub unsafe fn setbuf(file: *mut FILE, buffer: *mut c_char) {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { setbuffer(file, buffer, libc::BUFSIZ as usize) }
 }
 
 detours! {
-    fgetwc | getwc | fgetwc_unlocked | getwc_unlocked | fwide => |arguments| make_ordinary(arguments[0]);
-    fwscanf | vfwscanf | __isoc99_fwscanf | __isoc99_vfwscanf => |arguments| make_ordinary(arguments[0]);
-    __isoc23_fwscanf | __isoc23_vfwscanf => |arguments| make_ordinary(arguments[0]);
-    ungetwc | fputwc | putwc | fputwc_unlocked | putwc_unlocked => |arguments| make_ordinary(arguments[1]);
-    fgetws | fgetws_unlocked => |arguments| make_ordinary_or_null(arguments[2]);
-    __fgetws_chk | __fgetws_unlocked_chk => |arguments| make_ordinary_or_null(arguments[3]);
+    fgetwc | getwc | fgetwc_unlocked | getwc_unlocked | fwide => make_ordinary::<0>;
+    fwscanf | vfwscanf | __isoc99_fwscanf | __isoc99_vfwscanf => make_ordinary::<0>;
+    __isoc23_fwscanf | __isoc23_vfwscanf => make_ordinary::<0>;
+    ungetwc | fputwc | putwc | fputwc_unlocked | putwc_unlocked => make_ordinary::<1>;
+    fgetws | fgetws_unlocked => make_ordinary_or_null::<2>;
+    __fgetws_chk | __fgetws_unlocked_chk => make_ordinary_or_null::<3>;
 }

@@ -2,10 +2,10 @@
 
 use libc::*;
 
-use super::prelude::{CPath, Errno, fail, served, start};
-use super::{attributes, control, io, modify, open, paths, process, readdir, share, stat};
-use crate::base::hook::Arguments;
-use crate::files::served::Sharing;
+use super::prelude::{Arguments, CPath, Errno, fail, served, state};
+use super::{attributes, control, io, modify, open, paths, process, readdir, rename, share, stat};
+use crate::base::machine::old_call;
+use crate::files::sharing::{self, Sharing};
 
 /// The sixth argument is on the stack, so each of these is declared with all of them.
 type Call = unsafe extern "C-unwind" fn(c_long, usize, usize, usize, usize, usize, usize) -> c_long;
@@ -48,7 +48,7 @@ impl Argument for CPath<'_> {
 
 /// Sends each number to the hook of the same meaning. The letters stand for the system call's arguments, in order.
 macro_rules! translations {
-    ([$a:ident $b:ident $c:ident $d:ident $e:ident $f:ident] $($number:ident => $hook:path[$($argument:ident)*],)*) => {
+    ([$a:ident $b:ident $c:ident $d:ident $e:ident $f:ident] $($number:path => $hook:path[$($argument:ident)*],)*) => {
         fn translation(number: c_long) -> Option<Call> {
             match number {
                 $(number if number == $number => {
@@ -67,14 +67,14 @@ macro_rules! translations {
 
 translations! {
     [a b c d e f]
-    SYS_open => open::open[a b c],
+    old_call::OPEN => open::open[a b c],
     SYS_openat => open::openat[a b c d],
     SYS_openat2 => openat2[a b c d],
-    SYS_creat => open::creat[a b],
+    old_call::CREAT => open::creat[a b],
     SYS_close => control::close[a],
     SYS_close_range => control::close_range[a b c],
     SYS_dup => control::dup[a],
-    SYS_dup2 => control::dup2[a b],
+    old_call::DUP2 => control::dup2[a b],
     SYS_dup3 => control::dup3[a b c],
     SYS_fcntl => control::fcntl[a b c],
     SYS_ioctl => control::ioctl[a b c],
@@ -85,12 +85,12 @@ translations! {
     SYS_preadv2 => io::preadv2[a b c d f],
     SYS_lseek => io::lseek[a b c],
     SYS_mmap => io::mmap[a b c d e f],
-    SYS_stat => stat::stat[a b],
-    SYS_lstat => stat::lstat[a b],
+    old_call::STAT => stat::stat[a b],
+    old_call::LSTAT => stat::lstat[a b],
     SYS_fstat => stat::fstat[a b],
     SYS_newfstatat => stat::fstatat[a b c d],
     SYS_statx => stat::statx[a b c d e],
-    SYS_access => stat::access[a b],
+    old_call::ACCESS => stat::access[a b],
     SYS_faccessat => faccessat_without_flags[a b c],
     SYS_faccessat2 => stat::faccessat[a b c d],
     SYS_statfs => attributes::statfs[a b],
@@ -99,16 +99,18 @@ translations! {
     SYS_chdir => paths::chdir[a],
     SYS_fchdir => paths::fchdir[a],
     SYS_getcwd => getcwd_length[a b],
-    SYS_readlink => paths::readlink[a b c],
+    old_call::READLINK => paths::readlink[a b c],
     SYS_readlinkat => paths::readlinkat[a b c d],
-    SYS_mkdir => modify::mkdir[a b],
+    old_call::MKDIR => modify::mkdir[a b],
     SYS_mkdirat => modify::mkdirat[a b c],
-    SYS_unlink => modify::unlink[a],
+    old_call::UNLINK => modify::unlink[a],
     SYS_unlinkat => modify::unlinkat[a b c],
-    SYS_rmdir => modify::rmdir[a],
-    SYS_rename => modify::rename[a b],
-    SYS_renameat => modify::renameat[a b c d],
-    SYS_renameat2 => modify::renameat2[a b c d e],
+    old_call::RMDIR => modify::rmdir[a],
+    old_call::RENAME => rename::rename[a b],
+    SYS_renameat => rename::renameat[a b c d],
+    SYS_renameat2 => rename::renameat2[a b c d e],
+    SYS_linkat => rename::linkat[a b c d e],
+    SYS_symlinkat => modify::symlinkat[a b c],
     SYS_sendfile => share::sendfile[a b c d],
     SYS_splice => share::splice[a b c d e f],
     SYS_copy_file_range => share::copy_file_range[a b c d e f],
@@ -132,18 +134,11 @@ unsafe fn getcwd_length(out: *mut c_char, size: usize) -> c_long {
 
 /// Its rules for resolving are the kernel's to keep, so under a root it is absent, and callers use `openat`.
 unsafe fn openat2(folder: c_int, path: CPath<'_>, how: *const open_how, size: usize) -> c_long {
-    // SAFETY: the same contract, and the symbol is `syscall`.
+    next_function!(fn real_syscall = syscall(number: c_long, folder: c_int, path: CPath<'_>, how: *const open_how, size: usize) -> c_long);
+    // SAFETY: the same contract.
     unsafe {
-        match start::setup().and_then(|setup| crate::view::locate::locate(&setup.roots, folder, path.bytes(), true)) {
-            None => std::mem::transmute::<usize, Call>(syscall::NEXT.address())(
-                SYS_openat2,
-                folder as usize,
-                path.as_ptr() as usize,
-                how as usize,
-                size,
-                0,
-                0,
-            ),
+        match state::setup().and_then(|setup| crate::paths::locate::locate(&setup.roots, folder, path.bytes(), true)) {
+            None => real_syscall(SYS_openat2, folder, path, how, size),
             Some(_) if !how.is_null() && (*how).resolve == 0 => {
                 open::openat(folder, path, (*how).flags as c_int, (*how).mode as mode_t).into()
             }
@@ -152,21 +147,21 @@ unsafe fn openat2(folder: c_int, path: CPath<'_>, how: *const open_how, size: us
     }
 }
 
-unsafe fn choose_for(arguments: &Arguments) -> Option<usize> {
+unsafe fn choose_for(arguments: &mut Arguments) -> Option<usize> {
     let number = arguments[0] as c_long;
-    if number == SYS_futex || start::setup().is_none() {
+    if number == SYS_futex || state::setup().is_none() {
         return None;
     }
     #[allow(non_upper_case_globals)]
     match number {
-        SYS_fork => process::prepare_clone(0),
-        SYS_vfork => process::prepare_clone(process::VFORK),
+        old_call::FORK => process::prepare_clone(0),
+        old_call::VFORK => process::prepare_clone(process::VFORK),
         SYS_clone => process::prepare_clone(arguments[1]),
         // SAFETY: the arguments of `clone3` start with its flags.
         SYS_clone3 if arguments[1] != 0 => process::prepare_clone(unsafe { *(arguments[1] as *const usize) }),
         SYS_io_uring_setup | SYS_io_setup => {
             served::stop_serving();
-            served::promote_for(Sharing::All);
+            sharing::prepare(Sharing::Kernel);
             None
         }
         _ => translation(number).map(|call| call as usize),
@@ -174,5 +169,5 @@ unsafe fn choose_for(arguments: &Arguments) -> Option<usize> {
 }
 
 detours! {
-    syscall => |arguments| choose_for(arguments);
+    syscall => choose_for;
 }

@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Mount;
-use super::packages::Catalogue;
-use super::stack::Tally;
+use super::limits::Tally;
+use super::mount::Mount;
+use super::package_file::Catalogue;
 use crate::source::Stamp;
 use crate::tree::Layer;
 

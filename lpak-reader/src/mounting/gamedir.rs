@@ -5,16 +5,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::limits::{MAX_SOURCES, too_many_sources};
 use super::opener::Opener;
-use super::stack::{MAX_SOURCES, too_many_sources};
-use crate::source::Folder;
+use super::package_file::is_package_extension;
+use crate::source::{Folder, Source};
 use crate::{Error, Result};
-
-/// Whether this extension makes a file, or a folder, a source that goes above the PAKs.
-pub(super) fn is_package_extension(extension: &str, is_folder: bool) -> bool {
-    let known: &[&str] = if is_folder { &["pk3dir", "dpkdir"] } else { &["pk3", "dpk", "lpak"] };
-    known.iter().any(|known| known.eq_ignore_ascii_case(extension))
-}
 
 /// The names of the sources in `folder`, lowest first. Files with an extension in `extra` go with the pk3s.
 pub fn gamedir_order(folder: &Path, extra: &[&str]) -> io::Result<Vec<OsString>> {
@@ -47,6 +42,7 @@ pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
             }
         }
     }
-    opener.push(Arc::new(Folder::new(folder, opener.stack.options.confine_links, names.into_iter().collect())?));
+    let loose = Folder::new(folder, opener.stack.options.confine_links, names.into_iter().collect())?;
+    opener.push(Source::Folder(Arc::new(loose)));
     Ok(())
 }

@@ -2,19 +2,23 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::batch::Batch;
-use super::mount::{Origin, Placement};
-use super::packages::{catalogue, parse_dependency};
-use super::stack::{MAX_SOURCES, too_many_sources};
-use super::{Mount, Stack};
+use super::dependencies::parse_dependency;
+use super::limits::{MAX_SOURCES, too_many_sources};
+use super::mount::{Mount, Origin};
+use super::package_file::catalogue;
+use super::stack::Stack;
+use super::text::lines;
 use crate::error::error;
 use crate::home::Home;
-use crate::{Error, ErrorKind, Options, Result, Vfs};
+use crate::tree::Placement;
+use crate::{Error, ErrorKind, Options, Result};
 
 const MAX_SIZE: u64 = 4 << 20;
 
-/// Each item is kept with its line number.
+/// A parsed `packs.index`. Each item is kept with its line number.
 #[derive(Default)]
 pub struct IndexFile {
     path: PathBuf,
@@ -23,6 +27,7 @@ pub struct IndexFile {
     roots: Vec<PathBuf>,
     home: Option<(usize, String)>,
     home_first: Option<usize>,
+    /// Whether it has an `ignorecase` line.
     pub ignore_case: bool,
     verify: bool,
 }
@@ -35,31 +40,25 @@ pub struct Listed {
 }
 
 impl Listed {
+    /// What it is.
     pub fn origin(&self) -> &Origin {
         &self.mount.origin
     }
 
+    /// Its `from`, `at` and `empty-deletes`.
     pub fn placement(&self) -> &Placement {
         &self.mount.placement
     }
 
+    /// Its `group`.
     pub fn group(&self) -> Option<&str> {
         self.mount.group.as_deref()
     }
 
+    /// Whether it may be absent.
     pub fn is_optional(&self) -> bool {
         self.mount.optional
     }
-}
-
-/// The lines that line numbers count.
-pub fn raw_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r'))
-}
-
-/// Trimmed lines. A file that was joined from several may have a BOM on any of them.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    raw_lines(text).map(|line| line.trim_start_matches('\u{feff}').trim())
 }
 
 fn invalid(message: impl std::fmt::Display) -> Error {
@@ -67,6 +66,7 @@ fn invalid(message: impl std::fmt::Display) -> Error {
 }
 
 impl IndexFile {
+    /// Reads and parses the file.
     pub fn read(path: &Path) -> Result<IndexFile> {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes));
@@ -77,9 +77,9 @@ impl IndexFile {
     /// Touches no file.
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<IndexFile> {
         if bytes.len() as u64 > MAX_SIZE {
-            return Err(error(ErrorKind::TooLarge, "past the limit of 4 MiB for an index").within(path.display()));
+            return Err(error(ErrorKind::TooLarge, "past the limit of 4 MiB for an index").in_file(path));
         }
-        let text = lpak_format::text::decode(bytes).map_err(|cause| invalid(cause).within(path.display()))?;
+        let text = lpak_format::text::decode(bytes).map_err(|cause| invalid(cause).in_file(path))?;
         let mut index = IndexFile { path: path.to_owned(), ..IndexFile::default() };
         for (number, line) in (1..).zip(lines(text)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
             index.parse_line(number, line).map_err(|cause| index.at_line(number, cause))?;
@@ -91,7 +91,7 @@ impl IndexFile {
     }
 
     fn at_line(&self, number: usize, cause: Error) -> Error {
-        cause.within(format_args!("{}:{number}", self.path.display()))
+        cause.within(format_args!("{}:{number}", self.path.display())).about(&self.path)
     }
 
     fn folder(&self) -> &Path {
@@ -153,10 +153,12 @@ impl IndexFile {
         Ok(())
     }
 
+    /// Lowest first.
     pub fn sources(&self) -> &[Listed] {
         &self.sources
     }
 
+    /// Its `packages` lines.
     pub fn package_folders(&self) -> impl Iterator<Item = &Path> {
         self.package_folders.iter().map(|(_, folder)| folder.as_path())
     }
@@ -166,13 +168,13 @@ impl IndexFile {
         IndexFile { home: None, home_first: None, ..self }
     }
 
-    pub fn mount(&self, mut options: Options) -> Result<Vfs> {
+    pub(crate) fn stack(&self, mut options: Options) -> Result<Stack> {
         options.ignore_case |= self.ignore_case;
         if self.verify {
             options = options.verify(true);
         }
         let absolute = |path: &Path| std::path::absolute(path).map_err(|cause| Error::io("find", path, cause));
-        let mut stack = Stack { options, ..Stack::default() };
+        let mut stack = Stack::with_options(options);
         stack.roots = self.roots.iter().map(|root| absolute(root)).collect::<Result<_>>()?;
         stack.default_roots = absolute(&self.path)?
             .parent()
@@ -190,9 +192,9 @@ impl IndexFile {
         }
         stack.batch = None;
         if let Some((number, name)) = &self.home {
-            let home = Home::locate(name, self.folder()).and_then(|path| Home::new(&path, self.home_first.is_some()));
-            stack.home = Some(home.map_err(|cause| self.at_line(*number, cause))?);
+            let home = Home::new(name, self.folder(), self.home_first.is_some());
+            stack.home = Some(Arc::new(home.map_err(|cause| self.at_line(*number, cause))?));
         }
-        Ok(Vfs::over(stack))
+        Ok(stack)
     }
 }

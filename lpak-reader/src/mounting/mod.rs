@@ -1,23 +1,27 @@
 //! What is mounted, in what order, and how that changes.
 
-mod api;
 mod batch;
+mod changes;
+mod dependencies;
 mod gamedir;
 mod index_file;
+mod limits;
 mod mount;
 mod opener;
+mod package_file;
 mod package_order;
 mod packages;
 mod stack;
+mod text;
 mod version;
 
-pub use api::{mount_all, mount_below, mount_unchecked};
+pub use dependencies::{dependencies_of, parse_dependencies};
 pub use gamedir::gamedir_order;
-pub use index_file::{IndexFile, Listed, raw_lines};
-pub use mount::{Mount, MountId, MountInfo, Origin, Placement};
+pub use index_file::{IndexFile, Listed};
+pub use limits::MAX_SOURCES;
+pub use mount::{Mount, MountId, MountInfo, Origin};
+pub use package_file::PackageFile;
 pub use package_order::package_order;
-pub(crate) use packages::{Package, dependencies};
-pub use packages::{PackageFile, parse_dependencies};
-pub use stack::MAX_SOURCES;
 pub(crate) use stack::Stack;
+pub use text::raw_lines;
 pub use version::compare_versions;

@@ -1,8 +1,11 @@
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use lpak_format::name;
 
+use crate::byte_source::{ByteSource, FileRange, ReadAt};
 use crate::error::error;
+use crate::tree::{Package, Placement};
 use crate::{Bytes, ErrorKind, Result};
 
 /// Something to mount, and how.
@@ -14,19 +17,17 @@ pub struct Mount {
     pub(super) optional: bool,
 }
 
+/// What a [`Mount`] is of.
 #[derive(Clone, Debug)]
 pub enum Origin {
+    /// An archive or a folder.
     Path(PathBuf),
-    Bytes(PathBuf, Bytes),
+    /// An archive that is not a file of its own, and its label.
+    Bytes(PathBuf, ByteSource),
+    /// A Quake-style game folder.
     Gamedir(PathBuf),
+    /// A package's name and version.
     Package(String, Option<String>),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Placement {
-    pub from: String,
-    pub at: String,
-    pub empty_deletes: bool,
 }
 
 impl Mount {
@@ -41,7 +42,17 @@ impl Mount {
 
     /// An archive in memory, which is not copied. `label` stands for its path.
     pub fn bytes(label: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Mount {
-        Mount::of(Origin::Bytes(label.into(), Bytes::from_owner(bytes)))
+        Mount::of(Origin::Bytes(label.into(), ByteSource::Memory(Bytes::from_owner(bytes))))
+    }
+
+    /// An archive that is part of an open file, as Android gives an asset. It is read on request, and never mapped.
+    pub fn file_range(label: impl Into<PathBuf>, file: std::fs::File, range: Range<u64>) -> Mount {
+        Mount::reader(label, FileRange(file, range))
+    }
+
+    /// An archive that `reader` gives on request. Its index is read now, and each file is copied when it is read.
+    pub fn reader(label: impl Into<PathBuf>, reader: impl ReadAt) -> Mount {
+        Mount::of(Origin::Bytes(label.into(), ByteSource::over(reader)))
     }
 
     /// A Quake-style game folder: its PAKs, then its other archives, then its loose files.
@@ -107,7 +118,10 @@ impl Mount {
 
 /// Names one [`Mount`] in a [`Vfs`](crate::Vfs). No two mounts in a process have the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct MountId(#[doc(hidden)] pub u64);
+pub struct MountId(
+    /// The number that the C API knows it by.
+    pub u64,
+);
 
 /// One mounted archive or folder. A gamedir or a package has several, with the same id.
 #[derive(Clone, Debug)]
@@ -116,7 +130,7 @@ pub struct MountInfo {
     pub(super) path: PathBuf,
     pub(super) placement: Placement,
     pub(super) group: Option<String>,
-    pub(super) package: Option<super::Package>,
+    pub(super) package: Option<Package>,
 }
 
 impl MountInfo {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use lpak_format::{Key, Kind};
 
-use super::mount::Origin;
-use super::{Mount, Stack, gamedir, packages};
+use super::mount::Mount;
+use super::stack::Stack;
 use crate::error::error;
 use crate::source::{Archive, Folder, Source, Stamp};
 use crate::tree::Layer;
@@ -23,46 +23,29 @@ pub(super) struct Opener<'a> {
 }
 
 impl<'a> Opener<'a> {
-    /// `found` is what the mount's path leads to, if it has one.
-    pub(super) fn open(
-        stack: &'a Stack,
-        mount: &'a Mount,
-        found: Option<(&Path, &std::fs::Metadata)>,
-    ) -> Result<Opener<'a>> {
-        let mut opener = Opener { stack, mount, layers: Vec::new(), warnings: Vec::new(), skipped: Vec::new() };
-        match (&mount.origin, found) {
-            (Origin::Bytes(label, bytes), _) => {
-                opener.push(Arc::new(Archive::from_bytes(label, bytes.clone(), &stack.options)?))
-            }
-            (Origin::Package(name, version), _) => packages::mount(&mut opener, name, version.as_deref())?,
-            (Origin::Path(_), Some((path, found))) => opener.push(opener.source(path, found)?),
-            (Origin::Gamedir(_), Some((path, _))) => gamedir::mount(&mut opener, path)?,
-            (_, None) if mount.optional => {}
-            (_, None) => return Err(error(ErrorKind::NotFound, "no such file (add \"optional\" if it may be absent)")),
-        }
-        opener.check_sub_tree()?;
-        Ok(opener)
+    pub(super) fn new(stack: &'a Stack, mount: &'a Mount) -> Opener<'a> {
+        Opener { stack, mount, layers: Vec::new(), warnings: Vec::new(), skipped: Vec::new() }
     }
 
-    pub(super) fn push(&mut self, source: Arc<dyn Source>) {
+    pub(super) fn push(&mut self, source: Source) {
         self.layers.push(Arc::new(Layer::new(source, self.mount.placement.clone(), None)));
     }
 
-    pub(super) fn source(&self, path: &Path, found: &std::fs::Metadata) -> Result<Arc<dyn Source>> {
+    pub(super) fn source(&self, path: &Path, found: &std::fs::Metadata) -> Result<Source> {
         if found.is_dir() {
-            return Ok(Arc::new(Folder::new(path, self.stack.options.confine_links, HashSet::new())?));
+            return Ok(Source::Folder(Arc::new(Folder::new(path, self.stack.options.confine_links, HashSet::new())?)));
         }
         if !found.is_file() {
             return Err(error(ErrorKind::Unsupported, "it is not a regular file or a folder"));
         }
         match self.stack.find_layer(path, Some(Stamp::of(found)), |_| true) {
             Some(layer) => Ok(layer.source.clone()),
-            None => Ok(Arc::new(Archive::open(path, &self.stack.options)?)),
+            None => Ok(Source::Archive(Arc::new(Archive::open(path, &self.stack.options)?))),
         }
     }
 
     /// Of a gamedir's or a package's several sources, one with the folder is enough.
-    fn check_sub_tree(&self) -> Result<()> {
+    pub(super) fn check_sub_tree(&self) -> Result<()> {
         let from = &self.mount.placement.from;
         if from.is_empty() || self.layers.is_empty() {
             return Ok(());

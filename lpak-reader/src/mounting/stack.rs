@@ -1,44 +1,17 @@
+//! Everything that is mounted, as data.
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::batch::Batch;
-use super::mount::Origin;
-use super::opener::Opener;
-use super::{Mount, MountId, MountInfo};
+use super::limits::Tally;
+use super::mount::{Mount, MountId, MountInfo, Origin};
 use crate::error::error;
 use crate::home::Home;
 use crate::source::Stamp;
 use crate::tree::Layer;
 use crate::{Error, ErrorKind, Options, Result};
-
-pub const MAX_SOURCES: usize = 16384;
-const MAX_USES: usize = 262_144;
-
-pub(super) fn too_many_sources() -> Error {
-    error(ErrorKind::TooLarge, "past the limit of 16,384 sources in one tree")
-}
-
-/// What the limits count.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
-    pub(super) sources: usize,
-    /// A package counts here for each mount that needs it.
-    pub(super) uses: usize,
-}
-
-impl Tally {
-    fn check(self) -> Result<()> {
-        if self.sources > MAX_SOURCES {
-            return Err(too_many_sources());
-        }
-        if self.uses > MAX_USES {
-            return Err(error(ErrorKind::TooLarge, "past the limit of 262,144 dependencies of all mounts together"));
-        }
-        Ok(())
-    }
-}
 
 /// Everything that makes up a tree. Cheap to clone, so that a change that fails changes nothing.
 #[derive(Clone, Default)]
@@ -49,7 +22,7 @@ pub(crate) struct Stack {
     pub(super) package_folders: Vec<PathBuf>,
     /// Set while a new tree mounts its sources.
     pub(super) batch: Option<Batch>,
-    pub(crate) home: Option<Home>,
+    pub(crate) home: Option<Arc<Home>>,
     pub(crate) roots: Vec<PathBuf>,
     /// Where the tree appears if there is no root.
     pub(crate) default_roots: Vec<PathBuf>,
@@ -60,13 +33,13 @@ pub(crate) struct Mounted {
     pub(super) id: MountId,
     pub(super) mount: Mount,
     /// The mount's absolute path, and what was there.
-    path: Option<PathBuf>,
-    stamp: Option<Stamp>,
+    pub(super) path: Option<PathBuf>,
+    pub(super) stamp: Option<Stamp>,
     /// Lowest first.
     pub(super) layers: Vec<Arc<Layer>>,
-    warnings: Vec<String>,
+    pub(super) warnings: Vec<String>,
     /// The damaged archives of a gamedir.
-    skipped: Vec<PathBuf>,
+    pub(super) skipped: Vec<PathBuf>,
 }
 
 impl Mounted {
@@ -76,12 +49,12 @@ impl Mounted {
         (own.as_os_str() == path.as_os_str()) || (same_stamp && is_one_name(own, path))
     }
 
-    fn repeats(&self, mount: &Mount, path: Option<&Path>, stamp: Option<&Stamp>) -> bool {
+    pub(super) fn repeats(&self, mount: &Mount, path: Option<&Path>, stamp: Option<&Stamp>) -> bool {
         let same_origin = match (&self.mount.origin, &mount.origin) {
             (Origin::Path(_), Origin::Path(_)) | (Origin::Gamedir(_), Origin::Gamedir(_)) => {
                 path.is_some_and(|path| self.is_at(path, stamp))
             }
-            (Origin::Bytes(_, a), Origin::Bytes(_, b)) => std::ptr::eq::<[u8]>(&**a, &**b),
+            (Origin::Bytes(_, a), Origin::Bytes(_, b)) => a.is_same(b),
             (Origin::Package(a, a_version), Origin::Package(b, b_version)) => (a, a_version) == (b, b_version),
             _ => false,
         };
@@ -94,13 +67,6 @@ fn is_one_name(a: &Path, b: &Path) -> bool {
     a.canonicalize().ok() == b.canonicalize().ok()
 }
 
-fn metadata_if_present(path: &Path) -> Result<Option<std::fs::Metadata>> {
-    match std::fs::metadata(path) {
-        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        found => Ok(Some(found?)),
-    }
-}
-
 impl Stack {
     /// Lowest first. A package that several mounts need comes once, beneath all of them.
     pub(crate) fn layers(&self) -> impl Iterator<Item = (&Mounted, &Arc<Layer>)> {
@@ -109,40 +75,7 @@ impl Stack {
         all.filter(move |(_, layer)| layer.package.is_none() || seen.insert(Arc::as_ptr(layer)))
     }
 
-    /// Mounts on top, or beneath `below`. Patches are not checked against their bases here.
-    pub(super) fn mount(&mut self, mount: Mount, below: Option<MountId>) -> Result<MountId> {
-        let original = mount.clone();
-        self.insert(mount, below).map_err(|cause| cannot_mount(&original, cause))
-    }
-
-    fn insert(&mut self, mut mount: Mount, below: Option<MountId>) -> Result<MountId> {
-        static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
-        mount.resolve_prefixes()?;
-        let given = match &mount.origin {
-            Origin::Path(path) | Origin::Gamedir(path) => Some(path.as_path()),
-            _ => None,
-        };
-        let path = given.map(std::path::absolute).transpose()?;
-        let found = given.map(metadata_if_present).transpose()?.flatten();
-        let stamp = found.as_ref().map(Stamp::of);
-        let is_first = self.batch.as_mut().is_some_and(|batch| batch.is_first(&mount, stamp));
-        if !is_first
-            && let Some(old) = self.mounts.iter().find(|old| old.repeats(&mount, path.as_deref(), stamp.as_ref()))
-        {
-            let (id, is_replaced) = (old.id, old.stamp != stamp && found.as_ref().is_some_and(|new| new.is_file()));
-            return if is_replaced { self.refresh(id).map(|()| id) } else { Ok(id) };
-        }
-        let Opener { layers, warnings, skipped, .. } = Opener::open(self, &mount, given.zip(found.as_ref()))?;
-        if let Some(batch) = &mut self.batch {
-            batch.add(&layers);
-        }
-        let id = MountId(NEXT_ID.fetch_add(1, Relaxed) as u64);
-        let position = below.and_then(|below| self.position(below)).unwrap_or(self.mounts.len());
-        self.mounts.insert(position, Arc::new(Mounted { id, mount, path, stamp, layers, warnings, skipped }));
-        self.tally().check().map(|()| id)
-    }
-
-    fn tally(&self) -> Tally {
+    pub(super) fn tally(&self) -> Tally {
         let uses = || self.mounts.iter().map(|mounted| mounted.layers.len().max(1)).sum();
         self.batch.as_ref().map_or_else(|| Tally { sources: self.layers().count(), uses: uses() }, |batch| batch.tally)
     }
@@ -162,27 +95,31 @@ impl Stack {
         }
     }
 
-    fn position(&self, id: MountId) -> Option<usize> {
+    pub(super) fn position(&self, id: MountId) -> Option<usize> {
         self.mounts.iter().position(|mounted| mounted.id == id)
     }
 
-    pub(super) fn refresh(&mut self, id: MountId) -> Result<()> {
-        let position =
-            self.position(id).ok_or_else(|| error(ErrorKind::NotFound, "cannot refresh: it is not mounted"))?;
-        let old = &self.mounts[position];
-        let reopen = || {
-            let found = old.path.as_deref().map(metadata_if_present).transpose()?.flatten();
-            let Opener { layers, warnings, skipped, .. } =
-                Opener::open(self, &old.mount, old.path.as_deref().zip(found.as_ref()))?;
-            Ok(Mounted { layers, warnings, skipped, stamp: found.as_ref().map(Stamp::of), ..Mounted::clone(old) })
-        };
-        let new = reopen().map_err(|cause| cannot_mount(&old.mount, cause))?;
-        self.mounts[position] = Arc::new(new);
+    pub(crate) fn add_packages(&mut self, folder: &Path) -> Result<()> {
+        let absolute = std::fs::read_dir(folder).and_then(|_| std::path::absolute(folder));
+        let absolute = absolute.map_err(|cause| Error::io("look for packages in", folder, cause))?;
+        self.package_folders.retain(|known| *known != absolute);
+        self.package_folders.push(absolute);
         Ok(())
     }
 
+    /// Keeps the mounts that pass `test`. Returns whether any went.
+    pub(crate) fn retain(&mut self, test: impl Fn(MountId, Option<&str>) -> bool) -> bool {
+        let before = self.mounts.len();
+        self.mounts.retain(|mounted| test(mounted.id, mounted.mount.group.as_deref()));
+        self.mounts.len() < before
+    }
+
+    pub(crate) fn with_options(options: Options) -> Stack {
+        Stack { options, ..Stack::default() }
+    }
+
     /// Drops the mounts of `path`, and any archive of that path that a gamedir brought in.
-    pub(super) fn unmount_path(&mut self, path: &Path) -> bool {
+    pub(crate) fn unmount_path(&mut self, path: &Path) -> bool {
         let before = (self.mounts.len(), self.layers().count());
         let stamp = std::fs::metadata(path).ok().as_ref().map(Stamp::of);
         let absolute = std::path::absolute(path).unwrap_or_default();
@@ -205,7 +142,7 @@ impl Stack {
     }
 
     /// Fails if a patch, in the mount `only` or else anywhere, lacks its base beneath it.
-    pub(super) fn check_bases(&self, only: Option<MountId>) -> Result<()> {
+    pub(crate) fn check_bases(&self, only: Option<MountId>) -> Result<()> {
         let is_patch = |layer: &Arc<Layer>| layer.archive().and_then(|archive| archive.header()?.base()).is_some();
         if self.mounts.last().is_some_and(|top| only == Some(top.id) && !top.layers.iter().any(is_patch)) {
             return Ok(());
@@ -220,13 +157,13 @@ impl Stack {
                 let message = format_args!(
                     "cannot mount {path}: it is a patch for the pack with id {base}, which is not beneath it (mount that pack, and any earlier patch, first)"
                 );
-                return Err(error(ErrorKind::InvalidInput, message));
+                return Err(error(ErrorKind::InvalidInput, message).about(layer.path()));
             }
         }
         Ok(())
     }
 
-    pub(super) fn infos(&self) -> Vec<MountInfo> {
+    pub(crate) fn infos(&self) -> Vec<MountInfo> {
         let describe = |(mounted, layer): (&Mounted, &Arc<Layer>)| MountInfo {
             id: mounted.id,
             path: layer.path().to_owned(),
@@ -241,13 +178,9 @@ impl Stack {
         self.mounts.iter().flat_map(|mounted| &mounted.skipped)
     }
 
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let of_archives = self.layers().filter_map(|(_, layer)| layer.archive()).flat_map(|archive| &archive.warnings);
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let of_archives = self.layers().filter_map(|(_, layer)| layer.archive()).flat_map(|archive| archive.warnings());
         let all = self.mounts.iter().flat_map(|mounted| &mounted.warnings).chain(of_archives);
         all.map(|warning| lpak_format::text::printable(warning).into_owned()).collect()
     }
-}
-
-fn cannot_mount(mount: &Mount, cause: Error) -> Error {
-    cause.within(format_args!("cannot mount {}", mount.label()))
 }

@@ -7,7 +7,7 @@ use crate::Result;
 
 const MAX_WARNINGS: usize = 1000;
 
-pub(super) fn warn_dropped(warnings: &mut Vec<String>, name: &str, why: impl std::fmt::Display) {
+pub(crate) fn warn_dropped(warnings: &mut Vec<String>, name: &str, why: impl std::fmt::Display) {
     match warnings.len() {
         ..MAX_WARNINGS => warnings.push(format!("dropped {name}: {why}")),
         MAX_WARNINGS => warnings.push("more entries were dropped".into()),
@@ -16,12 +16,12 @@ pub(super) fn warn_dropped(warnings: &mut Vec<String>, name: &str, why: impl std
 }
 
 /// `None`, with a warning, for a name that would leave the root or cannot be ours.
-pub(super) fn adopt_name(name: &str, warnings: &mut Vec<String>) -> Option<Name> {
+pub(crate) fn adopt_name(name: &str, warnings: &mut Vec<String>) -> Option<Name> {
     Name::new(&name.replace('\\', "/")).inspect_err(|cause| warn_dropped(warnings, name, cause)).ok()
 }
 
 /// For formats whose names are bytes. Of two equal names the first wins, as in Quake.
-pub(super) fn index_of(raw: Vec<(&[u8], Entry)>, warnings: &mut Vec<String>) -> Result<OwnedIndex> {
+pub(crate) fn index_of(raw: Vec<(&[u8], Entry)>, warnings: &mut Vec<String>) -> Result<OwnedIndex> {
     let adopt = |(name, entry): (&[u8], Entry)| match str::from_utf8(name) {
         Ok(name) => Some((adopt_name(name, warnings)?, entry)),
         Err(_) => {
@@ -34,20 +34,20 @@ pub(super) fn index_of(raw: Vec<(&[u8], Entry)>, warnings: &mut Vec<String>) -> 
     finish(entries, warnings)
 }
 
-pub(super) fn sort_keeping_first<T>(entries: &mut Vec<(Name, T)>) {
+pub(crate) fn sort_keeping_first<T>(entries: &mut Vec<(Name, T)>) {
     entries.sort_by(|a, b| a.0.cmp(&b.0));
     entries.dedup_by(|a, b| a.0 == b.0);
 }
 
 /// The entries inside `folder`.
-pub(super) fn inside<'a, T>(sorted: &'a [(Name, T)], folder: &str) -> &'a [(Name, T)] {
+pub(crate) fn inside<'a, T>(sorted: &'a [(Name, T)], folder: &str) -> &'a [(Name, T)] {
     let first_inside = format!("{folder}/");
     let rest = &sorted[sorted.partition_point(|(name, _)| name.as_str() < first_inside.as_str())..];
     &rest[..rest.partition_point(|(name, _)| is_inside(name.as_bytes(), folder.as_bytes()))]
 }
 
 /// Drops each entry that others are inside: a folder needs none, and a file cannot have one.
-pub(super) fn finish(sorted: Vec<(Name, Entry)>, warnings: &mut Vec<String>) -> Result<OwnedIndex> {
+pub(crate) fn finish(sorted: Vec<(Name, Entry)>, warnings: &mut Vec<String>) -> Result<OwnedIndex> {
     let mut kept = Vec::with_capacity(sorted.len());
     for (position, (name, entry)) in sorted.iter().enumerate() {
         let rest = &sorted[position + 1..];

@@ -1,30 +1,37 @@
 //! Quake's PAK: a 12-byte header, and a table of 64-byte entries.
 
-use lpak_format::{Entry, FormatError, MAX_ENTRIES};
+use lpak_format::{Entry, FormatError, MAX_ENTRIES, OwnedIndex};
+
+use super::foreign;
+use crate::Result;
+use crate::byte_source::ByteSource;
 
 pub(super) const MAGIC: &[u8] = b"PACK";
 const NAME_SIZE: usize = 56;
+const RECORD_SIZE: usize = 64;
+const CUT_SHORT: FormatError = FormatError::Damaged("the PAK's table is cut short");
 
-fn word(bytes: &[u8], at: usize) -> Option<u32> {
-    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+fn word(bytes: &[u8], at: usize) -> Option<u64> {
+    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?).into())
 }
 
-pub(super) fn parse(pak: &[u8]) -> Result<Vec<(&[u8], Entry)>, FormatError> {
-    let table = || pak.get(word(pak, 4)? as usize..)?.get(..word(pak, 8)? as usize);
-    let (records, slop) = table().ok_or(FormatError::Damaged("the PAK's table is cut short"))?.as_chunks::<64>();
-    if !slop.is_empty() {
-        return Err(FormatError::Damaged("the PAK's table is not a whole number of entries"));
+pub(super) fn index_of(pak: &ByteSource, warnings: &mut Vec<String>) -> Result<OwnedIndex> {
+    let header = pak.get(0, 12)?;
+    let place = word(&header, 4).zip(word(&header, 8));
+    let (offset, size) = place.filter(|(offset, size)| offset + size <= pak.size()).ok_or(CUT_SHORT)?;
+    if !size.is_multiple_of(RECORD_SIZE as u64) {
+        return Err(FormatError::Damaged("the PAK's table is not a whole number of entries").into());
     }
-    if records.len() > MAX_ENTRIES {
-        return Err(FormatError::TooLarge("16,777,216 entries in one archive"));
+    if size / RECORD_SIZE as u64 > MAX_ENTRIES as u64 {
+        return Err(FormatError::TooLarge("16,777,216 entries in one archive").into());
     }
-    let mut entries = Vec::new();
-    for record in records {
+    let (table, mut entries) = (pak.get(offset, size)?, Vec::new());
+    for record in table.as_chunks::<RECORD_SIZE>().0 {
         let name = record[..NAME_SIZE].split(|byte| *byte == 0).next().unwrap_or_default();
-        let [offset, size] = [NAME_SIZE, NAME_SIZE + 4].map(|at| word(record, at).unwrap_or_default().into());
+        let [offset, size] = [NAME_SIZE, NAME_SIZE + 4].map(|at| word(record, at).unwrap_or_default());
         let entry = Entry::file(offset, size, 0, false);
-        entry.blob(pak)?;
+        entry.check_within(pak.size())?;
         entries.push((name, entry));
     }
-    Ok(entries)
+    foreign::index_of(entries, warnings)
 }

@@ -5,12 +5,13 @@ use std::time::SystemTime;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     /// Device and inode, where the system has them.
-    identity: Option<(u64, u64)>,
+    pub(crate) identity: Option<(u64, u64)>,
     size: u64,
     pub(crate) modified: Option<SystemTime>,
 }
 
 impl Stamp {
+    /// The stamp of a file as it is now.
     pub fn of(found: &Metadata) -> Stamp {
         #[cfg(unix)]
         let identity = Some((std::os::unix::fs::MetadataExt::dev(found), std::os::unix::fs::MetadataExt::ino(found)));

@@ -1,11 +1,14 @@
 //! Says which layer to ask first, so that a lookup in many archives costs little more than in one.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use lpak_format::Key;
 use once_cell::race::OnceBox;
 
-use super::Layer;
+use super::history::{History, name_hash};
+use super::layer::Layer;
 
 /// With fewer archives than this, asking each is as quick.
 const MIN_ARCHIVES: usize = 4;
@@ -21,8 +24,18 @@ struct Slot {
     top_leaf: u16,
 }
 
+/// The archives that have one folder.
+#[derive(Default)]
+pub(super) struct Sharers {
+    /// Top first.
+    pub(super) depths: Vec<u16>,
+    pub(super) history: History,
+}
+
 pub(super) struct Directory {
     slots: Box<[Slot]>,
+    /// By [`name_hash`].
+    folders: HashMap<u64, Sharers>,
     /// Whether some archive has a file or deletion mark where a lower one has a folder.
     pub(super) has_covers: bool,
 }
@@ -46,13 +59,27 @@ impl Directory {
         self.position(hash).map_or(0, |at| self.slots[at].top_leaf.into())
     }
 
+    pub(super) fn sharers(&self, folder: &[u8], any_case: bool) -> Option<&Sharers> {
+        self.folders.get(&name_hash(folder, any_case))
+    }
+
     fn build(layers: &[Arc<Layer>], any_case: bool) -> Option<Directory> {
-        let mut names = Vec::new();
+        let (mut names, mut folders) = (Vec::new(), HashMap::<u64, Sharers>::new());
         for (layer, depth) in layers.iter().zip(0..NONE).filter(|(layer, _)| layer.archive().is_some()) {
-            layer.each_hash(any_case, |hash, is_folder| names.push((hash, depth, is_folder)))?;
+            let history = History::of_archive(layer);
+            layer.each_name(any_case, |name, is_folder| {
+                names.push((Key::new(name).hash, depth, is_folder));
+                if is_folder {
+                    let sharers = folders.entry(name_hash(name, any_case)).or_default();
+                    if sharers.depths.last() != Some(&depth) {
+                        sharers.depths.push(depth);
+                        sharers.history.add(history);
+                    }
+                }
+            })?;
         }
         let slots = vec![Slot { tag: 0, top: NONE, top_leaf: NONE }; (names.len() * 2).next_power_of_two()];
-        let mut directory = Directory { slots: slots.into(), has_covers: false };
+        let mut directory = Directory { slots: slots.into(), folders, has_covers: false };
         for (hash, depth, is_folder) in names {
             let Some(at) = directory.position(hash) else {
                 directory.has_covers = true;

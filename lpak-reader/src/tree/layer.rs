@@ -1,23 +1,21 @@
 //! A source as it is mounted: a sub-tree of it, under a mount point.
 
-use std::any::Any;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use lpak_format::name::ancestors;
 use lpak_format::{Key, Kind};
 
+use super::placement::{Package, Placement};
 use crate::Result;
-use crate::mounting::{Package, Placement};
-use crate::source::{Archive, Node, Place, Source, Stamp};
+use crate::source::{Archive, Location, Node, Source, Stamp};
 
+/// One source in a tree.
 pub struct Layer {
-    pub(crate) source: Arc<dyn Source>,
+    pub(crate) source: Source,
     pub(crate) placement: Placement,
     pub(crate) package: Option<Package>,
-    pub is_home: bool,
-    /// The source, if it is an archive whose names and kinds show as they are. Asking it takes no virtual call.
-    pub(super) plain: Option<Arc<Archive>>,
+    /// Whether the source's names and kinds show as they are.
+    is_unplaced: bool,
 }
 
 enum Relation<'a> {
@@ -28,26 +26,39 @@ enum Relation<'a> {
 }
 
 impl Layer {
-    pub(crate) fn new(source: Arc<dyn Source>, placement: Placement, package: Option<Package>) -> Layer {
-        let plain = (source.clone() as Arc<dyn Any + Send + Sync>).downcast().ok();
-        Layer { source, plain: plain.filter(|_| placement == Placement::default()), placement, package, is_home: false }
+    pub(crate) fn new(source: Source, placement: Placement, package: Option<Package>) -> Layer {
+        Layer { source, is_unplaced: placement == Placement::default(), placement, package }
     }
 
+    /// The archive or folder, as it was given.
     pub fn path(&self) -> &Path {
         self.source.path()
     }
 
+    /// `None` for a folder.
     #[inline]
     pub fn archive(&self) -> Option<&Archive> {
-        self.source.as_archive()
+        self.source.archive()
+    }
+
+    /// The archive, if its names and kinds show as they are.
+    #[inline]
+    pub(super) fn unplaced_archive(&self) -> Option<&Archive> {
+        self.archive().filter(|_| self.is_unplaced)
     }
 
     pub(crate) fn stamp(&self) -> Option<Stamp> {
         self.archive()?.stamp
     }
 
+    /// Whether it was mounted as a package.
     pub fn is_package(&self) -> bool {
         self.package.is_some()
+    }
+
+    /// Whether it is the folder that writes go to.
+    pub fn is_home(&self) -> bool {
+        matches!(self.source, Source::Home(_))
     }
 
     fn relation<'a>(&'a self, name: &'a [u8], any_case: bool) -> Relation<'a> {
@@ -75,13 +86,13 @@ impl Layer {
     }
 
     fn marked(&self, node: Node) -> Node {
-        let is_empty_entry = node.kind == Kind::File && node.size == 0 && matches!(node.place, Place::Entry(_));
+        let is_empty_entry = node.kind == Kind::File && node.size == 0 && matches!(node.location, Location::Entry(_));
         if self.placement.empty_deletes && is_empty_entry { Node { kind: Kind::Deleted, ..node } } else { node }
     }
 
     #[inline]
     pub(crate) fn find(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>> {
-        match &self.plain {
+        match self.unplaced_archive() {
             Some(archive) => archive.find(key, any_case),
             None => self.find_placed(key.name, any_case),
         }
@@ -95,6 +106,19 @@ impl Layer {
             }
             Relation::Apart => Ok(None),
         }
+    }
+
+    pub(super) fn has_folder(&self, key: Key<'_>, any_case: bool) -> Result<bool> {
+        Ok(self.find(key, any_case)?.is_some_and(|node| node.kind == Kind::Folder))
+    }
+
+    /// Where a folder source has this folder.
+    pub(super) fn folder_on_disk(&self, folder: &[u8], any_case: bool) -> Result<Option<PathBuf>> {
+        let Relation::Inside(rest) = self.relation(folder, any_case) else { return Ok(None) };
+        Ok(match self.with_inner_key(rest, |key| self.source.find(key, any_case))? {
+            Some(Node { kind: Kind::Folder, location: Location::Disk(path), .. }) => Some(path),
+            _ => None,
+        })
     }
 
     pub(crate) fn list(&self, folder: &[u8], any_case: bool, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
@@ -128,11 +152,13 @@ impl Layer {
         Some(lpak_format::name::join(&self.placement.at, inner.get(inner.len().checked_sub(rest.len())?..)?))
     }
 
-    /// Calls `each` with the hash of every name that an archive shows, and whether it is a folder.
-    pub(crate) fn each_hash(&self, any_case: bool, mut each: impl FnMut(u64, bool)) -> Option<()> {
+    /// Calls `each` with every name that an archive shows, the root included, and whether it is a folder.
+    pub(super) fn each_name(&self, any_case: bool, mut each: impl FnMut(&[u8], bool)) -> Option<()> {
         let index = self.archive()?.index();
         let (from, at) = (self.placement.from.as_bytes(), self.placement.at.as_bytes());
-        ancestors(at).chain([at]).for_each(|folder| each(Key::new(folder).hash, true));
+        for folder in [&b""[..]].into_iter().chain(ancestors(at)).chain([at]) {
+            each(folder, true);
+        }
         let mut placed = if at.is_empty() { Vec::new() } else { [at, b"/"].concat() };
         let prefix_length = placed.len();
         for (name, found) in index.findable() {
@@ -140,7 +166,7 @@ impl Layer {
             placed.truncate(prefix_length);
             placed.extend_from_slice(rest);
             let is_folder = found.is_parent || index.entry(found.position).ok()?.kind() == Ok(Kind::Folder);
-            each(Key::new(&placed).hash, is_folder);
+            each(&placed, is_folder);
         }
         Some(())
     }

@@ -2,13 +2,17 @@
 
 use lpak_format::{Key, Kind, name};
 
-use super::{Hit, Layer, Tree};
-use crate::source::{Node, Place};
+use super::history::History;
+use super::layer::Layer;
+use super::lookup::{Hit, Tree};
+use crate::source::{Location, Node};
 use crate::{Error, Result};
 
+/// A name in a merged listing.
 pub struct Child<'a> {
     /// The name within its folder. A walk gives the full name.
     pub name: String,
+    /// What wins the name.
     pub hit: Hit<'a>,
     /// What else has this name, top first.
     pub shadowed: Vec<Hit<'a>>,
@@ -26,7 +30,8 @@ impl Tree {
     pub fn list(&self, folder: &[u8]) -> Result<Vec<Child<'_>>> {
         let (key, any_case) = (Key::new(folder), self.ignores_case());
         let mut all = Vec::new();
-        for (rank, layer) in self.layers.iter().enumerate() {
+        for rank in self.depths_to_ask(folder) {
+            let layer = &*self.layers[rank];
             let own =
                 if folder.is_empty() { Some(Kind::Folder) } else { layer.find(key, any_case)?.map(|node| node.kind) };
             match own {
@@ -36,6 +41,41 @@ impl Tree {
             }
         }
         Ok(self.merge(all))
+    }
+
+    /// The layers that may have `folder` or hide it, top first. Asking them all would make a walk quadratic.
+    fn depths_to_ask(&self, folder: &[u8]) -> impl Iterator<Item = usize> + use<> {
+        let Some(directory) = self.directory.get(&self.layers, self.ignores_case()) else {
+            return Vec::new().into_iter().chain(0..self.layers.len());
+        };
+        let covers = name::ancestors(folder).chain([folder]).map(|name| directory.top_leaf(Key::new(name).hash));
+        let top_cover = covers.min().unwrap_or(0);
+        let sharers = directory.sharers(folder, self.ignores_case()).into_iter().flat_map(|sharers| &sharers.depths);
+        let mut depths: Vec<usize> = sharers.map(|depth| usize::from(*depth)).chain(self.live.clone()).collect();
+        depths.retain(|depth| *depth < top_cover);
+        depths.sort();
+        depths.into_iter().chain(top_cover..self.layers.len())
+    }
+
+    /// Of every source that has `folder`.
+    pub(crate) fn folder_history(&self, folder: &[u8]) -> Result<History> {
+        let (key, any_case) = (Key::new(folder), self.ignores_case());
+        let mut history = History::default();
+        if let Some(directory) = self.directory.get(&self.layers, any_case) {
+            history = directory.sharers(folder, any_case).map_or(history, |sharers| sharers.history);
+        } else {
+            for layer in self.layers.iter().filter(|layer| layer.archive().is_some()) {
+                if folder.is_empty() || layer.has_folder(key, any_case)? {
+                    history.add(History::of_archive(layer));
+                }
+            }
+        }
+        for layer in self.live.iter().map(|depth| &self.layers[*depth]) {
+            if let Some(path) = layer.folder_on_disk(folder, any_case)? {
+                history.add(History::of_time(path.metadata().and_then(|found| found.modified()).ok()));
+            }
+        }
+        Ok(history)
     }
 
     /// As [`list`](Tree::list), but asks only the layers that have the folder.
@@ -48,12 +88,10 @@ impl Tree {
             let mut report = reporter(&mut all, rank, layer);
             match spellings {
                 // Finding it again in any case would read its parent again.
-                [Hit { node: Node { kind: Kind::Folder, place: Place::Disk(path), .. }, .. }] => {
+                [Hit { node: Node { kind: Kind::Folder, location: Location::Disk(path), .. }, .. }] => {
                     layer.source.list_on_disk(path, &mut report)?
                 }
-                _ if layer.find(Key::new(name), any_case)?.is_some_and(|node| node.kind == Kind::Folder) => {
-                    layer.list(name, any_case, &mut report)?
-                }
+                _ if layer.has_folder(Key::new(name), any_case)? => layer.list(name, any_case, &mut report)?,
                 _ => break,
             }
         }

@@ -3,7 +3,7 @@
 
 use lpak_format::{Entry, Key, Kind, Probed, name};
 
-use super::Tree;
+use super::lookup::Tree;
 use crate::source::Archive;
 
 pub(crate) enum Shortcut<'a> {
@@ -25,7 +25,7 @@ impl Tree {
             return Shortcut::Unsure;
         }
         for (depth, layer) in self.layers.iter().enumerate().skip(top) {
-            let Some(archive) = &layer.plain else { return Shortcut::Unsure };
+            let Some(archive) = layer.unplaced_archive() else { return Shortcut::Unsure };
             let entry = match archive.index().find_by_hash(key) {
                 Probed::Absent if !any_case => continue,
                 Probed::At(found) if !found.is_parent => archive.index().entries.get(found.position as usize),

@@ -27,8 +27,7 @@ impl Cached {
     pub(crate) fn save(&self, folder: &Path, name: &str, url: &str) -> Result<()> {
         let path = path_of(folder, name);
         let bytes = [format!("{}\n", serde_json::json!([url, self.etag])).as_bytes(), &self.body].concat();
-        let saved = std::fs::create_dir_all(folder.join(OWN_FOLDER))
-            .and_then(|()| lpak_writer::internal::replace(&path, &bytes));
+        let saved = std::fs::create_dir_all(folder.join(OWN_FOLDER)).and_then(|()| lpak_files::replace(&path, &bytes));
         saved.map_err(cannot("write", &path))
     }
 }

@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use lpak_files::{make_folders_inside, replace};
 use lpak_reader::Options;
-use lpak_reader::internal::{IndexFile, make_folders};
-use lpak_writer::internal::replace;
+use lpak_reader::unstable::mounting::IndexFile;
 use serde::{Deserialize, Serialize};
 
 use super::OWN_FOLDER;
@@ -110,7 +110,7 @@ impl Folder {
             return Err(invalid(format_args!("{} is in the way of a published archive; move it", path.display())));
         }
         let parent = archive.name.rsplit_once('/').map_or("", |(parent, _)| parent);
-        make_folders(&self.path, parent).map(drop).map_err(cannot("write", &path))
+        make_folders_inside(&self.path, parent).map(drop).map_err(cannot("write", &path))
     }
 
     /// Puts the `staged` archives in place, and makes `packs.index` list `listed`. Fails first if that would not mount.

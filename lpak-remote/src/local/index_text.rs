@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use lpak_format::Name;
-use lpak_reader::internal::{IndexFile, Listed, Origin, raw_lines};
+use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin, raw_lines};
 use serde::{Deserialize, Serialize};
 
 use super::OWN_FOLDER;

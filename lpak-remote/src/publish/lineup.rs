@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use lpak_format::name;
-use lpak_reader::internal::{IndexFile, Listed, Origin, compare_versions, gamedir_order};
+use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin, compare_versions, gamedir_order};
 use lpak_reader::{Mount, Vfs};
 
 use crate::Result;

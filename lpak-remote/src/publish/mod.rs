@@ -8,9 +8,9 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use lpak_files::AtomicFile;
 use lpak_reader::Options;
-use lpak_reader::internal::{self, Stamp};
-use lpak_writer::internal::AtomicFile;
+use lpak_reader::unstable::archive::{Archive, Stamp};
 
 use self::lineup::Lineup;
 use crate::catalogue::Catalogue;
@@ -140,11 +140,11 @@ fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(Fingerprint, Content
     }
     // The hash is read, not mapped, and goes first: an archive that is still being written is then not touched mapped.
     let (hasher, size) = fs::File::open(path).and_then(hash::start_with).map_err(cannot("read", path))?;
-    let archive = internal::Archive::open(path, &Options::new()).map_err(|cause| blame(cause.into()))?;
+    let archive = Archive::open(path, &Options::new()).map_err(|cause| blame(cause.into()))?;
     if let Some(problem) = archive.verify().into_iter().next() {
         return Err(damaged(problem).within("cannot publish"));
     }
-    warnings.extend(archive.warnings.iter().cloned());
+    warnings.extend(archive.warnings().iter().cloned());
     Ok((Fingerprint { size, sha256: hash::finish(hasher) }, Contents::of(&archive).map_err(blame)?))
 }
 
@@ -155,7 +155,7 @@ fn prepare(folder: &Path, name: &str, text: &str) -> Result<Option<AtomicFile>> 
         return Ok(None);
     }
     let write = || {
-        let new = AtomicFile::create(&path)?;
+        let new = AtomicFile::create(&path, 0o666)?;
         new.file().write_all(text.as_bytes())?;
         // nginx makes an ETag of the size and the whole seconds of this time, so it must not repeat.
         let old_time = fs::metadata(&path).and_then(|old| old.modified()).ok();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use lpak_format::{HEADER_SIZE, Header, PAGE, blob_spans};
 use lpak_reader::Options;
-use lpak_reader::internal::Archive;
+use lpak_reader::unstable::archive::Archive;
 
 use super::part::Part;
 use super::{Http, Request};
@@ -38,7 +38,7 @@ impl Donors {
         let mut blobs = HashMap::new();
         for (pack, index) in self.0.iter().map(|pack| (pack, pack.index())) {
             let whole =
-                index.entries.iter().filter_map(|entry| Some((entry.crc.get(), entry.blob(pack.bytes()).ok()?)));
+                index.entries.iter().filter_map(|entry| Some((entry.crc.get(), entry.blob(pack.bytes()?).ok()?)));
             blobs.extend(whole.map(|(crc, blob)| ((blob.len() as u64, crc), blob)));
         }
         blobs

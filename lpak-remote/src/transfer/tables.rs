@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use lpak_format::Key;
 use lpak_reader::Options;
-use lpak_reader::internal;
+use lpak_reader::unstable::archive;
 use tempfile::NamedTempFile;
 
 use super::{Http, Request, Site, with_retries};
@@ -47,10 +47,10 @@ impl Ends<'_> {
         Ok(())
     }
 
-    fn open(&self) -> Result<internal::Archive> {
-        let archive = internal::Archive::open(self.file.path(), &Options::new().verify(true))?;
+    fn open(&self) -> Result<archive::Archive> {
+        let archive = archive::Archive::open(self.file.path(), &Options::new().verify(true))?;
         // A table that is partly in the hole shows as dropped entries.
-        if archive.warnings.is_empty() || self.hole.is_empty() {
+        if archive.warnings().is_empty() || self.hole.is_empty() {
             Ok(archive)
         } else {
             Err(damaged("its table is not whole"))

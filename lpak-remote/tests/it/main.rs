@@ -84,7 +84,7 @@ fn contents(vfs: &Vfs) -> String {
 /// Writes a patch for `base` that holds one file.
 fn patch(scratch: &Scratch, path: &str, base: &str, name: &str, text: &str) {
     let mut writer = lpak_writer::Writer::new(scratch.path(path));
-    lpak_writer::internal::make_patch(&mut writer, Some(lpak_format::Header::parse(&scratch.read(base)).unwrap().id));
+    lpak_writer::unstable::make_patch(&mut writer, Some(lpak_format::Header::parse(&scratch.read(base)).unwrap().id));
     writer.add_bytes(name, text).unwrap();
     writer.write().unwrap();
 }

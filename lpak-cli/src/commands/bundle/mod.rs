@@ -51,7 +51,7 @@ fn is_launcher(path: &Path) -> bool {
 
 /// The files that an earlier bundle in `folder` wrote.
 fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
-    if !folder.exists() || fs::read_dir(folder).is_ok_and(|mut children| children.next().is_none()) {
+    if lpak_files::names_in(folder)?.iter().all(|name| staging::is_litter(name)) {
         return Ok(Vec::new());
     }
     let index = fs::read_to_string(folder.join(INDEX)).unwrap_or_default();
@@ -62,8 +62,32 @@ fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
     for line in index.lines().map(str::trim).filter(|line| !is_ours(line) && !line.contains(SIGNATURE)) {
         output::warn(format_args!("the new {INDEX} lacks this line of the old one: {line}"));
     }
-    let launching = is_launcher(&folder.join(name)).then(|| [format!("{name}.bin"), shim::LIBRARY_NAME.into()]);
-    Ok([name, PACK, INDEX].map(String::from).into_iter().chain(launching.into_iter().flatten()).collect())
+    lpak_files::child_of(folder, name)?;
+    // A run that was killed may have stopped before the launcher.
+    let program = folder.join(name);
+    Ok(files_of_bundle(name, program.exists() && !is_launcher(&program)))
+}
+
+/// In the order in which they are put in place: the index first, which tells the next run that the rest is ours, and
+/// last what starts the game.
+fn files_of_bundle(name: &str, is_linked: bool) -> Vec<String> {
+    let mut names = vec![INDEX.to_owned(), PACK.to_owned()];
+    if !is_linked {
+        names.extend([shim::LIBRARY_NAME.to_owned(), format!("{name}.bin")]);
+    }
+    names.push(name.to_owned());
+    names
+}
+
+fn warn_if_inside_install(home: &str) {
+    let home = home.trim().replace('\\', "/");
+    if home.contains('/') && !home.starts_with('/') {
+        output::warn(format_args!(
+            "--home {home} has a /, so it is a path from the install folder, which may be read-only or be replaced; \
+             a plain name such as {} is a folder in the player's data directory",
+            home.split('/').filter(|part| !matches!(*part, "" | "." | "..")).collect::<Vec<_>>().join("-"),
+        ));
+    }
 }
 
 /// Adds the program under another name, the shim, and a launcher. Gives the oldest glibc that the shim runs on.
@@ -95,12 +119,18 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let name = name.with_context(|| format!("cannot bundle {}: give the program another name", exe.display()))?;
     let cannot_write = || format!("cannot write {}", shown.display());
     let target = fs::canonicalize(&shown).or_else(|_| std::path::absolute(&shown)).with_context(cannot_write)?;
-    let replaced = files_of_old_bundle(&target)?;
+    home.as_deref().inspect(|home| warn_if_inside_install(home));
 
     interrupt::defer()?;
-    let staging = Staging::beside(&target).with_context(cannot_write)?;
+    let staging = Staging::inside(&target).with_context(cannot_write)?;
+    let (mut old_files, new_files) = (files_of_old_bundle(&target)?, files_of_bundle(name, linked));
+    let is_in_the_way = |own: &&String| !old_files.contains(own) && target.join(own).symlink_metadata().is_ok();
+    if let Some(other) = new_files.iter().find(is_in_the_way) {
+        bail!("{} is in the way, and no earlier bundle wrote it; move it", shown.join(other).display());
+    }
+    old_files.retain(|old| !new_files.contains(old));
     let mut writer = Writer::new(staging.path.join(PACK));
-    [&target, &staging.path].into_iter().for_each(|own| lpak_writer::internal::skip(&mut writer, own));
+    lpak_writer::unstable::skip(&mut writer, &target);
     gathering.add_to(&mut writer)?;
     let glibc = (!linked).then(|| add_launcher(&staging, &exe, name)).transpose().with_context(cannot_write)?;
     if linked {
@@ -111,7 +141,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     staging.add(INDEX, index.as_bytes(), false).with_context(cannot_write)?;
     let summary = gathering::write(writer)?;
     lpak_reader::Vfs::from_index(staging.path.join(INDEX)).context("the bundle would not start")?;
-    staging.commit(&replaced).with_context(cannot_write)?;
+    staging.commit(&new_files, &old_files).with_context(cannot_write)?;
 
     if json {
         let mut report = gathering::summary_json(&summary);

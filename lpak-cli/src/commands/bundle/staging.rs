@@ -1,81 +1,103 @@
-//! A folder that is filled beside its place, and then takes that place in one step.
+//! Fills a private folder inside the bundle, and then moves each new file into its place.
+//!
+//! The bundle's folder itself is never replaced, and nothing in it is moved or copied but what `bundle` wrote. So saves,
+//! a mounted volume, the folder's mode, and a game that is running from it are all left alone.
 
-use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, mem};
 
+use lpak_files::{AtomicFile, Lock};
+
+use crate::{interrupt, output};
+
+const OWN_FOLDER: &str = ".lpak-bundle";
+
+/// Keeps other runs out of the bundle's folder for as long as it lives.
 pub struct Staging {
     pub path: PathBuf,
     target: PathBuf,
+    /// Folders that are removed again unless the bundle is finished.
+    made: Vec<PathBuf>,
+    turn: Option<Lock>,
+}
+
+/// Whether a run that was killed may have left this name.
+pub fn is_litter(name: &std::ffi::OsStr) -> bool {
+    name == OWN_FOLDER || lpak_files::is_temporary(name)
 }
 
 impl Staging {
-    /// The name is fixed, so that the next run clears what a killed one left.
-    pub fn beside(target: &Path) -> io::Result<Staging> {
-        let mut name = std::ffi::OsString::from(".");
-        name.extend([target.file_name().ok_or(io::ErrorKind::InvalidFilename)?, ".lpak-tmp".as_ref()]);
-        let path = target.with_file_name(name);
-        if path.is_dir() {
-            fs::remove_dir_all(&path)?;
+    pub fn inside(target: &Path) -> io::Result<Staging> {
+        let path = target.join(OWN_FOLDER);
+        let mut staging = Staging { path, target: target.to_owned(), made: Vec::new(), turn: None };
+        staging.wait_for_turn()?;
+        if staging.path.exists() {
+            fs::remove_dir_all(&staging.path)?;
         }
-        fs::create_dir_all(&path)?;
-        Ok(Staging { path, target: target.to_owned() })
+        lpak_files::make_folder(&staging.path)?;
+        Ok(staging)
+    }
+
+    fn wait_for_turn(&mut self) -> io::Result<()> {
+        let mut has_told = false;
+        while self.turn.is_none() {
+            // A run that fails takes away the folder that it made.
+            lpak_files::make_folder_all(&self.target, &mut self.made)?;
+            match Lock::take(&self.target, Duration::from_millis(500)) {
+                Ok(turn) => self.turn = Some(turn),
+                Err(_) if interrupt::is_interrupted() => return Err(io::ErrorKind::Interrupted.into()),
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                Err(cause) if cause.kind() != io::ErrorKind::TimedOut => return Err(cause),
+                Err(_) if mem::replace(&mut has_told, true) => {}
+                Err(_) => output::hint(format_args!("waiting for another run in {}", self.target.display())),
+            }
+        }
+        Ok(())
     }
 
     pub fn add(&self, name: &str, mut contents: impl Read, is_executable: bool) -> io::Result<()> {
-        let mut options = fs::File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, if is_executable { 0o777 } else { 0o666 });
-        #[cfg(not(unix))]
-        let _ = is_executable;
-        let mut file = options.write(true).create_new(true).open(self.path.join(name))?;
-        io::copy(&mut contents, &mut file)?;
-        file.sync_all()
+        let new = AtomicFile::create(&self.path.join(name), if is_executable { 0o777 } else { 0o666 })?;
+        io::copy(&mut contents, &mut new.file())?;
+        new.commit()
     }
 
-    /// Takes over everything in the old folder but `replaced`, such as libraries or a player's saves.
-    pub fn commit(self, replaced: &[String]) -> io::Result<()> {
-        if !self.target.exists() {
-            return fs::rename(&self.path, &self.target);
+    /// Moves `names` into the bundle, in that order, and then removes `obsolete`. If a move fails, the others are undone.
+    pub fn commit(mut self, names: &[String], obsolete: &[String]) -> io::Result<()> {
+        let spare = |position: usize| self.path.join(format!(".old-{position}"));
+        // With a second link to each old file, no move has blocks to free, and all are done within a moment.
+        let links = names.iter().enumerate().map(|(at, name)| fs::hard_link(self.target.join(name), spare(at)));
+        let was_there: Vec<bool> =
+            links.map(|linked| !linked.is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)).collect();
+        for (moved, name) in names.iter().enumerate() {
+            let Err(cause) = fs::rename(self.path.join(name), self.target.join(name)) else { continue };
+            for (at, name) in names[..moved].iter().enumerate() {
+                let place = self.target.join(name);
+                let _the_first_failure_is_reported =
+                    if was_there[at] { fs::rename(spare(at), place) } else { fs::remove_file(place) };
+            }
+            return Err(io::Error::new(cause.kind(), format!("{name}: {cause}")));
         }
-        for old in fs::read_dir(&self.target)? {
-            let name = old?.file_name();
-            if !replaced.iter().any(|own| name == **own) && !self.path.join(&name).exists() {
-                link_all(&self.target.join(&name), &self.path.join(&name))?;
+        self.made.clear();
+        for name in obsolete {
+            match fs::remove_file(self.target.join(name)) {
+                Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
+                _ => {}
             }
         }
-        exchange(&self.path, &self.target)
+        Ok(())
     }
 }
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        // It is gone already if it was renamed into place.
-        let _ = fs::remove_dir_all(&self.path);
+        if let Some(_turn) = self.turn.take() {
+            // The next run clears what stays.
+            let _ = fs::remove_dir_all(&self.path);
+        }
+        for folder in self.made.iter().rev() {
+            let _stays_if_another_run_uses_it = fs::remove_dir(folder);
+        }
     }
-}
-
-fn link_all(from: &Path, to: &Path) -> io::Result<()> {
-    if !from.symlink_metadata()?.is_dir() {
-        return fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop));
-    }
-    fs::create_dir(to)?;
-    fs::read_dir(from)?
-        .try_for_each(|child| child.and_then(|child| link_all(&child.path(), &to.join(child.file_name()))))?;
-    fs::set_permissions(to, from.metadata()?.permissions())
-}
-
-/// Where the filesystem cannot do it in one step, it takes three renames.
-fn exchange(new: &Path, old: &Path) -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    if rustix::fs::renameat_with(rustix::fs::CWD, new, rustix::fs::CWD, old, rustix::fs::RenameFlags::EXCHANGE).is_ok()
-    {
-        return Ok(());
-    }
-    let aside = new.with_extension("lpak-old");
-    fs::rename(old, &aside)?;
-    if let Err(cause) = fs::rename(new, old) {
-        return fs::rename(&aside, old).and(Err(cause));
-    }
-    fs::rename(aside, new)
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use lpak_format::PackId;
 use lpak_reader::MountInfo;
-use lpak_reader::internal::{self, Archive, Child, Kind};
+use lpak_reader::unstable::archive::Archive;
+use lpak_reader::unstable::tree::{Child, Kind, snapshot};
 use serde_json::{Value, json};
 
 use self::sizes::Sizes;
@@ -28,12 +29,13 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let vfs = arguments.source.alone()?.inspect()?;
-    let (tree, infos) = (internal::tree(&vfs), vfs.mounts());
-    let archives = tree.layers.iter().rev().filter(|layer| !layer.is_home).map(|layer| layer.archive());
+    let (now, infos) = (snapshot(&vfs), vfs.mounts());
+    let tree = now.tree();
+    let archives = tree.layers().iter().rev().filter(|layer| !layer.is_home()).map(|layer| layer.archive());
     let mounts: Vec<Mounted<'_>> =
         infos.iter().zip(archives).map(|(info, archive)| Mounted { info, archive }).collect();
     let mut files = Vec::new();
-    source::walk(&tree, &[], |Child { name, hit, .. }| {
+    source::walk(tree, &[], |Child { name, hit, .. }| {
         files.extend((hit.node.kind == Kind::File).then_some((name, hit.node.size)));
         Ok(())
     })?;
@@ -42,13 +44,13 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     if arguments.json {
         let mut report = sizes.json();
         report["mounts"] = mounts.iter().map(Mounted::json).collect();
-        report["home"] = tree.home().map(|home| home.to_string_lossy()).into();
+        report["home"] = now.home().map(|home| home.to_string_lossy()).into();
         report["trace"] = coverage.map(|coverage| coverage.json()).into();
         return out.json(&report);
     }
     out.line("mounts, lowest first:")?;
     mounts.iter().try_for_each(|mounted| out.line(format_args!("  {}", mounted.text())))?;
-    if let Some(home) = tree.home() {
+    if let Some(home) = now.home() {
         out.line(format_args!("home: {}", home.display()))?;
     }
     sizes.print(out)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use lpak_format::text::printable;
-use lpak_reader::internal::{Operation, Outcome, parse_trace_line};
+use lpak_reader::unstable::trace::{Operation, Outcome, parse_trace_line};
 use serde_json::{Value, json};
 
 use crate::output::Output;

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
 
 use anyhow::{Result, anyhow};
+use lpak_launch::{Launch, TREE_VARIABLE};
 use lpak_reader::Vfs;
-use lpak_reader::internal::{Launch, MISCONFIGURED, TREE_VARIABLE};
+use lpak_reader::unstable::process::MISCONFIGURED;
+use lpak_reader::unstable::tree::snapshot;
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::output::{self, Status, bad_usage};
 use crate::{program, shim, source};
 
@@ -88,9 +90,9 @@ fn command_for(typed: &OsString, vfs: &Vfs) -> Result<Command> {
 
 /// Whether the tree has a file that would be `path` under some root.
 fn may_be_in(vfs: &Vfs, path: &Path) -> bool {
-    let (tree, path) = (lpak_reader::internal::tree(vfs), path.to_string_lossy());
+    let (now, path) = (snapshot(vfs), path.to_string_lossy());
     let mut names = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
-    names.any(|name| tree.find(name.as_bytes()).is_ok_and(|hit| hit.is_some()))
+    names.any(|name| now.tree().find(name.as_bytes()).is_ok_and(|hit| hit.is_some()))
 }
 
 /// `words` is the program's path, then its whole `argv`.

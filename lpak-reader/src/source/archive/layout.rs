@@ -1,7 +1,8 @@
 //! Tells the kinds of archive apart. Version 2 packs carry an index; the others get one when they are opened.
 
-use lpak_format::{FormatError, Header, Index, OwnedIndex, v1};
+use lpak_format::{FormatError, HEADER_SIZE, Header, Index, OwnedIndex, v1};
 
+use crate::byte_source::ByteSource;
 use crate::source::{foreign, pak};
 use crate::{Bytes, Result};
 
@@ -30,15 +31,22 @@ self_cell::self_cell! {
 }
 
 /// For a zip, `bytes` is narrowed to the zip itself.
-pub(super) fn read(bytes: &mut Bytes, warnings: &mut Vec<String>) -> Result<(Layout, HeldIndex)> {
-    let (layout, owner) = match lpak_format::version_of(bytes) {
-        Some(1) => (Layout::Version1, IndexOwner::Built(foreign::index_of(v1::parse(bytes)?, warnings)?)),
+pub(super) fn read(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Result<(Layout, HeldIndex)> {
+    let start = bytes.get(0, HEADER_SIZE as u64)?;
+    let (layout, owner) = match lpak_format::version_of(&start) {
+        Some(1) => {
+            let head = bytes.get(0, v1::index_size(&start)?.max(start.len() as u64))?;
+            (Layout::Version1, IndexOwner::Built(foreign::index_of(v1::parse(&head, bytes.size())?, warnings)?))
+        }
         Some(_) => {
-            whole_pack(bytes).map(|header| (Layout::Version2(header), IndexOwner::Pack(header, bytes.clone())))?
+            let header = Header::parse(&start)?;
+            let (actual, expected) = (bytes.size(), header.pack_size.get());
+            if actual < expected {
+                return Err(FormatError::Truncated { actual, expected }.into());
+            }
+            (Layout::Version2(header), IndexOwner::Pack(header, bytes.part(0, header.blobs_offset.get()).load()?))
         }
-        None if bytes.starts_with(pak::MAGIC) => {
-            (Layout::Pak, IndexOwner::Built(foreign::index_of(pak::parse(bytes)?, warnings)?))
-        }
+        None if start.starts_with(pak::MAGIC) => (Layout::Pak, IndexOwner::Built(pak::index_of(bytes, warnings)?)),
         None => zip(bytes, warnings)?,
     };
     let index = HeldIndex::try_new(owner, |owner| match owner {
@@ -48,20 +56,14 @@ pub(super) fn read(bytes: &mut Bytes, warnings: &mut Vec<String>) -> Result<(Lay
     Ok((layout, index?))
 }
 
-fn whole_pack(bytes: &[u8]) -> Result<Header, FormatError> {
-    let header = Header::parse(bytes)?;
-    let (actual, expected) = (bytes.len() as u64, header.pack_size.get());
-    if actual < expected { Err(FormatError::Truncated { actual, expected }) } else { Ok(header) }
-}
-
 #[cfg(feature = "zip")]
-fn zip(bytes: &mut Bytes, warnings: &mut Vec<String>) -> Result<(Layout, IndexOwner)> {
+fn zip(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Result<(Layout, IndexOwner)> {
     let (index, checksum) = crate::source::zip::parse(bytes, warnings)?;
     Ok((Layout::Zip { checksum }, IndexOwner::Built(index)))
 }
 
 #[cfg(not(feature = "zip"))]
-fn zip(_: &mut Bytes, _: &mut Vec<String>) -> Result<(Layout, IndexOwner)> {
+fn zip(_: &mut ByteSource, _: &mut Vec<String>) -> Result<(Layout, IndexOwner)> {
     let message = "not an .lpak or a PAK, and this build reads no zips (feature \"zip\" is off)";
     Err(crate::error::error(crate::ErrorKind::Unsupported, message))
 }

@@ -1,8 +1,10 @@
 //! Checks all of an archive.
 
-use lpak_format::{Entry, FormatError, Index, Kind};
+use lpak_format::{Entry, FormatError, Header, Index, Kind};
 
-use super::{Archive, Layout};
+use super::layout::Layout;
+use super::opened::Archive;
+use crate::codec::Codec;
 use crate::error::error;
 use crate::{Error, Result};
 
@@ -24,7 +26,7 @@ impl Archive {
     fn checked_index(&self) -> Result<Index<'_>, FormatError> {
         let index = *self.index();
         match &self.layout {
-            Layout::Version2(header) => lpak_format::check_index(header, &self.bytes)?,
+            Layout::Version2(header) => lpak_format::check_index(header, &index)?,
             Layout::Version1 => {}
             _ => return Ok(index),
         }
@@ -34,7 +36,7 @@ impl Archive {
     /// What no checksum covers.
     fn check_the_rest(&self) -> Result<()> {
         match &self.layout {
-            Layout::Version2(header) => Ok(lpak_format::check_padding(header, &self.bytes)?),
+            Layout::Version2(header) => self.check_padding(header),
             #[cfg(feature = "zip")]
             Layout::Zip { .. } => crate::source::zip::check_local_names(&self.bytes),
             _ => Ok(()),
@@ -58,11 +60,25 @@ impl Archive {
 
     fn verify_file(&self, entry: &Entry) -> Result<()> {
         let blob = self.blob(entry)?;
-        #[cfg(feature = "zip")]
-        if entry.codec != lpak_format::STORED {
-            let mut stream = crate::source::inflate::Inflater::new(self.bytes.part(blob), entry, None);
-            return Ok(crate::file::copy(&mut stream, &mut std::io::sink())?);
+        if blob.codec == Codec::Stored {
+            return self.check_stored(&blob);
         }
-        self.check_stored(entry, blob)
+        let (mut decoder, mut offset) = (blob.decoder(), 0);
+        while let bytes @ [_, ..] = decoder.bytes_at(offset)? {
+            offset += bytes.len() as u64;
+        }
+        Ok(())
+    }
+
+    fn check_padding(&self, header: &Header) -> Result<()> {
+        const STEP: u64 = 1 << 16;
+        for (start, size) in lpak_format::padding_spans(header, self.index(), self.bytes.size())? {
+            for offset in (start..start + size).step_by(STEP as usize) {
+                if self.bytes.get(offset, STEP.min(start + size - offset))?.iter().any(|byte| *byte != 0) {
+                    return Err(FormatError::Damaged("padding is not zero").into());
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,142 @@
+//! The one way in which lpak replaces a file.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{mode, nameless, temporary};
+
+/// A file that appears whole, or not at all. Dropping it before a commit leaves nothing.
+pub struct AtomicFile {
+    file: File,
+    /// `None` while the file has no name, and after it has taken the target's.
+    temporary: Option<PathBuf>,
+    target: PathBuf,
+    is_durable: bool,
+}
+
+impl AtomicFile {
+    /// Starts a file that will become `target`, with the permission bits `mode` less the umask.
+    pub fn create(target: &Path, mode: u32) -> io::Result<AtomicFile> {
+        match fs::metadata(target) {
+            Ok(old) if old.is_dir() && !target.is_symlink() => {
+                return Err(io::Error::new(io::ErrorKind::IsADirectory, "it exists, and is not a regular file"));
+            }
+            Ok(old) if !old.is_file() && !old.is_dir() => {
+                return Err(io::Error::other("it exists, and is not a regular file"));
+            }
+            _ => {}
+        }
+        let (file, temporary) = match nameless::create(folder_of(target), mode) {
+            Some(file) => (file, None),
+            None => create_named(folder_of(target), mode).map(|(file, path)| (file, Some(path)))?,
+        };
+        Ok(AtomicFile { file, temporary, target: target.to_owned(), is_durable: true })
+    }
+
+    /// Skips the waits for the disk, for a file that can be made again after a power cut.
+    pub fn without_flushing(mut self) -> AtomicFile {
+        self.is_durable = false;
+        self
+    }
+
+    /// The file to fill.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Flushes the file, and gives a path to it that lasts until the commit.
+    pub fn stage(&mut self) -> io::Result<PathBuf> {
+        self.flush()?;
+        self.name()
+    }
+
+    /// Puts the file in place, over whatever is there.
+    pub fn commit(mut self) -> io::Result<()> {
+        self.flush()?;
+        let is_linked = self.temporary.is_none() && nameless::link(&self.file, &self.target).is_ok();
+        if !is_linked {
+            fs::rename(self.name()?, &self.target)?;
+        }
+        self.finish();
+        Ok(())
+    }
+
+    /// Puts the file in place, unless something is there: that is `AlreadyExists`.
+    pub fn commit_if_absent(mut self) -> io::Result<()> {
+        let path = self.stage()?;
+        let is_settled = |outcome: &io::Result<()>| {
+            outcome.as_ref().map_or_else(|cause| cause.kind() == io::ErrorKind::AlreadyExists, |()| true)
+        };
+        let mut outcome = nameless::rename_if_free(&path, &self.target);
+        if !is_settled(&outcome) {
+            outcome = fs::hard_link(&path, &self.target).inspect(|()| _ = fs::remove_file(&path));
+        }
+        // FAT has no hard links. There only the caller's lock keeps a second writer out.
+        if !is_settled(&outcome) {
+            let is_taken = self.target.symlink_metadata().is_ok();
+            outcome = if is_taken { Err(io::ErrorKind::AlreadyExists.into()) } else { fs::rename(&path, &self.target) };
+        }
+        outcome.map(|()| self.finish())
+    }
+
+    fn flush(&self) -> io::Result<()> {
+        if self.is_durable { self.file.sync_all() } else { Ok(()) }
+    }
+
+    fn name(&mut self) -> io::Result<PathBuf> {
+        if let Some(path) = &self.temporary {
+            return Ok(path.clone());
+        }
+        let path = temporary::fresh_name(folder_of(&self.target));
+        temporary::claim(&self.file);
+        nameless::link(&self.file, &path)?;
+        Ok(self.temporary.insert(path).clone())
+    }
+
+    fn finish(&mut self) {
+        self.temporary = None;
+        let _ = self.file.unlock();
+        if self.is_durable {
+            // Makes the new name last. Not every system can flush a folder, and the file is whole either way.
+            let _ = File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
+        }
+    }
+}
+
+impl Drop for AtomicFile {
+    fn drop(&mut self) {
+        if let Some(path) = &self.temporary {
+            // One that stays is swept later.
+            let _ = fs::remove_file(path);
+            let _ = self.file.unlock();
+        }
+    }
+}
+
+/// Replaces `target` with `bytes`, atomically.
+pub fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
+    let out = AtomicFile::create(target, 0o666)?;
+    out.file().write_all(bytes)?;
+    out.commit()
+}
+
+/// As [`sweep`](crate::sweep), in the folder that holds `file`.
+pub fn sweep_beside(file: &Path) {
+    temporary::sweep(folder_of(file));
+}
+
+fn create_named(folder: &Path, mode: u32) -> io::Result<(File, PathBuf)> {
+    loop {
+        let path = temporary::fresh_name(folder);
+        let file = mode::creating(mode).create_new(true).open(&path)?;
+        // A sweep may have come between creating it and claiming it.
+        if temporary::claim(&file) && path.symlink_metadata().is_ok() {
+            return Ok((file, path));
+        }
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

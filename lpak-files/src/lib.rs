@@ -1,0 +1,27 @@
+//! How lpak writes files, so that a kill, a full disk or a second writer loses nothing.
+//!
+//! **Unstable.** This crate serves lpak's other crates, and may change in any release.
+//!
+//! The shim calls it from inside `open`, perhaps in a signal handler. So on Linux it calls no `malloc`, keeps no lock
+//! in memory, and changes nothing that is process-wide.
+
+#![warn(missing_docs)]
+
+mod atomic_file;
+mod folders;
+mod lock;
+mod mode;
+mod nameless;
+#[cfg(target_os = "linux")]
+mod sealed;
+#[cfg(target_os = "linux")]
+mod size_limit;
+mod temporary;
+
+pub use atomic_file::{AtomicFile, replace, sweep_beside};
+pub use folders::{child_of, make_folder, make_folder_all, make_folders_inside, names_in};
+pub use lock::Lock;
+pub use mode::{grant_owner, mode_of, set_mode};
+#[cfg(target_os = "linux")]
+pub use sealed::MemoryFile;
+pub use temporary::{is_temporary, sweep};

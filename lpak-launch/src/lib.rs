@@ -1,0 +1,12 @@
+//! How `lpak run` tells the shim what to mount, and how the shim tells its children.
+//!
+//! **Unstable.** This crate serves lpak's other crates, and may change in any release.
+
+#![cfg(target_os = "linux")]
+#![warn(missing_docs)]
+
+mod launch;
+mod preload;
+
+pub use launch::{Launch, TREE_VARIABLE};
+pub use preload::preload_spelling;

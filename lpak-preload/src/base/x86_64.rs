@@ -1,0 +1,122 @@
+//! All that the shim knows of the processor. A port is a second file like this one.
+//!
+//! Hooks also rely on two things that hold here: a variadic function takes integers as a fixed one does, and `stat` has
+//! only ever had one layout.
+
+use std::ffi::{c_int, c_long};
+
+pub const PAGE_SIZE: usize = 4096;
+/// The kernel gives out no higher address unless it is asked to.
+pub const ADDRESS_BITS: u32 = 47;
+/// `O_LARGEFILE` as the kernel reports it. glibc's own is 0.
+pub const LARGE_FILE: c_int = 0o100_000;
+
+/// The current versions of the symbols that have several. Each ends in NUL.
+pub mod version {
+    pub const GLOB: &str = "GLIBC_2.27\0";
+    pub const LIO_LISTIO: &str = "GLIBC_2.4\0";
+    pub const NFTW: &str = "GLIBC_2.3.3\0";
+    pub const POSIX_SPAWN: &str = "GLIBC_2.15\0";
+    pub const REALPATH: &str = "GLIBC_2.3\0";
+}
+
+/// System calls that later processors have only in another form.
+pub mod old_call {
+    use super::c_long;
+
+    pub const ACCESS: c_long = libc::SYS_access;
+    pub const CREAT: c_long = libc::SYS_creat;
+    pub const DUP2: c_long = libc::SYS_dup2;
+    pub const FORK: c_long = libc::SYS_fork;
+    pub const LSTAT: c_long = libc::SYS_lstat;
+    pub const MKDIR: c_long = libc::SYS_mkdir;
+    pub const OPEN: c_long = libc::SYS_open;
+    pub const READLINK: c_long = libc::SYS_readlink;
+    pub const RENAME: c_long = libc::SYS_rename;
+    pub const RMDIR: c_long = libc::SYS_rmdir;
+    pub const STAT: c_long = libc::SYS_stat;
+    pub const UNLINK: c_long = libc::SYS_unlink;
+    pub const VFORK: c_long = libc::SYS_vfork;
+}
+
+/// The six arguments that are passed in registers, then `rax` and the return address.
+pub type Arguments = [usize; 8];
+pub const CALLER: usize = 7;
+
+/// Hooks that must leave no frame behind: the function returns twice, is variadic, or looks at its caller.
+/// `$choose` is an `unsafe fn(&mut Arguments) -> Option<usize>`. It can change the arguments, and gives the address to
+/// jump to, or `None` for the next definition.
+macro_rules! detours {
+    ($($($name:ident)|+ => $choose:path;)*) => {$($(
+        const _: () = {
+            next_symbol!($name);
+
+            extern "C" fn choose(arguments: &mut $crate::base::machine::Arguments) -> usize {
+                #[allow(unused_unsafe)]
+                // SAFETY: the arguments are those of the libc function of this name.
+                let chosen = unsafe { $choose(arguments) };
+                chosen.unwrap_or_else(|| NEXT.address())
+            }
+
+            #[cfg(not(test))]
+            #[unsafe(naked)]
+            #[unsafe(export_name = stringify!($name))]
+            unsafe extern "C" fn exported() {
+                std::arch::naked_asm!(
+                    "push rax", "push r9", "push r8", "push rcx", "push rdx", "push rsi", "push rdi",
+                    "mov rdi, rsp",
+                    "call {choose}",
+                    "mov r11, rax",
+                    "pop rdi", "pop rsi", "pop rdx", "pop rcx", "pop r8", "pop r9", "pop rax",
+                    "jmp r11",
+                    choose = sym choose,
+                )
+            }
+        };
+    )+)*};
+}
+
+/// Hooks of the form `f(path, arg0, …, NULL)`. The arguments in registers are put next to those on the stack, so
+/// that `$target(path, argv)` gets one array.
+macro_rules! list_hooks {
+    ($($name:ident => $target:path;)*) => {$(
+        #[cfg(not(test))]
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name() {
+            std::arch::naked_asm!(
+                "pop rax",
+                "push r9", "push r8", "push rcx", "push rdx", "push rsi",
+                "mov rsi, rsp",
+                "push rax",
+                "call {target}",
+                "pop rcx", "add rsp, 40", "push rcx",
+                "ret",
+                target = sym $target,
+            )
+        }
+    )*};
+}
+
+/// Defines what runs if someone executes the library. Nothing is relocated then, so it makes only system calls.
+#[macro_export]
+macro_rules! entry_point {
+    ($name:ident) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> ! {
+            std::arch::naked_asm!(
+                "mov eax, 1",
+                "mov edi, 2",
+                "lea rsi, [rip + 2f]",
+                "lea rdx, [rip + 3f]",
+                "sub rdx, rsi",
+                "syscall",
+                "mov eax, 60",
+                "syscall",
+                "2: .ascii \"lpak-shim is a library for LD_PRELOAD. Use: lpak run -- PROGRAM\\n\"",
+                "3:",
+            )
+        }
+    };
+}

@@ -1,0 +1,140 @@
+//! What a child needs in its environment to see the same tree.
+
+use std::ffi::{CStr, CString, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use lpak_launch::{Launch, TREE_VARIABLE, preload_spelling};
+use lpak_reader::unstable::trace::trace_path;
+
+use crate::base::environment::{Strings, current, entry, set_variable, strings, value_in, variable};
+use crate::base::kernel;
+
+const PRELOAD: &[u8] = b"LD_PRELOAD";
+
+fn libraries(preload: &[u8]) -> impl Iterator<Item = &[u8]> {
+    preload.split(|byte| b" :".contains(byte)).filter(|library| !library.is_empty())
+}
+
+pub struct OwnLibrary {
+    /// As the loader was given it.
+    path: Vec<u8>,
+    /// Rather than linked.
+    pub is_preloaded: bool,
+    /// A second copy of the shim leaves everything to the first.
+    pub is_first: bool,
+}
+
+impl OwnLibrary {
+    pub fn find() -> OwnLibrary {
+        // SAFETY: `dladdr` fills the struct, whose strings live as long as the library that they describe.
+        let (own, first) = unsafe {
+            let describe = |address: *const libc::c_void| {
+                let mut info: libc::Dl_info = std::mem::zeroed();
+                (libc::dladdr(address, &mut info) != 0)
+                    .then(|| (info.dli_fbase, CStr::from_ptr(info.dli_fname).to_bytes()))
+            };
+            (describe(current as *const _), describe(libc::dlsym(libc::RTLD_DEFAULT, c"lpak_preload_present".as_ptr())))
+        };
+        let path = own.map_or(&[][..], |(_, path)| path).to_vec();
+        let file_name = |path: &[u8]| Path::new(OsStr::from_bytes(path)).file_name().map(OsStr::to_owned);
+        let is_preloaded =
+            libraries(&variable(PRELOAD).unwrap_or_default()).any(|library| file_name(library) == file_name(&path));
+        OwnLibrary { path, is_preloaded, is_first: first.is_none() || first == own }
+    }
+
+    /// A path that works from any directory and in any child. A bundle's launcher passes the shim as a descriptor.
+    fn lasting_path(&self) -> Vec<u8> {
+        let given = Path::new(OsStr::from_bytes(&self.path));
+        let real = if passed_shim(&self.path).is_some() { given.canonicalize() } else { std::path::absolute(given) };
+        let lasting = real.and_then(|real| preload_spelling(&real));
+        lasting.map_or_else(|_| self.path.clone(), |lasting| lasting.as_os_str().as_bytes().to_vec())
+    }
+}
+
+/// The descriptor in an entry of `LD_PRELOAD` that a bundle's launcher made.
+fn passed_shim(entry: &[u8]) -> Option<i32> {
+    let descriptor = str::from_utf8(entry.strip_prefix(b"/proc/self/fd/")?).ok()?.parse().ok()?;
+    kernel::read_link(entry).ok()?.ends_with(b"/liblpak_preload.so").then_some(descriptor)
+}
+
+pub struct Inheritance {
+    library: Vec<u8>,
+    /// The tree first, then any `LPAK_TRACE` and `LPAK_FD`.
+    variables: Vec<(&'static [u8], Vec<u8>)>,
+}
+
+/// An environment to pass to a child.
+pub struct Environment {
+    pointers: Vec<*const c_char>,
+    _added: Vec<CString>,
+}
+
+impl Environment {
+    pub fn as_ptr(&self) -> Strings {
+        self.pointers.as_ptr()
+    }
+}
+
+impl Inheritance {
+    /// Puts the tree in this process's own environment, where children of a static program find it too.
+    pub fn announce(launch: &Launch, own: &OwnLibrary) -> Inheritance {
+        let library = own.lasting_path();
+        let preload = variable(PRELOAD).unwrap_or_default();
+        // A bundle that a bundle started has a second shim, which is not in use and is not passed on.
+        let passed: Vec<(&[u8], i32)> = libraries(&preload)
+            .filter(|entry| *entry != library)
+            .filter_map(|entry| Some((entry, passed_shim(entry)?)))
+            .collect();
+        if !preload.is_empty() && (library != own.path || !passed.is_empty()) {
+            let respelled = libraries(&preload).map(|entry| if entry == own.path { &library } else { entry });
+            let kept: Vec<&[u8]> = respelled.filter(|entry| passed.iter().all(|(other, _)| other != entry)).collect();
+            set_variable(PRELOAD, &kept.join(&b':'));
+        }
+        if let Some((_, descriptor)) = passed.first() {
+            // SAFETY: the launcher opened it only so that the loader could.
+            unsafe { rustix::io::close(*descriptor) };
+        }
+        let mut variables = vec![(TREE_VARIABLE.as_bytes(), launch.encode().as_bytes().to_vec())];
+        variables.extend(trace_path().map(|path| (&b"LPAK_TRACE"[..], path.as_os_str().as_bytes().to_vec())));
+        variables.extend(variable(b"LPAK_FD").map(|tier| (&b"LPAK_FD"[..], tier)));
+        for (name, value) in variables.iter().filter(|(name, value)| variable(name).as_ref() != Some(value)) {
+            set_variable(name, value);
+        }
+        Inheritance { library, variables }
+    }
+
+    /// The variables to set so that a child with `given` sees the tree.
+    fn lacking<'a>(&self, given: impl Iterator<Item = &'a CStr> + Clone) -> Vec<(&'static [u8], Vec<u8>)> {
+        let value = |name: &[u8]| given.clone().filter_map(|entry| value_in(entry, name)).last();
+        let has_tree = value(TREE_VARIABLE.as_bytes()).is_some();
+        let mut lacking: Vec<_> =
+            self.variables.iter().filter(|(name, _)| !has_tree && value(name).is_none()).cloned().collect();
+        let preload = value(PRELOAD).unwrap_or_default();
+        if !libraries(preload).any(|library| library == self.library) {
+            lacking.push((PRELOAD, libraries(preload).chain([&self.library[..]]).collect::<Vec<_>>().join(&b':')));
+        }
+        lacking
+    }
+
+    /// `None` if `given` will do as it is.
+    ///
+    /// # Safety
+    /// As for [`strings`].
+    pub unsafe fn complete(&self, given: Strings) -> Option<Environment> {
+        // SAFETY: the caller's promise.
+        let given = unsafe { strings(given) };
+        let lacking = Some(self.lacking(given.clone())).filter(|lacking| !lacking.is_empty())?;
+        let added: Vec<CString> = lacking.iter().map(|(name, value)| entry(name, value)).collect();
+        let kept =
+            given.filter(|entry| lacking.iter().all(|(name, _)| value_in(entry, name).is_none())).map(CStr::as_ptr);
+        let pointers = kept.chain(added.iter().map(|entry| entry.as_ptr())).chain([std::ptr::null()]).collect();
+        Some(Environment { pointers, _added: added })
+    }
+
+    /// For `system` and `popen`, which pass on the process's own environment.
+    pub fn restore(&self) {
+        // SAFETY: the environment is such an array.
+        self.lacking(unsafe { strings(current()) }).iter().for_each(|(name, value)| set_variable(name, value));
+    }
+}

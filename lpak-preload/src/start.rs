@@ -1,0 +1,154 @@
+//! The constructor: finds the index, mounts it, and settles where the tree appears.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use lpak::unstable::{Host, set_host};
+use lpak_launch::{Launch, TREE_VARIABLE};
+use lpak_reader::unstable::process::{MISCONFIGURED, discover};
+use lpak_reader::unstable::tree::snapshot;
+use lpak_reader::unstable::view::{Roots, canonical, nearest_real_folder};
+use lpak_reader::{Error, ErrorKind, Vfs};
+
+use crate::base::errno::contained;
+use crate::base::{bypass, environment, kernel, next};
+use crate::files::{served, sharing};
+use crate::inheritance::{Inheritance, OwnLibrary};
+use crate::paths::base_folder;
+use crate::state::{self, Setup};
+
+const NEW: u8 = 0;
+const STARTING: u8 = 1;
+const STARTED: u8 = 2;
+
+static PHASE: AtomicU8 = AtomicU8::new(NEW);
+
+/// Numbered, so that it runs before the C API's constructor, which then finds the tree mounted.
+#[cfg(not(test))]
+#[used]
+#[unsafe(link_section = ".init_array.00200")]
+static CONSTRUCTOR: extern "C" fn() = start;
+
+/// Lets a second copy of the shim in a process see that it is the second.
+#[cfg(not(test))]
+#[unsafe(no_mangle)]
+static lpak_preload_present: u8 = 1;
+
+/// As [`state::setup`], for a hook that another library's constructor may call before ours has run.
+#[inline]
+pub fn setup_for(path: &[u8]) -> Option<&'static Setup> {
+    if PHASE.load(Acquire) != STARTED {
+        start_early(path);
+    }
+    state::setup()
+}
+
+#[cold]
+fn start_early(path: &[u8]) {
+    // An allocator that is starting up reads only these, and mounting would call it again.
+    let is_system = ["/proc/", "/sys/", "/etc/", "/dev/"].iter().any(|top| path.starts_with(top.as_bytes()));
+    if !is_system && !bypass::is_on() && !environment::current().is_null() {
+        start();
+    }
+}
+
+extern "C" fn start() {
+    if PHASE.compare_exchange(NEW, STARTING, Acquire, Acquire).is_err() {
+        while PHASE.load(Acquire) != STARTED {
+            rustix::thread::sched_yield();
+        }
+        return;
+    }
+    let outcome = bypass::during(|| contained(|| Ok(set_up())));
+    PHASE.store(STARTED, Release);
+    match outcome {
+        Ok(Ok(())) => {}
+        Ok(Err(cause)) => exit_misconfigured(&cause),
+        Err(cause) => exit_misconfigured(&std::io::Error::from(cause).into()),
+    }
+}
+
+/// Skips exit handlers, which may belong to libraries whose constructors have not finished.
+fn exit_misconfigured(cause: &Error) -> ! {
+    kernel::complain(format_args!("{cause}"));
+    // SAFETY: it has no preconditions.
+    unsafe { libc::_exit(MISCONFIGURED) }
+}
+
+fn set_up() -> Result<(), Error> {
+    let library = OwnLibrary::find();
+    let wants_real = env::var_os("LPAK_FD").is_some_and(|tier| tier.eq_ignore_ascii_case("real"));
+    if wants_real || served::program_uses_io_uring() {
+        served::stop_serving();
+    }
+    next::resolve_all();
+    set_host(Host { unhooked: |work| bypass::during(work), tree_changed: state::publish });
+    if !library.is_first {
+        lpak_reader::clear_global();
+        return Ok(());
+    }
+
+    let given = given_launch(library.is_preloaded)?;
+    let mut launch = given.clone().unwrap_or_default();
+    let vfs = launch.mount()?;
+    if !launch.is_inherited {
+        vfs.warnings().iter().for_each(|warning| kernel::complain(format_args!("warning: {warning}")));
+        settle_roots(&mut launch, &vfs)?;
+    }
+    let roots = Roots::new(&launch.roots);
+    let device =
+        roots.first().and_then(|root| rustix::fs::stat(nearest_real_folder(root)).ok()).map_or(0, |root| root.st_dev);
+    let owner = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+    let inheritance = given.map(|_| Inheritance::announce(&Launch { is_inherited: true, ..launch }, &library));
+    lpak_reader::set_global(vfs);
+    state::settle(Setup { roots, device, owner, inheritance });
+    base_folder::working_directory_changed();
+    sharing::watch_forks();
+    Ok(())
+}
+
+/// What `lpak run` or a parent passed on, unless `LPAK_INDEX` has been changed since. Otherwise the index found.
+fn given_launch(is_preloaded: bool) -> Result<Option<Launch>, Error> {
+    let index_variable = env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let passed = env::var_os(TREE_VARIABLE).and_then(|text: OsString| Launch::decode(&text));
+    if let Some(passed) = passed.filter(|passed| index_variable.is_none() || passed.index_variable == index_variable) {
+        return Ok(Some(passed));
+    }
+    let index = discover(is_preloaded).map(std::path::absolute).transpose()?;
+    Ok(index.map(|index| Launch { index: Some(index), index_variable, ..Launch::default() }))
+}
+
+fn settle_roots(launch: &mut Launch, vfs: &Vfs) -> Result<(), Error> {
+    let mounted = snapshot(vfs);
+    launch.roots.extend_from_slice(mounted.root_lines());
+    if launch.roots.is_empty() {
+        if let Some(home) = mounted.home() {
+            let moved = lpak_files::make_folder_all(home, &mut Vec::new()).and_then(|()| env::set_current_dir(home));
+            moved.map_err(|cause| {
+                let message = format_args!("cannot move to home {}: {cause}", home.display());
+                lpak_reader::unstable::error(ErrorKind::Io, message)
+            })?;
+            environment::set_variable(b"PWD", kernel::as_bytes(&canonical(home)));
+            launch.roots.push(home.to_owned());
+        }
+        let has_sources = launch.index.is_some() || !launch.packs.is_empty() || !launch.gamedirs.is_empty();
+        let anchor = if has_sources { launch.index.clone() } else { env::current_exe().ok() };
+        launch
+            .roots
+            .extend(anchor.and_then(|file| Some(file.parent()?.to_owned())).into_iter().chain(env::current_dir().ok()));
+    }
+    // A shell spells the working directory as it was reached, and programs build paths from that.
+    if let Some(logical) =
+        env::var_os("PWD").map(PathBuf::from).filter(|path| path.is_absolute() && !launch.roots.contains(path))
+    {
+        let real = canonical(&logical);
+        if launch.roots.iter().any(|root| canonical(root) == real) {
+            launch.roots.push(logical);
+        }
+    }
+    launch.roots.dedup();
+    Ok(())
+}

@@ -1,0 +1,29 @@
+use lpak_format::{Entry, FormatError};
+
+use crate::byte_source::ByteSource;
+
+/// How a blob holds its file's bytes, in any kind of archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Codec {
+    Stored,
+    #[cfg(feature = "zip")]
+    Deflate,
+}
+
+/// A file as it lies in its archive.
+#[derive(Clone)]
+pub(crate) struct Blob {
+    pub(crate) bytes: ByteSource,
+    pub(crate) codec: Codec,
+    /// What the archive says of the file. Neither is believed until the bytes bear it out.
+    pub(crate) size: u64,
+    pub(crate) crc: u32,
+}
+
+impl Blob {
+    pub(crate) fn of(archive: &ByteSource, entry: &Entry, codec: Codec) -> Result<Blob, FormatError> {
+        entry.check_within(archive.size())?;
+        let bytes = archive.part(entry.offset.get(), entry.stored_size.get());
+        Ok(Blob { bytes, codec, size: entry.size.get(), crc: entry.crc.get() })
+    }
+}

@@ -1,0 +1,49 @@
+//! Chooses the decoder for a blob.
+
+use std::io;
+
+use super::blob::{Blob, Codec};
+use super::decoder::Decoder;
+use super::stored::Stored;
+use crate::error::error;
+use crate::{Bytes, ErrorKind, Result};
+
+const MAX_WHOLE: u64 = 2 << 30;
+
+impl Blob {
+    pub(crate) fn decoder(&self) -> Box<dyn Decoder> {
+        match self.codec {
+            Codec::Stored => Box::new(Stored::new(self.bytes.clone())),
+            #[cfg(feature = "zip")]
+            Codec::Deflate => {
+                let start = |blob: &Blob| Ok(Box::new(super::inflate::Inflater::new(blob)) as _);
+                Box::new(super::sequential::Sequential::new(self.clone(), start))
+            }
+        }
+    }
+
+    /// The file in memory. The buffer grows with what really comes out, not with the declared size.
+    pub(crate) fn whole(&self) -> Result<Bytes> {
+        if self.codec == Codec::Stored {
+            return self.bytes.load();
+        }
+        if self.size > MAX_WHOLE {
+            let message = "it decodes to more than the limit of 2 GiB for one read; open it as a stream";
+            return Err(error(ErrorKind::TooLarge, message));
+        }
+        let (mut decoder, mut out, mut filled) = (self.decoder(), Vec::new(), 0);
+        let mut room = self.bytes.size().saturating_mul(8).clamp(256 << 10, 16 << 20);
+        loop {
+            if filled == out.len() {
+                let size = room.min(self.size) as usize;
+                out.try_reserve_exact(size - filled).map_err(io::Error::from)?;
+                out.resize(size, 0);
+                room *= 2;
+            }
+            filled += decoder.read_at(&mut out[filled..], filled as u64)?;
+            if filled as u64 == self.size {
+                return Ok(Bytes::aligned(out));
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Mounting and refreshing.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::batch::Batch;
+use super::mount::{Mount, MountId, Origin};
+use super::opener::Opener;
+use super::stack::{Mounted, Stack};
+use super::{gamedir, packages};
+use crate::error::error;
+use crate::source::{Archive, Source, Stamp};
+use crate::{Error, ErrorKind, Options, Result};
+
+impl Stack {
+    /// A stack of these mounts, lowest first.
+    pub(crate) fn of(options: Options, mounts: impl IntoIterator<Item = Mount>) -> Result<Stack> {
+        let mut stack = Stack { batch: Some(Batch::default()), ..Stack::with_options(options) };
+        for mount in mounts {
+            stack.mount(mount, None)?;
+        }
+        stack.check_bases(None)?;
+        Ok(Stack { batch: None, ..stack })
+    }
+
+    /// Mounts on top, or beneath `below`. Patches are not checked against their bases here.
+    pub(crate) fn mount(&mut self, mount: Mount, below: Option<MountId>) -> Result<MountId> {
+        let original = mount.clone();
+        self.insert(mount, below).map_err(|cause| cannot_mount(&original, cause))
+    }
+
+    fn insert(&mut self, mut mount: Mount, below: Option<MountId>) -> Result<MountId> {
+        static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
+        mount.resolve_prefixes()?;
+        let given = match &mount.origin {
+            Origin::Path(path) | Origin::Gamedir(path) => Some(path.as_path()),
+            _ => None,
+        };
+        let path = given.map(std::path::absolute).transpose()?;
+        let found = given.map(metadata_if_present).transpose()?.flatten();
+        let stamp = found.as_ref().map(Stamp::of);
+        let is_first = self.batch.as_mut().is_some_and(|batch| batch.is_first(&mount, stamp));
+        if !is_first
+            && let Some(old) = self.mounts.iter().find(|old| old.repeats(&mount, path.as_deref(), stamp.as_ref()))
+        {
+            let (id, is_replaced) = (old.id, old.stamp != stamp && found.as_ref().is_some_and(|new| new.is_file()));
+            return if is_replaced { self.refresh(id).map(|()| id) } else { Ok(id) };
+        }
+        let Opener { layers, warnings, skipped, .. } = open(self, &mount, given.zip(found.as_ref()))?;
+        if let Some(batch) = &mut self.batch {
+            batch.add(&layers);
+        }
+        let id = MountId(NEXT_ID.fetch_add(1, Relaxed) as u64);
+        let position = below.and_then(|below| self.position(below)).unwrap_or(self.mounts.len());
+        self.mounts.insert(position, Arc::new(Mounted { id, mount, path, stamp, layers, warnings, skipped }));
+        self.tally().check().map(|()| id)
+    }
+
+    pub(crate) fn refresh(&mut self, id: MountId) -> Result<()> {
+        let position =
+            self.position(id).ok_or_else(|| error(ErrorKind::NotFound, "cannot refresh: it is not mounted"))?;
+        let old = &self.mounts[position];
+        let reopen = || {
+            let found = old.path.as_deref().map(metadata_if_present).transpose()?.flatten();
+            let Opener { layers, warnings, skipped, .. } =
+                open(self, &old.mount, old.path.as_deref().zip(found.as_ref()))?;
+            Ok(Mounted { layers, warnings, skipped, stamp: found.as_ref().map(Stamp::of), ..Mounted::clone(old) })
+        };
+        let new = reopen().map_err(|cause| cannot_mount(&old.mount, cause))?;
+        self.mounts[position] = Arc::new(new);
+        Ok(())
+    }
+}
+
+/// `found` is what the mount's path leads to, if it has one.
+fn open<'a>(stack: &'a Stack, mount: &'a Mount, found: Option<(&Path, &std::fs::Metadata)>) -> Result<Opener<'a>> {
+    let mut opener = Opener::new(stack, mount);
+    match (&mount.origin, found) {
+        (Origin::Bytes(label, bytes), _) => {
+            opener.push(Source::Archive(Arc::new(Archive::over(label, bytes.clone(), &stack.options)?)))
+        }
+        (Origin::Package(name, version), _) => packages::mount(&mut opener, name, version.as_deref())?,
+        (Origin::Path(_), Some((path, found))) => opener.push(opener.source(path, found)?),
+        (Origin::Gamedir(_), Some((path, _))) => gamedir::mount(&mut opener, path)?,
+        (_, None) if mount.optional => {}
+        (_, None) => return Err(error(ErrorKind::NotFound, "no such file (add \"optional\" if it may be absent)")),
+    }
+    opener.check_sub_tree()?;
+    Ok(opener)
+}
+
+fn metadata_if_present(path: &Path) -> Result<Option<std::fs::Metadata>> {
+    match std::fs::metadata(path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        found => Ok(Some(found?)),
+    }
+}
+
+fn cannot_mount(mount: &Mount, cause: Error) -> Error {
+    let cause = cause.within(format_args!("cannot mount {}", mount.label()));
+    match &mount.origin {
+        Origin::Path(path) | Origin::Bytes(path, _) | Origin::Gamedir(path) => cause.about(path),
+        Origin::Package(..) => cause,
+    }
+}

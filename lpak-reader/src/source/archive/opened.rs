@@ -1,0 +1,125 @@
+//! An archive that has been opened, and what can be said of it as a whole.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::SystemTime;
+
+use lpak_format::{Header, Index, PackId};
+
+use super::layout::{self, HeldIndex, Layout};
+use super::lender::Lender;
+use crate::byte_source::ByteSource;
+use crate::source::stamp::Stamp;
+use crate::{Bytes, Error, Options, Result};
+
+/// An `.lpak`, a zip or a Quake PAK.
+pub struct Archive {
+    pub(super) path: Arc<Path>,
+    pub(super) bytes: ByteSource,
+    pub(super) lender: Lender,
+    pub(super) layout: Layout,
+    index: HeldIndex,
+    pub(crate) stamp: Option<Stamp>,
+    warnings: Vec<String>,
+    /// One bit for each entry whose checksum has been checked, if they are to be.
+    pub(super) checked: Option<Box<[AtomicU64]>>,
+}
+
+impl Archive {
+    /// Maps the file. Messages do not name the path: the caller knows what it was doing with it.
+    pub fn open(path: &Path, options: &Options) -> Result<Archive> {
+        let open = || {
+            let file = std::fs::File::open(path)?;
+            let found = file.metadata()?;
+            let archive = Archive::over(path, ByteSource::Memory(Bytes::map(&file, found.len())?), options)?;
+            Ok(Archive { stamp: Some(Stamp::of(&found)), ..archive })
+        };
+        open().map_err(|cause: Error| cause.about(path))
+    }
+
+    pub(crate) fn over(path: &Path, mut bytes: ByteSource, options: &Options) -> Result<Archive> {
+        let mut warnings = Vec::new();
+        let (layout, index) = layout::read(&mut bytes, &mut warnings)?;
+        let warnings = warnings.into_iter().map(|warning| format!("{}: {warning}", path.display())).collect();
+        let lender = Lender::default();
+        let mut archive =
+            Archive { path: path.into(), bytes, lender, layout, index, stamp: None, warnings, checked: None };
+        if let Some(header) = archive.header().filter(|_| options.check_indexes) {
+            lpak_format::check_index(header, archive.index())?;
+        }
+        if options.check_files {
+            let words = archive.index().entries.len().div_ceil(64);
+            archive.checked = Some(std::iter::repeat_with(AtomicU64::default).take(words).collect());
+        }
+        Ok(archive)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its entries. For anything but a version 2 pack, this was built when it was opened.
+    #[inline]
+    pub fn index(&self) -> &Index<'_> {
+        self.index.borrow_dependent()
+    }
+
+    /// The header of a version 2 pack.
+    pub fn header(&self) -> Option<&Header> {
+        match &self.layout {
+            Layout::Version2(header) => Some(header),
+            _ => None,
+        }
+    }
+
+    /// The id of a version 2 pack.
+    pub fn id(&self) -> Option<PackId> {
+        self.header().map(|header| header.id)
+    }
+
+    /// All of its bytes, unless they are read on request.
+    #[inline]
+    pub fn bytes(&self) -> Option<&Bytes> {
+        self.bytes.in_memory()
+    }
+
+    /// Whether it is a version 2 pack in a private mapping of its own, where a large blob has pages to itself.
+    pub fn is_mapped_pack(&self) -> bool {
+        self.header().is_some() && self.bytes().is_some_and(Bytes::is_mapped)
+    }
+
+    pub(crate) fn modified(&self) -> Option<SystemTime> {
+        self.stamp?.modified
+    }
+
+    /// What opening it skipped or doubted. Each names the archive.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// `lpak2`, `lpak1`, `pak` or `zip`.
+    pub fn format(&self) -> &'static str {
+        match self.layout {
+            Layout::Version2(_) => "lpak2",
+            Layout::Version1 => "lpak1",
+            Layout::Pak => "pak",
+            #[cfg(feature = "zip")]
+            Layout::Zip { .. } => "zip",
+        }
+    }
+
+    /// What a package's file name may end in, for a zip.
+    pub(crate) fn package_checksum(&self) -> Option<u32> {
+        match self.layout {
+            #[cfg(feature = "zip")]
+            Layout::Zip { checksum, .. } => Some(checksum),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(super) fn blame(&self, cause: impl Into<Error>) -> Error {
+        cause.into().in_file(&self.path)
+    }
+}

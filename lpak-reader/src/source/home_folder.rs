@@ -1,0 +1,158 @@
+//! What is in home.
+//!
+//! It is a folder source that a program writes to, so it can hold anything: links, pipes, names that no pack may have.
+//! It also holds *marks*. When a file that is packed, or real, is renamed, its old name has to go, but the file itself
+//! cannot. So an empty `.lpak-moved.NAME` is left in its place in home. It hides what is beneath home, and is removed
+//! when the name is used again. A file in home always wins over its mark.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use lpak_format::Kind;
+
+use super::folder::{Folder, legal};
+use super::node::{Location, Node};
+use crate::paths::path_of;
+use crate::{Error, Result};
+
+const MARK_PREFIX: &str = ".lpak-moved.";
+
+pub(crate) struct HomeFolder {
+    pub(crate) folder: Folder,
+}
+
+/// What home has under a name. No link is followed.
+pub(crate) enum HomeEntry {
+    Found(PathBuf, fs::Metadata),
+    /// It would be at `path`.
+    Absent {
+        path: PathBuf,
+        has_parent: bool,
+    },
+    MovedAway {
+        path: PathBuf,
+        mark: PathBuf,
+    },
+    /// A link stands in place of a folder above it.
+    BehindLink,
+    /// A file stands in place of a folder above it.
+    BehindFile,
+}
+
+pub(crate) fn mark_for(path: &Path) -> PathBuf {
+    path.with_file_name(OsString::from_iter([MARK_PREFIX.as_ref(), path.file_name().unwrap_or_default()]))
+}
+
+/// The name that a mark hides, if this is a mark's file name.
+pub(crate) fn marked_name(file_name: &OsStr) -> Option<&OsStr> {
+    Some(path_of(file_name.as_encoded_bytes().strip_prefix(MARK_PREFIX.as_bytes())?).as_os_str())
+}
+
+fn status_if_present(path: &Path) -> Result<Option<fs::Metadata>> {
+    match path.symlink_metadata() {
+        Ok(found) => Ok(Some(found)),
+        Err(cause) if super::folder::is_absence(&cause) => Ok(None),
+        Err(cause) => Err(Error::io("read", path, cause)),
+    }
+}
+
+fn deleted(mark: PathBuf) -> Node {
+    Node { kind: Kind::Deleted, size: 0, executable: false, location: Location::Disk(mark) }
+}
+
+impl HomeFolder {
+    pub(crate) fn new(path: &Path) -> io::Result<HomeFolder> {
+        Ok(HomeFolder { folder: Folder::new(path, true, HashSet::new())? })
+    }
+
+    pub(crate) fn entry(&self, name: &[u8], any_case: bool) -> Result<HomeEntry> {
+        let root = &self.folder.root;
+        if !name.is_empty() {
+            return self.entry_in(root, name, any_case);
+        }
+        Ok(match root.metadata() {
+            Ok(found) => HomeEntry::Found(root.clone(), found),
+            Err(_) => HomeEntry::Absent { path: root.clone(), has_parent: false },
+        })
+    }
+
+    fn entry_in(&self, folder: &Path, name: &[u8], any_case: bool) -> Result<HomeEntry> {
+        let Some(slash) = name.iter().position(|byte| *byte == b'/') else {
+            return self.child(lpak_files::child_of(folder, path_of(name))?, any_case);
+        };
+        let (exact, rest) = (lpak_files::child_of(folder, path_of(&name[..slash]))?, &name[slash + 1..]);
+        let through = |path: &Path| match status_if_present(path)? {
+            Some(found) if found.is_dir() => self.entry_in(path, rest, any_case).map(Some),
+            Some(found) if found.is_symlink() => Ok(Some(HomeEntry::BehindLink)),
+            Some(_) => Ok(Some(HomeEntry::BehindFile)),
+            None => Ok(None),
+        };
+        let is_settled = |entry: &HomeEntry| !matches!(entry, HomeEntry::Absent { .. } | HomeEntry::BehindFile);
+        let mut best = through(&exact)?;
+        if any_case && !best.as_ref().is_some_and(is_settled) {
+            for other in self.other_spellings(&exact)? {
+                match through(&other)? {
+                    Some(entry) if is_settled(&entry) => return Ok(entry),
+                    entry => best = best.or(entry),
+                }
+            }
+        }
+        Ok(best.unwrap_or_else(|| HomeEntry::Absent { path: exact.join(path_of(rest)), has_parent: false }))
+    }
+
+    fn child(&self, path: PathBuf, any_case: bool) -> Result<HomeEntry> {
+        if let Some((path, found)) = self.spelled(&path, any_case)? {
+            return Ok(HomeEntry::Found(path, found));
+        }
+        if let Some((mark, _)) = self.spelled(&mark_for(&path), any_case)? {
+            return Ok(HomeEntry::MovedAway { path, mark });
+        }
+        // Between the two looks, the file may have come and its mark gone.
+        Ok(match status_if_present(&path)? {
+            Some(found) => HomeEntry::Found(path, found),
+            None => HomeEntry::Absent { path, has_parent: true },
+        })
+    }
+
+    fn spelled(&self, exact: &Path, any_case: bool) -> Result<Option<(PathBuf, fs::Metadata)>> {
+        if let Some(found) = status_if_present(exact)? {
+            return Ok(Some((exact.to_owned(), found)));
+        }
+        for other in if any_case { self.other_spellings(exact)? } else { Vec::new() } {
+            if let Some(found) = status_if_present(&other)? {
+                return Ok(Some((other, found)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn other_spellings(&self, exact: &Path) -> Result<Vec<PathBuf>> {
+        let (Some(folder), Some(name)) = (exact.parent(), exact.file_name()) else { return Ok(Vec::new()) };
+        let mut paths = self.folder.spellings.of(folder, name)?;
+        paths.retain(|path| path != exact);
+        Ok(paths)
+    }
+
+    /// As a source: only files and folders, through links that stay inside.
+    pub(crate) fn find(&self, name: &[u8], any_case: bool) -> Result<Option<Node>> {
+        if legal(name).is_none() {
+            return Ok(None);
+        }
+        match self.entry(name, any_case)? {
+            HomeEntry::Found(path, found) if !found.is_symlink() => Ok(Node::on_disk(path, &found)),
+            HomeEntry::Found(..) | HomeEntry::BehindLink => self.folder.find(name, any_case),
+            HomeEntry::MovedAway { mark, .. } => Ok(Some(deleted(mark))),
+            HomeEntry::Absent { .. } | HomeEntry::BehindFile => Ok(None),
+        }
+    }
+
+    pub(crate) fn list(&self, path: &Path, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
+        self.folder.list(path, &mut |name, node| match name.strip_prefix(MARK_PREFIX) {
+            Some("") => {}
+            Some(hidden) => each(hidden, deleted(path.join(name))),
+            None => each(name, node),
+        })
+    }
+}

@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+
+use lpak_format::Kind;
+
+/// What a source has under a name.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// A file, a folder or a deletion mark.
+    pub kind: Kind,
+    /// A file's size, after any decoding.
+    pub size: u64,
+    /// Whether it is a file with the executable bit.
+    pub executable: bool,
+    /// Where the source keeps it.
+    pub location: Location,
+}
+
+/// Where a source keeps a [`Node`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// A position in an archive's table.
+    Entry(u32),
+    /// A path inside a folder source.
+    Disk(PathBuf),
+    /// A folder that exists only because something is inside it.
+    Implied,
+}
+
+impl Node {
+    pub(crate) const IMPLIED_FOLDER: Node =
+        Node { kind: Kind::Folder, size: 0, executable: false, location: Location::Implied };
+
+    /// `None` for a link, device, socket or pipe.
+    pub(crate) fn on_disk(path: PathBuf, found: &std::fs::Metadata) -> Option<Node> {
+        let location = Location::Disk(path);
+        if found.is_dir() {
+            return Some(Node { location, ..Node::IMPLIED_FOLDER });
+        }
+        let executable = lpak_files::mode_of(found) & 0o100 != 0;
+        found.is_file().then_some(Node { kind: Kind::File, size: found.len(), executable, location })
+    }
+}

@@ -1,0 +1,9 @@
+//! Zips. Their entries go into an index like a pack's, with the offset of the local header in place of the blob's.
+
+mod directory;
+mod entries;
+mod links;
+mod locate;
+
+pub(super) use directory::{check_local_names, parse};
+pub(super) use entries::{codec_of, data_offset};

@@ -1,0 +1,86 @@
+//! Finding a name as the caller typed it, and reading its file.
+
+use std::borrow::Cow;
+
+use lpak_format::{Kind, name};
+
+use super::lookup::{Hit, Tree};
+use super::near_miss::explain_missing;
+use crate::error::error;
+use crate::trace::{self, Operation, Outcome};
+use crate::{Bytes, ErrorKind, File, Result};
+
+#[inline]
+pub(crate) fn resolve(name: &str) -> Result<Cow<'_, [u8]>> {
+    name::resolve(name.as_bytes()).map_err(|cause| {
+        error(ErrorKind::InvalidName, format_args!("{cause} (names are relative, and stay inside the tree)"))
+    })
+}
+
+impl Tree {
+    /// The file or folder of this resolved name. The lookup is traced.
+    #[inline(never)]
+    pub(crate) fn visible(&self, name: &[u8], operation: Operation) -> Result<Option<Hit<'_>>> {
+        let hit = self.find(name)?.filter(|hit| hit.node.kind != Kind::Deleted);
+        if self.is_traced {
+            trace::record(hit.as_ref().map_or(Outcome::Missing, |hit| Outcome::Hit(hit.layer.path())), operation, name);
+        }
+        Ok(hit)
+    }
+
+    #[inline]
+    pub(crate) fn require(&self, name: &str, operation: Operation) -> Result<Hit<'_>> {
+        let name = resolve(name)?;
+        self.visible(&name, operation)?.ok_or_else(|| explain_missing(self, &name))
+    }
+
+    /// The resolved name, if it is a folder's.
+    pub(crate) fn require_folder(&self, name: &str) -> Result<String> {
+        if self.require(name, Operation::List)?.node.kind != Kind::Folder {
+            return Err(error(ErrorKind::NotADirectory, "it is a file"));
+        }
+        Ok(String::from_utf8_lossy(&resolve(name)?).into_owned())
+    }
+
+    /// The most bytes that one file may have.
+    #[inline]
+    pub(crate) fn max_file_size(&self) -> u64 {
+        self.options.max_file_size.unwrap_or(u64::MAX)
+    }
+
+    #[inline]
+    pub(crate) fn check_size(&self, size: u64) -> Result<()> {
+        match self.max_file_size() {
+            cap if size <= cap => Ok(()),
+            cap => Err(error(ErrorKind::TooLarge, format_args!("its {size} bytes are past the cap of {cap}"))),
+        }
+    }
+
+    #[inline]
+    fn check_readable(&self, hit: &Hit<'_>) -> Result<()> {
+        match hit.node.kind {
+            Kind::File => self.check_size(hit.node.size),
+            _ => Err(error(ErrorKind::IsADirectory, "it is a folder")),
+        }
+    }
+
+    /// The contents of a file that this tree found.
+    #[inline]
+    pub fn read(&self, hit: &Hit<'_>) -> Result<Bytes> {
+        self.check_readable(hit)?;
+        hit.layer.source.read(&hit.node, self.max_file_size())
+    }
+
+    /// Opens a file that this tree found.
+    pub fn open(&self, hit: &Hit<'_>) -> Result<File> {
+        self.check_readable(hit)?;
+        hit.layer.source.open(&hit.node)
+    }
+
+    /// The file's bytes where they lie in an archive, or `None` if getting them takes a copy.
+    #[inline]
+    pub fn stored(&self, hit: &Hit<'_>) -> Result<Option<Bytes>> {
+        self.check_readable(hit)?;
+        hit.layer.archive().map_or(Ok(None), |archive| archive.stored(&hit.node))
+    }
+}

@@ -1,0 +1,64 @@
+//! The layers that lpak's other crates build on, lowest first. **They may change in any release.**
+//!
+//! | Layer | Answers |
+//! |---|---|
+//! | [`archive`] | what is in one archive |
+//! | [`tree`] | which source decides a name |
+//! | [`mounting`] | what an index, a gamedir or a package mounts |
+//! | [`view`] | what a program finds at a path, and where its writes go |
+//! | [`trace`], [`process`] | what belongs to a whole process |
+
+pub use crate::error::error;
+
+/// One archive, opened by itself.
+pub mod archive {
+    pub use crate::byte_source::ByteSource;
+    pub use crate::source::{Archive, Stamp};
+}
+
+/// The layered tree. Start from [`snapshot`](tree::snapshot).
+pub mod tree {
+    pub use lpak_format::Kind;
+
+    pub use crate::snapshot::Snapshot;
+    pub use crate::source::{Location, Node};
+    pub use crate::tree::{Child, Hit, Layer, Tree};
+    #[cfg(feature = "glob")]
+    pub use crate::vfs::Glob;
+    pub use crate::vfs::{extract, snapshot};
+}
+
+/// Indexes, gamedirs and packages, and more ways to mount.
+pub mod mounting {
+    pub use crate::mounting::{
+        IndexFile, Listed, MAX_SOURCES, Origin, PackageFile, compare_versions, dependencies_of, gamedir_order,
+        package_order, parse_dependencies, raw_lines,
+    };
+    pub use crate::options::check_files;
+    pub use crate::tree::{Dependency, Placement};
+    pub use crate::vfs::{mount_all, mount_below, mount_unchecked};
+}
+
+/// The tree as a program meets it: at its roots, over the real files there, and with home taking the writes.
+///
+/// Get a [`View`](view::View) from [`Snapshot::view`](tree::Snapshot::view), and look up a path in it.
+pub mod view {
+    pub use crate::paths::{canonical, nearest_real_folder};
+    pub use crate::view::{
+        Change, Changed, FileStatus, FolderStatus, Listed, Onto, Place, Roots, Row, TwoPaths, View, What,
+    };
+}
+
+/// The lines that `$LPAK_TRACE` gets.
+pub mod trace {
+    pub use crate::trace::{Operation, Outcome, parse_trace_line, record, trace_path};
+}
+
+/// The process-wide tree: finding its index, and opening through it.
+pub mod process {
+    pub use ctor::declarative::ctor;
+
+    pub use crate::drop_in::{open_to_read, open_to_write};
+    pub use crate::global::{MISCONFIGURED, discover, mount_or_exit};
+    pub use crate::turn::{Turn, Turns};
+}

@@ -1,0 +1,59 @@
+use gix_glob::wildmatch::Mode;
+use lpak_format::Kind;
+use lpak_format::name::ancestors;
+
+use super::handle::Vfs;
+use crate::Result;
+use crate::error::cannot;
+use crate::tree::Child;
+
+/// A pattern for whole names: `*`, `?` and `[…]` stay within a folder, and `**` crosses folders.
+pub struct Glob {
+    pattern: String,
+    mode: Mode,
+}
+
+impl Glob {
+    /// Any text is a pattern.
+    pub fn new(pattern: &str, any_case: bool) -> Glob {
+        let mode = Mode::NO_MATCH_SLASH_LITERAL | if any_case { Mode::IGNORE_CASE } else { Mode::empty() };
+        Glob { pattern: pattern.trim_start_matches("./").trim_end_matches('/').to_owned(), mode }
+    }
+
+    fn matches(&self, name: &[u8]) -> bool {
+        self.pattern.as_bytes() == name || gix_glob::wildmatch(self.pattern.as_str().into(), name.into(), self.mode)
+    }
+
+    /// Whether it matches the name or a folder above it, as users of a command expect.
+    pub fn selects(&self, name: &str) -> bool {
+        matches!(self.pattern.as_str(), "" | ".")
+            || self.matches(name.as_bytes())
+            || ancestors(name.as_bytes()).any(|folder| self.matches(folder))
+    }
+
+    /// The deepest folder that every match is inside.
+    fn folder(&self) -> &str {
+        let literal = self.pattern.split(['*', '?', '[', '\\']).next().unwrap_or_default();
+        literal.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+}
+
+impl Vfs {
+    /// The files whose whole name matches, in byte order. `*`, `?` and `[…]` stay within a folder; `**` crosses folders.
+    pub fn glob(&self, pattern: &str) -> Result<Vec<String>> {
+        let now = self.now();
+        let tree = now.tree();
+        let glob = Glob::new(pattern, tree.ignores_case());
+        let mut names = Vec::new();
+        let mut keep = |Child { name, hit, .. }: Child<'_>| {
+            names.extend((hit.node.kind == Kind::File && glob.matches(name.as_bytes())).then_some(name));
+            Ok(())
+        };
+        let mut search = || match tree.find(glob.folder().as_bytes())? {
+            Some(hit) if hit.node.kind == Kind::Folder => tree.walk(glob.folder(), &mut keep),
+            _ => Ok(()),
+        };
+        search().map_err(|cause| cannot("match", pattern, cause))?;
+        Ok(names)
+    }
+}

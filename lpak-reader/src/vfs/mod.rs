@@ -1,0 +1,17 @@
+//! [`Vfs`], with one file for each group of its methods.
+
+mod extract;
+#[cfg(feature = "glob")]
+mod glob;
+mod handle;
+mod mounting;
+mod reading;
+#[cfg(target_os = "linux")]
+mod sealed;
+mod writing;
+
+pub use extract::extract;
+#[cfg(feature = "glob")]
+pub use glob::Glob;
+pub use handle::{Vfs, snapshot};
+pub use mounting::{mount_all, mount_below, mount_unchecked};

@@ -1,0 +1,64 @@
+//! The copy that home gets when a packed or real file is first changed.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use lpak_files::{AtomicFile, mode_of};
+
+use super::destination::missing;
+use super::place::{Place, What};
+use crate::{Error, Result};
+
+const OWNER_WRITES: u32 = 0o200;
+
+/// A file that is read-only in a folder that is too is part of a read-only install, which is what home is for. One that
+/// is read-only by itself was meant to be.
+pub(super) fn mode_for_copy(path: &Path, found: &fs::Metadata) -> u32 {
+    let folder = path.parent().and_then(|folder| folder.metadata().ok());
+    let is_folder_read_only = folder.is_some_and(|folder| mode_of(&folder) & OWNER_WRITES == 0);
+    mode_of(found) & 0o777 | if is_folder_read_only { OWNER_WRITES } else { 0 }
+}
+
+impl Place<'_> {
+    /// A whole copy of the file here, with its mode and time, that no one else can see until it is committed.
+    pub(super) fn first_copy(&self, target: &Path, keeps_contents: bool) -> Result<AtomicFile> {
+        let (mode, modified) = match &self.what {
+            What::Packed(hit) => {
+                let status = self.file_status(hit);
+                (status.mode, SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(status.modified)))
+            }
+            _ => {
+                let path = self.loose_original()?;
+                let found = path.metadata()?;
+                (mode_for_copy(path, &found), found.modified().ok())
+            }
+        };
+        let copy = AtomicFile::create(target, 0o600).map_err(|cause| Error::io("write", target, cause))?;
+        if keeps_contents {
+            self.copy_contents(copy.file())?;
+            if let Some(modified) = modified {
+                let _not_every_filesystem_allows_it = copy.file().set_modified(modified);
+            }
+        }
+        lpak_files::set_mode(copy.file(), mode);
+        Ok(copy)
+    }
+
+    fn loose_original(&self) -> Result<&Path> {
+        match &self.what {
+            What::Loose { path, .. } => Ok(path),
+            _ => self.real_path().ok_or_else(missing),
+        }
+    }
+
+    fn copy_contents(&self, mut out: &fs::File) -> Result<()> {
+        if let What::Packed(hit) = &self.what {
+            crate::file::copy(&mut self.view.sources.open(hit)?, &mut out)?;
+        } else {
+            // Between two files, this shares their blocks where the filesystem can.
+            io::copy(&mut fs::File::open(self.loose_original()?)?, &mut out)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,161 @@
+//! A folder's names, from the sources, home and the disk together.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use lpak_format::Kind;
+
+use super::place::{Place, View};
+use super::status::identity_of;
+use crate::paths::{bytes_of, tidy};
+use crate::source::{HomeEntry, Location, Node, is_absence, marked_name};
+use crate::{Error, Result};
+
+/// One name in a folder.
+pub struct Row {
+    /// The name within the folder.
+    pub name: OsString,
+    /// As its status gives it.
+    pub inode: u64,
+    /// What it is.
+    pub what: Listed,
+}
+
+/// What a [`Row`] is.
+pub enum Listed {
+    /// A file in an archive.
+    Packed(Node),
+    /// A folder of the sources, or one on the way to a root.
+    Folder,
+    /// Something that is on disk, at this path.
+    OnDisk(PathBuf, fs::FileType),
+}
+
+impl Listed {
+    fn is_folder(&self) -> bool {
+        matches!(self, Listed::Folder) || matches!(self, Listed::OnDisk(_, kind) if kind.is_dir())
+    }
+}
+
+/// By name, in lower case if case is ignored. `None` for a name that is hidden.
+type Rows = BTreeMap<OsString, Option<Row>>;
+
+pub(crate) fn rows_on_disk(folder: &Path) -> io::Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for child in fs::read_dir(folder)? {
+        let child = child?;
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::DirEntryExt::ino(&child);
+        #[cfg(not(unix))]
+        let inode = 0;
+        match child.file_type() {
+            Ok(kind) => rows.push(Row { name: child.file_name(), inode, what: Listed::OnDisk(child.path(), kind) }),
+            Err(cause) if is_absence(&cause) => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+    Ok(rows)
+}
+
+/// Empty if there is no such folder. Any other failure is one: a name must never be left out in silence.
+fn rows_if_present(folder: &Path) -> Result<Vec<Row>> {
+    match rows_on_disk(folder) {
+        Err(cause) if is_absence(&cause) => Ok(Vec::new()),
+        rows => rows.map_err(|cause| Error::io("list", folder, cause)),
+    }
+}
+
+impl Place<'_> {
+    /// The names in the folder that is here, in byte order.
+    pub fn list(&self) -> Result<Vec<Row>> {
+        let view = self.view;
+        let real = self.real_path().map_or(Ok(Vec::new()), rows_if_present)?;
+        let mut rows: BTreeMap<OsString, Row> = real.into_iter().map(|row| (row.name.clone(), row)).collect();
+        for name in self.names().into_iter().rev() {
+            let of_tree = view.rows_of_tree(name)?;
+            let also_real: HashSet<OsString> =
+                of_tree.values().flatten().map(|row| row.name.clone()).filter(|own| rows.contains_key(own)).collect();
+            rows.retain(|own, _| !of_tree.contains_key(&view.key_of(own)));
+            for mut row in of_tree.into_values().flatten() {
+                if row.what.is_folder()
+                    && also_real.contains(&row.name)
+                    && let Some(real) = self.path.join(&row.name).metadata().ok().filter(fs::Metadata::is_dir)
+                {
+                    row.inode = identity_of(&real).1;
+                }
+                rows.insert(row.name.clone(), row);
+            }
+        }
+        for step in view.roots.steps_to_missing(self.path) {
+            let path = tidy(&self.path.join(step));
+            let inode = view.at(&path)?.folder_status()?.map_or(1, |status| status.inode);
+            rows.insert(step.into(), Row { name: step.into(), inode, what: Listed::Folder });
+        }
+        Ok(rows.into_values().collect())
+    }
+}
+
+impl View<'_> {
+    fn key_of(self, name: &OsStr) -> OsString {
+        if self.sources.ignores_case() { name.to_ascii_lowercase() } else { name.to_owned() }
+    }
+
+    fn rows_of_tree(self, folder: &[u8]) -> Result<Rows> {
+        let mut rows = self.rows_of_sources(folder)?;
+        let is_home_first = self.home.is_some_and(|home| home.is_first);
+        for (key, own) in self.rows_of_home(folder)? {
+            let is_folder = |row: &Option<Row>| row.as_ref().is_some_and(|row| row.what.is_folder());
+            // A folder that both have keeps the source's inode.
+            if rows.get(&key).is_none_or(|packed| is_home_first && !(is_folder(packed) && is_folder(&own))) {
+                rows.insert(key, own);
+            }
+        }
+        Ok(rows)
+    }
+
+    fn rows_of_sources(self, folder: &[u8]) -> Result<Rows> {
+        let mut rows = Rows::new();
+        if !self.has_source_folder(folder)? {
+            return Ok(rows);
+        }
+        for child in self.sources.list(folder)? {
+            let (name, node) = (OsString::from(child.name), child.hit.node);
+            let slash: &[u8] = if folder.is_empty() { b"" } else { b"/" };
+            let inode = self.inode_of(&[folder, slash, bytes_of(name.as_ref())].concat());
+            let row = match (node.kind, &node.location) {
+                (Kind::Deleted, _) => None,
+                (Kind::Folder, _) => Some((inode, Listed::Folder)),
+                (Kind::File, Location::Disk(path)) => match path.symlink_metadata() {
+                    Ok(found) => Some((identity_of(&found).1, Listed::OnDisk(path.clone(), found.file_type()))),
+                    Err(cause) if is_absence(&cause) => continue,
+                    Err(cause) => return Err(Error::io("read", path, cause)),
+                },
+                (Kind::File, _) => Some((inode, Listed::Packed(node))),
+            };
+            rows.insert(self.key_of(&name), row.map(|(inode, what)| Row { name, inode, what }));
+        }
+        Ok(rows)
+    }
+
+    fn rows_of_home(self, folder: &[u8]) -> Result<Rows> {
+        let (Some(home), mut rows) = (self.home, Rows::new()) else { return Ok(Rows::new()) };
+        let HomeEntry::Found(path, _) = self.home_entry(home, folder)? else { return Ok(rows) };
+        let mut all = rows_if_present(&path)?;
+        if self.sources.ignores_case() {
+            for other in home.contents.folder.paths_of(folder, true)?.iter().filter(|other| **other != path) {
+                all.extend(rows_if_present(other)?);
+            }
+        }
+        // Of two spellings, the bytewise first is put in last.
+        all.sort_by(|a, b| b.name.cmp(&a.name));
+        for row in all.into_iter().filter(|row| !lpak_files::is_temporary(&row.name)) {
+            match marked_name(&row.name) {
+                Some(hidden) => _ = rows.entry(self.key_of(hidden)).or_insert(None),
+                None => _ = rows.insert(self.key_of(&row.name), Some(row)),
+            }
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,258 @@
+//! What is at one path.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use lpak_format::Kind;
+
+use super::roots::Roots;
+use crate::error::error;
+use crate::home::Home;
+use crate::paths::{name_inside, path_of};
+use crate::source::{HomeEntry, Location};
+use crate::tree::{Hit, Layer, Tree};
+use crate::{Error, ErrorKind, Result};
+
+/// The most that a filesystem allows for one part of a path.
+const MAX_PART: usize = 255;
+
+/// One moment's sources and home, at some roots.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// Without home, which the view reads for itself because a program can put more there than a tree can hold.
+    pub(crate) sources: &'a Tree,
+    pub(crate) home: Option<&'a Home>,
+    pub(crate) roots: &'a Roots,
+}
+
+/// A path, and what the view has there.
+pub struct Place<'a> {
+    /// The view that it was looked up in.
+    pub view: View<'a>,
+    /// Where the real file beneath would be. Empty if there is no disk beneath.
+    pub path: &'a Path,
+    /// Its name in the tree. `None` outside every root.
+    pub name: Option<&'a [u8]>,
+    /// What is there.
+    pub what: What<'a>,
+}
+
+/// What a [`Place`] holds.
+pub enum What<'a> {
+    /// A file in an archive.
+    Packed(Hit<'a>),
+    /// A file of a folder source, or anything but a folder in home. It is on disk, somewhere else.
+    Loose {
+        /// Where it is.
+        path: PathBuf,
+        /// The folder source, or home.
+        layer: &'a Layer,
+        /// Whether it is a link in home.
+        is_link: bool,
+    },
+    /// A folder, with the layer that decides it. With none, it is on the way to a root that is not on disk.
+    Folder(Option<&'a Layer>),
+    /// Deleted by a patch, or renamed. That hides a real file too.
+    Hidden,
+    /// The way there leads through a link in home, which the caller has to follow.
+    BehindLink,
+    /// Not the tree's. There may be a real file.
+    Real,
+}
+
+pub(super) fn not_a_folder() -> Error {
+    error(ErrorKind::NotADirectory, "a file stands in place of a folder above it")
+}
+
+impl<'a> View<'a> {
+    /// Where the tree appears.
+    pub fn roots(self) -> &'a Roots {
+        self.roots
+    }
+
+    /// The sources, for reading a [`What::Packed`].
+    pub fn sources(self) -> &'a Tree {
+        self.sources
+    }
+
+    /// Whether writes go to a home.
+    pub fn has_home(self) -> bool {
+        self.home.is_some()
+    }
+
+    /// Whether `path`, which has no links in it, is home or inside it.
+    pub fn is_in_home(self, path: &Path) -> bool {
+        self.home.is_some_and(|home| name_inside(path, &home.real_path).is_some())
+    }
+
+    /// Looks up a path under each root that holds it.
+    pub fn at(self, path: &'a Path) -> Result<Place<'a>> {
+        let mut nearest = None;
+        for name in self.roots.names(path) {
+            let place = self.named(name, path)?;
+            if !matches!(place.what, What::Real) {
+                return Ok(place);
+            }
+            nearest = nearest.or(Some(name));
+        }
+        let leads_to_root = self.roots.steps_to_missing(path).next().is_some();
+        Ok(Place { view: self, path, name: nearest, what: if leads_to_root { What::Folder(None) } else { What::Real } })
+    }
+
+    /// As [`at`](View::at), but only if the answer is a packed file or a real one, and takes no system call.
+    #[inline]
+    pub fn at_without_disk(self, path: &'a Path) -> Option<Place<'a>> {
+        if self.sources.touches_disk() || self.home.is_some_and(|home| home.is_first) {
+            return None;
+        }
+        let name = self.roots.names(path).next()?;
+        match self.sources.find(name).ok()? {
+            Some(hit) if hit.node.kind == Kind::File => {
+                Some(Place { view: self, path, name: Some(name), what: What::Packed(hit) })
+            }
+            None if self.home.is_none() => self.at(path).ok().filter(|place| matches!(place.what, What::Real)),
+            _ => None,
+        }
+    }
+
+    /// Looks up a resolved name, whatever the roots are. `path` is as in [`Place::path`].
+    pub fn named(self, name: &'a [u8], path: &'a Path) -> Result<Place<'a>> {
+        let what = match self.home {
+            None => self.in_sources(name)?,
+            Some(home) if home.is_first => self.in_home_then_sources(home, name)?,
+            Some(home) => self.in_sources_then_home(home, name)?,
+        };
+        let own_size = name.rsplit(|byte| *byte == b'/').next().map_or(0, <[u8]>::len);
+        if own_size > MAX_PART && matches!(what, What::Real) {
+            return Err(error(ErrorKind::Io, "the name is too long").because(io::ErrorKind::InvalidFilename));
+        }
+        Ok(Place { view: self, path, name: Some(name), what })
+    }
+
+    /// A place that the view has no say in.
+    pub fn outside(self, path: &'a Path) -> Place<'a> {
+        Place { view: self, path, name: None, what: What::Real }
+    }
+
+    fn in_sources(self, name: &[u8]) -> Result<What<'a>> {
+        let Some(hit) = self.sources.find(name)? else {
+            return match self.sources.obstacle(name)? {
+                Some(hit) if hit.node.kind == Kind::File => Err(not_a_folder()),
+                Some(_) => Ok(What::Hidden),
+                None => Ok(What::Real),
+            };
+        };
+        Ok(match (hit.node.kind, &hit.node.location) {
+            (Kind::Deleted, _) => What::Hidden,
+            (Kind::Folder, _) => What::Folder(Some(hit.layer)),
+            (Kind::File, Location::Disk(path)) => What::Loose { path: path.clone(), layer: hit.layer, is_link: false },
+            (Kind::File, _) => What::Packed(hit),
+        })
+    }
+
+    fn in_home_then_sources(self, home: &'a Home, name: &[u8]) -> Result<What<'a>> {
+        match self.home_entry(home, name)? {
+            HomeEntry::Absent { has_parent, .. } => match self.in_sources(name) {
+                // Home's folder covers the file that a source has in its place.
+                Err(cause) if has_parent && cause.kind() == ErrorKind::NotADirectory => Ok(What::Real),
+                beneath => beneath,
+            },
+            entry => What::of_home(home, entry),
+        }
+    }
+
+    fn in_sources_then_home(self, home: &'a Home, name: &[u8]) -> Result<What<'a>> {
+        match self.in_sources(name)? {
+            What::Real => match self.home_entry(home, name)? {
+                // A source's folder covers the file that home has in its place.
+                HomeEntry::BehindFile if self.has_source_folder(parent_name(name))? => Ok(What::Real),
+                entry => What::of_home(home, entry),
+            },
+            above => Ok(above),
+        }
+    }
+
+    pub(super) fn home_entry(self, home: &Home, name: &[u8]) -> Result<HomeEntry> {
+        home.contents.entry(name, self.sources.ignores_case())
+    }
+
+    pub(super) fn has_source_folder(self, name: &[u8]) -> Result<bool> {
+        Ok(self.sources.find(name)?.is_some_and(|hit| hit.node.kind == Kind::Folder))
+    }
+}
+
+pub(super) fn parent_name(name: &[u8]) -> &[u8] {
+    &name[..name.iter().rposition(|byte| *byte == b'/').unwrap_or(0)]
+}
+
+impl<'a> What<'a> {
+    fn of_home(home: &'a Home, entry: HomeEntry) -> Result<What<'a>> {
+        Ok(match entry {
+            HomeEntry::Found(_, found) if found.is_dir() => What::Folder(Some(&home.layer)),
+            HomeEntry::Found(path, found) => What::Loose { path, layer: &home.layer, is_link: found.is_symlink() },
+            HomeEntry::Absent { .. } => What::Real,
+            HomeEntry::MovedAway { .. } => What::Hidden,
+            HomeEntry::BehindLink => What::BehindLink,
+            HomeEntry::BehindFile => return Err(not_a_folder()),
+        })
+    }
+}
+
+impl<'a> Place<'a> {
+    /// The source that decides it.
+    pub fn layer(&self) -> Option<&'a Layer> {
+        match &self.what {
+            What::Packed(hit) => Some(hit.layer),
+            What::Loose { layer, .. } => Some(layer),
+            What::Folder(layer) => *layer,
+            What::Hidden | What::BehindLink | What::Real => None,
+        }
+    }
+
+    /// Whether a link in home has to be followed first. `follow` says whether one at the very end counts.
+    #[inline]
+    pub fn crosses_link(&self, follow: bool) -> bool {
+        matches!(self.what, What::BehindLink) || (follow && matches!(self.what, What::Loose { is_link: true, .. }))
+    }
+
+    /// The folder in home that takes what is written to this one, if it has been made.
+    pub fn folder_in_home(&self) -> Result<Option<PathBuf>> {
+        let (Some(home), Some(name), What::Folder(_)) = (self.view.home, self.name, &self.what) else {
+            return Ok(None);
+        };
+        Ok(match self.view.home_entry(home, name)? {
+            HomeEntry::Found(path, found) if found.is_dir() => Some(path),
+            _ => None,
+        })
+    }
+
+    /// Whether it is a folder that only home has, which can be renamed and removed like any other.
+    pub fn is_own_folder(&self) -> Result<bool> {
+        let (Some(name @ [_, ..]), What::Folder(Some(layer))) = (self.name, &self.what) else { return Ok(false) };
+        let is_real = || self.real_path().is_some_and(Path::is_dir);
+        Ok(layer.is_home() && !self.view.has_source_folder(name)? && !is_real())
+    }
+
+    /// Where a real file beneath would be, unless that is the very one in home: home can be a root.
+    pub(super) fn real_path(&self) -> Option<&'a Path> {
+        let in_home = self.view.home.and_then(|home| name_inside(self.path, &home.real_path));
+        let is_the_one_in_home = in_home.is_some() && in_home == self.name;
+        (!is_the_one_in_home && !self.path.as_os_str().is_empty()).then_some(self.path)
+    }
+
+    /// The same place, as it is now.
+    pub(super) fn again(&self) -> Result<Place<'a>> {
+        self.name.map_or_else(|| Ok(self.view.outside(self.path)), |name| self.view.named(name, self.path))
+    }
+
+    pub(super) fn parent(&self) -> Result<Place<'a>> {
+        let path = self.path.parent().unwrap_or(path_of(b""));
+        match self.name {
+            Some(name @ [_, ..]) => match self.view.named(parent_name(name), path)? {
+                Place { what: What::Real, .. } if path.is_absolute() => self.view.at(path),
+                parent => Ok(parent),
+            },
+            _ => self.view.at(path),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! What the `lpak` command and the fuzzers build on. **It may change in any release.**
+
+use crate::Result;
+use crate::catalogue::Catalogue;
+use crate::contents::NameIndex;
+use crate::manifest::Manifest;
+use crate::transfer::Site;
+
+/// `url` itself, if a [`Client`](crate::Client) would take it.
+pub fn check_url(url: &str) -> Result<String> {
+    Site::new(url).map(|_| url.into())
+}
+
+/// Reads published metadata as a client would, and counts its files.
+pub fn count_files(manifest: &[u8], index: &[u8]) -> Result<usize> {
+    let manifest = Manifest::parse(manifest)?;
+    let catalogue = Catalogue::new(&manifest, &NameIndex::parse(index)?.archives)?;
+    catalogue.with_needs(manifest.archives.iter().map(|archive| archive.name.clone()), &mut |_| {});
+    Ok(catalogue.names.files("")?.len())
+}
