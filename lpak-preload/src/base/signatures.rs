@@ -7,8 +7,10 @@ use super::c_path::CPath;
 
 /// Only programs built before glibc 2.33 call these, and the headers have dropped them.
 const NO_LONGER_DECLARED: [&str; 4] = ["__xstat", "__lxstat", "__fxstat", "__fxstatat"];
+/// With GNU extensions, a socket's address is declared as a union of pointers.
+const PLAIN_SOCKETS: &str = "#include <sys/types.h>\n#undef __USE_GNU\n#include <sys/socket.h>\n#define __USE_GNU 1\n";
 const HEADERS: &str = "aio dirent fcntl fts ftw glob libintl poll spawn stdio stdlib termios unistd utime sys/epoll
-    sys/file sys/inotify sys/ioctl sys/mman sys/select sys/sendfile sys/socket sys/stat sys/statfs sys/statvfs sys/time
+    sys/file sys/inotify sys/ioctl sys/mman sys/select sys/sendfile sys/stat sys/statfs sys/statvfs sys/time
     sys/uio sys/xattr";
 
 pub struct Signature {
@@ -69,7 +71,8 @@ fn all() -> &'static [Signature] {
 
 /// What the C compiler says against these signatures.
 fn objections<'a>(signatures: impl Iterator<Item = &'a Signature>) -> String {
-    let mut source: String = HEADERS.split_whitespace().map(|header| format!("#include <{header}.h>\n")).collect();
+    let mut source = PLAIN_SOCKETS.to_owned();
+    source.extend(HEADERS.split_whitespace().map(|header| format!("#include <{header}.h>\n")));
     for Signature { name, result, arguments } in signatures {
         let arguments = if arguments.is_empty() { "void".into() } else { arguments.join(", ") };
         source += &format!("void *check_{name} = ({result} (*)({arguments})){name};\n");

@@ -30,6 +30,8 @@ struct Binding {
     given: &'static CStr,
     /// Each language setting that has been loaded, with the folder that glibc knows it under.
     loaded: Vec<(Vec<u8>, CString)>,
+    /// The setting whose folder glibc has now. Binding takes a lock that the child of a `fork` could find held for ever.
+    bound: Option<Vec<u8>>,
 }
 
 /// Empty until a domain is bound in the tree. It is replaced whole, so a `fork` never finds it half changed.
@@ -56,12 +58,15 @@ pub fn bind(domain: &CStr, folder: Option<&CStr>) -> Option<&'static CStr> {
     }
     let _turn = IN_USE.take();
     let mut bindings = bindings();
-    if let Some(folder) =
-        folder.filter(|folder| !bindings.iter().any(|old| *old.domain == *domain && old.given == *folder))
-    {
-        bindings.retain(|old| *old.domain != *domain);
-        if is_ours {
-            bindings.push(Binding { domain: domain.into(), given: Box::leak(folder.into()), loaded: Vec::new() });
+    if let Some(folder) = folder {
+        bindings.retain(|old| *old.domain != *domain || old.given == folder);
+        match bindings.iter_mut().find(|old| *old.domain == *domain) {
+            Some(same) => same.bound = None,
+            None if is_ours => {
+                let given = Box::leak(folder.into());
+                bindings.push(Binding { domain: domain.into(), given, loaded: Vec::new(), bound: None });
+            }
+            None => {}
         }
         BINDINGS.replace(bindings.clone());
     }
@@ -96,10 +101,13 @@ pub unsafe fn with_loaded<T>(domain: *const libc::c_char, category: c_int, looku
         let (folder, languages) = (folder.unwrap_or_default(), environment::variable(b"LANGUAGE").unwrap_or_default());
         let setting = [&[category as u8], locale, &languages, &folder].join(&0);
         if let Some((_, private)) = binding.loaded.iter().find(|(known, _)| *known == setting) {
-            bindtextdomain(domain.into(), private.as_c_str().into());
+            if binding.bound.as_ref() != Some(&setting) {
+                bindtextdomain(domain.into(), private.as_c_str().into());
+                note_bound(domain, setting, private.clone());
+            }
         } else if !is_in_tree(binding.given) {
             bindtextdomain(domain.into(), binding.given.into());
-            note_loaded(domain, setting, binding.given.into());
+            note_bound(domain, setting, binding.given.into());
         } else if let Ok(private) = kernel::scratch_folder(".lpak-locale-") {
             let (path, name) = (Path::new(OsStr::from_bytes(&private)), kernel::c_string(&private));
             let folder = Path::new(OsStr::from_bytes(&folder));
@@ -110,17 +118,19 @@ pub unsafe fn with_loaded<T>(domain: *const libc::c_char, category: c_int, looku
             // No catalogue has this message, so every one that the setting falls back to is loaded.
             dcgettext(domain.as_ptr(), c"\x01lpak".as_ptr(), category);
             let _ = bypass::during(|| fs::remove_dir_all(path));
-            note_loaded(domain, setting, name);
+            note_bound(domain, setting, name);
         }
         errno::set(saved);
         lookup()
     }
 }
 
-fn note_loaded(domain: &CStr, setting: Vec<u8>, folder: CString) {
+fn note_bound(domain: &CStr, setting: Vec<u8>, folder: CString) {
     let mut all = bindings();
     if let Some(binding) = all.iter_mut().find(|binding| *binding.domain == *domain) {
-        binding.loaded.push((setting, folder));
+        binding.loaded.retain(|(known, _)| *known != setting);
+        binding.loaded.push((setting.clone(), folder));
+        binding.bound = Some(setting);
     }
     BINDINGS.replace(all);
 }

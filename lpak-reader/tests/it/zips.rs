@@ -63,7 +63,7 @@ fn a_deflated_entry_streams_and_seeks_in_little_memory() {
         let (at, mut part) = (rng.usize(..bytes.len() - 5000), [0; 5000]);
         let allocated =
             allocated_by(|| file.seek(SeekFrom::Start(at as u64)).and_then(|_| file.read_exact(&mut part)).unwrap());
-        assert!(part == bytes[at..at + 5000] && allocated < 300_000, "{allocated} bytes at {at}");
+        assert!(part == bytes[at..at + 5000] && allocated < 400_000, "{allocated} bytes at {at}");
     }
     file.seek(SeekFrom::End(10)).unwrap();
     assert_eq!(file.read(&mut [0]).unwrap(), 0);

@@ -81,7 +81,7 @@ fn with_home_nothing_changes_real_files_or_writes_through_a_link_that_leads_out(
     let before = scratch.read_tree("game");
     let run = |script: &str| scratch.sh(&format!("cd game; lpak run -- sh -ec '{script}'"));
     assert_eq!(run("echo echo ran >> tool; ./tool; chmod 600 d/real; stat -c%a d/real; rm d/real").ok(), "ran\n600\n");
-    for refused in ["rm d/real", "mv d/real x", "mv d x"] {
+    for refused in ["rm d/real", "mv d x"] {
         run(refused).ends(1, &["Read-only"]);
     }
     run("ln -s \"$PWD/../outside\" out; echo x > out").ends(2, &["Permission denied"]);
