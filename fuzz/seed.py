@@ -11,6 +11,8 @@ from pathlib import Path
 FILES = {"a.txt": b"one", "a/b": b"two" * 50, "A/c/d": b"", "caf\u00e9": b"one", "DEPS": b"tex 1.0~a\r\nbase\n"}
 INDEX = "# x\npack base.lpak\npatch.lpak\npack map_1.pk3\n from a\n at b/\n group g\n empty-deletes\ntex_1.0~a.pk3\n"
 MORE = "gamedir id1\noptional\npackages p\npackage a 1\nroot .\nhome x\nhome-first\nignorecase\nverify\nsplash a\n"
+# One block that repeats a byte 4,096 times.
+REPEATING_FRAME = b"\x28\xb5\x2f\xfd\0\x10\x03\x80\0z"
 
 
 def write_zip(path: Path, method: int, zip64: bool) -> None:
@@ -41,14 +43,18 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     write_zip(work / "tex_1.0~a.pk3", zipfile.ZIP_STORED, True)
     (work / "packs.index").write_text(INDEX)
     run("pack --from map_1.pk3 -o base.lpak")
+    write_zip(work / "bzip2", zipfile.ZIP_BZIP2, False)
+    write_zip(work / "lzma", zipfile.ZIP_LZMA, False)
+    run("pack --from map_1.pk3 -o small --compress")
     run("pack --from map_1.pk3 -o old --format 1")
     run("pack --add packs.index=a/b -o new")
     run("diff base.lpak new -o patch.lpak --any-base")
     run("publish .")
     return {
-        "lpak2": read("base.lpak", "patch.lpak"),
+        "lpak2": read("base.lpak", "patch.lpak", "small"),
+        "frames": [b"\0\x20\0\x0c" + b"\xfe".join([REPEATING_FRAME] * 2)],
         "lpak1": read("old"),
-        "zip": read("map_1.pk3", "tex_1.0~a.pk3"),
+        "zip": read("map_1.pk3", "tex_1.0~a.pk3", "bzip2", "lzma"),
         "pak": [quake_pak()],
         "packs_index": [(INDEX + MORE).encode()],
         "dependencies": [FILES["DEPS"] + b"# c\nmap_2_0123abcd.dpk 2:1-a\n"],

@@ -75,6 +75,10 @@ pub fn pingus() -> Tree {
     Tree::of("Pingus", "/usr/share/games/pingus".into())
 }
 
+pub fn neverball() -> Tree {
+    Tree::of("Neverball", "/usr/share/games/neverball".into())
+}
+
 pub fn supertux() -> Tree {
     Tree::of("SuperTux", "/usr/share/games/supertux2".into())
 }

@@ -2,6 +2,7 @@
 
 mod chart;
 mod cold;
+mod compression;
 mod contender;
 mod data;
 mod lookup;
@@ -16,7 +17,7 @@ use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 10] = [
+const GROUPS: [Group; 14] = [
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),
     ("read", reading::warm),
@@ -26,6 +27,10 @@ const GROUPS: [Group; 10] = [
     ("cold", cold::run),
     ("shim", shim::run),
     ("pack", packing::run),
+    ("size", compression::sizes),
+    ("compress", compression::packing),
+    ("decode", compression::reading),
+    ("seek", compression::seeking),
     ("scale", scaling::run),
 ];
 

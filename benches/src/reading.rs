@@ -28,7 +28,7 @@ fn lpak<'a>(archive: &Path, names: &'a Names) -> Contender<'a> {
     Contender::of("lpak", move |sink| read_all(&vfs, names, &mut buffer, sink))
 }
 
-fn physfs<'a>(zip: &Path, names: &Names) -> Contender<'a> {
+pub fn physfs<'a>(zip: &Path, names: &Names) -> Contender<'a> {
     Contender::program("PhysicsFS", c_program("physfs").arg("read").args([&names.file, zip]))
 }
 

@@ -1,24 +1,27 @@
 //! An unmodified C program, on loose files and under the shim.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::contender::Contender;
-use crate::data::{self, built, c_program, scratch};
+use crate::data::{self, c_program, scratch, sh};
 use crate::race::{Target, Track, time_text, verdict};
 
 /// As deep and as long as Pingus's own folder, and not on disk, so nothing can fall through to loose files.
-const ROOT: &str = "/usr/share/games/packed/";
+pub const ROOT: &str = "/usr/share/games/packed/";
 
-fn preloaded(mut command: Command) -> Command {
-    command.env("LD_PRELOAD", scratch("liblpak_preload.so")).env("LPAK_INDEX", scratch("shim.index"));
+pub fn preloaded(mut command: Command, pack: &Path) -> Command {
+    // A copy, as users install it. The linker's own output is cached in small pages, and takes longer to load.
+    sh("cp \"$LPAK_BUILT/lpak-shim\" new.so; mv new.so liblpak_preload.so");
+    let index = pack.with_extension("index");
+    std::fs::write(&index, format!("pack {}\nroot {ROOT}", pack.file_name().unwrap().display())).unwrap();
+    command.env("LD_PRELOAD", scratch("liblpak_preload.so")).env("LPAK_INDEX", index);
     command
 }
 
 pub fn run(track: &mut Track) {
     let tree = data::pingus();
-    // A copy, as users install it. The linker's own output is cached in small pages, and takes longer to load.
-    std::fs::copy(built("lpak-shim"), scratch("liblpak_preload.so")).unwrap();
-    std::fs::write(scratch("shim.index"), format!("Pingus.lpak\nroot {ROOT}")).unwrap();
+    let preloaded = |command: Command| preloaded(command, &tree.pack);
     let calls = [
         ("fopen", "`fopen`, `fread`, `fclose`", 3.5),
         ("open", "`open`, `fstat`, `read`, `close`", 1.8),

@@ -67,7 +67,8 @@ enum {
     LPAK_OPTIONAL = 0x100,      /* the source may be absent, but not damaged */
     LPAK_EMPTY_DELETES = 0x200, /* an empty file in an archive is a deletion mark */
     LPAK_GAMEDIR = 0x400,       /* the path is a Quake-style game folder */
-    LPAK_PACKAGE = 0x800        /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
+    LPAK_PACKAGE = 0x800,       /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
+    LPAK_ENCODING = 0x1000      /* see lpak_more_mount_options */
 };
 
 /* Start from all zeros. A later version reads a field that it adds only if a new flag is set. */
@@ -77,6 +78,12 @@ typedef struct lpak_mount_options {
     const char *group; /* a label to unmount by */
     unsigned flags;
 } lpak_mount_options;
+
+/* For more options, pass the address of base, with the flag of each field that you set. */
+typedef struct lpak_more_mount_options {
+    lpak_mount_options base;
+    const char *encoding; /* LPAK_ENCODING: that of zip and PAK names that declare none, such as "shift_jis" */
+} lpak_more_mount_options;
 
 /* Mounts an archive or a folder above the others. options and id may be NULL. */
 int lpak_mount(lpak_vfs *vfs, const char *path, const lpak_mount_options *options, uint64_t *id);
@@ -107,6 +114,10 @@ typedef struct lpak_bytes {
 /* Borrows a whole file. Give it back with lpak_release, which zeroes *bytes, as a failure does. */
 int lpak_read(lpak_vfs *vfs, const char *name, lpak_bytes *bytes);
 void lpak_release(lpak_bytes *bytes);
+
+/* Puts a whole file at the start of buffer, and gives its size, or -1. A compressed file is decoded straight into it.
+ * A file of more than capacity bytes is LPAK_TOO_LARGE. */
+int64_t lpak_read_into(lpak_vfs *vfs, const char *name, void *buffer, size_t capacity);
 
 typedef struct lpak_stream lpak_stream;
 

@@ -65,6 +65,28 @@ pub extern "C" fn lpak_read(vfs: Option<&Vfs>, name: Text, out: Option<&mut Mayb
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn lpak_read_into(vfs: Option<&Vfs>, name: Text, buffer: *mut c_void, capacity: usize) -> i64 {
+    count(|| {
+        // SAFETY: the header asks for this much room.
+        let room = unsafe { room(buffer, capacity) }?;
+        reading(vfs, |vfs| vfs.read_into(name.name()?, room)).map(|size| size as u64)
+    })
+}
+
+/// # Safety
+/// `buffer` is null, or has room for `size` bytes. They are only to be written.
+unsafe fn room<'a>(buffer: *mut c_void, size: usize) -> Result<&'a mut [u8]> {
+    if size == 0 {
+        return Ok(&mut []);
+    }
+    // SAFETY: the caller's promise.
+    required(
+        (!buffer.is_null())
+            .then(|| unsafe { std::slice::from_raw_parts_mut(buffer.cast::<u8>(), size.min(isize::MAX as usize)) }),
+    )
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn lpak_release(bytes: Option<&mut Borrowed>) {
     bytes.into_iter().for_each(|bytes| *bytes = NOTHING);
 }
@@ -87,9 +109,8 @@ pub unsafe fn fill(file: &mut File, buffer: *mut c_void, size: usize) -> Result<
     if size == 0 {
         return Ok(0);
     }
-    // SAFETY: the caller's promise. The bytes are only written.
-    let mut room =
-        required((!buffer.is_null()).then(|| unsafe { std::slice::from_raw_parts_mut(buffer.cast::<u8>(), size) }))?;
+    // SAFETY: the caller's promise.
+    let mut room = unsafe { room(buffer, size) }?;
     loop {
         match file.read(room) {
             Ok(0) => return Ok((size - room.len()) as u64),

@@ -15,6 +15,7 @@ const OPTIONAL: c_uint = 0x100;
 const EMPTY_DELETES: c_uint = 0x200;
 const GAMEDIR: c_uint = 0x400;
 const PACKAGE: c_uint = 0x800;
+const ENCODING: c_uint = 0x1000;
 
 #[repr(C)]
 pub struct MountOptions {
@@ -22,6 +23,23 @@ pub struct MountOptions {
     at: Text,
     group: Text,
     flags: c_uint,
+}
+
+/// A caller that does not set `ENCODING` may have only the first part.
+#[repr(C)]
+pub struct MoreOptions {
+    first: MountOptions,
+    encoding: Text,
+}
+
+/// # Safety
+/// `options` is null, or points to as much as its flags say.
+unsafe fn parts<'a>(options: *const MoreOptions) -> (Option<&'a MountOptions>, Option<&'a Text>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let first = options.cast::<MountOptions>().as_ref();
+        (first, first.filter(|first| first.flags & ENCODING != 0).map(|_| &(*options).encoding))
+    }
 }
 
 fn known(flags: c_uint, all: c_uint) -> Result<impl Fn(c_uint) -> bool> {
@@ -32,12 +50,21 @@ fn known(flags: c_uint, all: c_uint) -> Result<impl Fn(c_uint) -> bool> {
     }
 }
 
-fn mount(vfs: Option<&Vfs>, mut mount: Mount, options: Option<&MountOptions>, id: Option<&mut u64>) -> Result<()> {
+fn mount(
+    vfs: Option<&Vfs>,
+    mut mount: Mount,
+    options: Option<&MountOptions>,
+    encoding: Option<&Text>,
+    id: Option<&mut u64>,
+) -> Result<()> {
     if let Some(options) = options {
         mount = mount.from(options.from.optional_name()?.unwrap_or("")).at(options.at.optional_name()?.unwrap_or(""));
         mount = options.group.optional_name()?.into_iter().fold(mount, Mount::group);
         mount = if options.flags & OPTIONAL != 0 { mount.optional() } else { mount };
         mount = if options.flags & EMPTY_DELETES != 0 { mount.empty_deletes() } else { mount };
+    }
+    if let Some(label) = encoding {
+        mount = mount.encoding(label.optional_name()?);
     }
     let mounted = mounting(vfs, |vfs| vfs.mount(mount))?;
     id.into_iter().for_each(|id| *id = mounted.0);
@@ -65,14 +92,17 @@ pub extern "C" fn lpak_vfs_free(vfs: Option<Box<Vfs>>) {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn lpak_mount(
+pub unsafe extern "C" fn lpak_mount(
     vfs: Option<&Vfs>,
     path: Text,
-    options: Option<&MountOptions>,
+    options: *const MoreOptions,
     id: Option<&mut u64>,
 ) -> c_int {
+    // SAFETY: the header asks for this.
+    let (options, encoding) = unsafe { parts(options) };
     status(|| {
-        let has = known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES | GAMEDIR | PACKAGE)?;
+        let has =
+            known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES | ENCODING | GAMEDIR | PACKAGE)?;
         let source = match (has(GAMEDIR), has(PACKAGE)) {
             (false, false) => Mount::new(path.path()?),
             (true, false) => Mount::gamedir(path.path()?),
@@ -82,7 +112,7 @@ pub extern "C" fn lpak_mount(
             },
             (true, true) => return Err(invalid("a source cannot be both a gamedir and a package")),
         };
-        mount(vfs, source, options, id)
+        mount(vfs, source, options, encoding, id)
     })
 }
 
@@ -92,13 +122,15 @@ pub unsafe extern "C" fn lpak_mount_memory(
     label: Text,
     data: *const c_void,
     size: usize,
-    options: Option<&MountOptions>,
+    options: *const MoreOptions,
     id: Option<&mut u64>,
 ) -> c_int {
+    // SAFETY: the header asks for this.
+    let (options, encoding) = unsafe { parts(options) };
     status(|| {
-        known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES).map(drop)?;
+        known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES | ENCODING).map(drop)?;
         // SAFETY: the caller keeps the memory for as long as anything refers to it.
-        mount(vfs, Mount::bytes(label.path()?, unsafe { bytes(data, size) }?), options, id)
+        mount(vfs, Mount::bytes(label.path()?, unsafe { bytes(data, size) }?), options, encoding, id)
     })
 }
 

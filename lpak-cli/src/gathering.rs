@@ -4,18 +4,22 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::{MountInfo, Vfs};
 use lpak_writer::unstable::{Version, add_item, folder_warnings, is_output};
 use lpak_writer::{Summary, Writer};
 use serde_json::{Value, json};
 
+use crate::compressing::Compressing;
 use crate::interrupt;
 use crate::output::{self, Output, bad_usage, count, size};
-use crate::source::Source;
+use crate::source::{Names, Source};
 
 const DEFAULT_ROOT: &str = "assets";
 
+// clap leaves the group of a struct with a flattened part empty.
 #[derive(clap::Args)]
+#[group(args = ["roots", "base", "add", "from", "gamedir", "encoding", "compress", "store", "no_ignore", "strict", "verbose", "threads"])]
 pub struct Gathering {
     /// Folders or files to pack, named as the game asks for them [default: assets]
     #[arg(value_name = "ROOT")]
@@ -32,6 +36,10 @@ pub struct Gathering {
     /// Repack a Quake-style game folder
     #[arg(long, value_name = "DIR", conflicts_with = "from")]
     gamedir: Option<PathBuf>,
+    #[command(flatten)]
+    names: Names,
+    #[command(flatten)]
+    compressing: Compressing,
     /// Pack what .packignore files leave out
     #[arg(long)]
     no_ignore: bool,
@@ -41,7 +49,7 @@ pub struct Gathering {
     /// Name each file that is left out, with its rule
     #[arg(short, long)]
     verbose: bool,
-    /// How many threads read the inputs. The pack does not depend on it
+    /// How many threads read and compress the inputs. The pack does not depend on it
     #[arg(short = 'j', long, value_name = "N")]
     threads: Option<std::num::NonZeroUsize>,
 }
@@ -61,15 +69,17 @@ impl Gathering {
     pub fn add_to(&self, writer: &mut Writer) -> Result<()> {
         writer.use_packignore(!self.no_ignore).strict(self.strict);
         self.threads.inspect(|count| _ = writer.threads(count.get()));
-        let repacked = self.from.as_ref().map(|path| Source::Path(self.input(path)));
-        let repacked = repacked.or(self.gamedir.as_ref().map(|folder| Source::Gamedir(self.input(folder))));
+        self.compressing.apply_to(writer);
+        let repacked = self.from.as_ref().map(|path| Source::Path(self.input(path), self.names.clone()));
+        let repacked =
+            repacked.or(self.gamedir.as_ref().map(|folder| Source::Gamedir(self.input(folder), self.names.clone())));
         if let Some(source) = &repacked {
             let vfs = source.shipped()?;
             refuse_output_in_gamedir(&vfs, writer)?;
             let warnings = folder_warnings(&vfs)?;
             warnings.iter().for_each(output::warn);
             anyhow::ensure!(
-                !self.strict || (warnings.is_empty() && vfs.warnings().is_empty()),
+                !self.strict || (warnings.is_empty() && !has_lost_files(&vfs)),
                 "strict packing allows no warning"
             );
             Version::mounted(&vfs)?.items.into_iter().try_for_each(|item| add_item(writer, item))?;
@@ -94,14 +104,29 @@ impl Gathering {
             out.line(format_args!("left out {} ({})", file.name, file.rule))?;
         }
         let more = if self.verbose || summary.left_out.is_empty() { "" } else { " (-v names them)" };
+        let compressed = match self.compressing.is_on() {
+            true => format!(
+                " in a pack of {}, {} saved by compression",
+                size(summary.pack_size),
+                size(summary.saved_by_compression)
+            ),
+            false => String::new(),
+        };
         out.line(format_args!(
-            "{heading}: {}, {}, {} saved by sharing, {} left out by .packignore{more}",
+            "{heading}: {}, {}{compressed}, {} saved by sharing, {} left out by .packignore{more}",
             count(summary.files, "file"),
             size(summary.bytes),
             size(summary.shared_bytes),
             summary.left_out.len(),
         ))
     }
+}
+
+/// Every warning says that something was left out, except a guess at an encoding.
+fn has_lost_files(vfs: &Vfs) -> bool {
+    let now = snapshot(vfs);
+    let guesses = now.tree().layers().iter().filter_map(|layer| layer.archive()?.guess());
+    vfs.warnings().len() > guesses.count()
 }
 
 /// Packing it would bring old files back, and leaving it out could lose real ones.
@@ -122,6 +147,7 @@ pub fn summary_json(summary: &Summary) -> Value {
         "files": summary.files,
         "bytes": summary.bytes,
         "shared_bytes": summary.shared_bytes,
+        "saved_by_compression": summary.saved_by_compression,
         "pack_size": summary.pack_size,
         "left_out": Value::from_iter(summary.left_out.iter().map(|file| json!({"name": file.name, "rule": file.rule}))),
         "renamed_roots": Value::from_iter(summary.renamed_roots.iter().map(|(root, name)| json!({"root": root.to_string_lossy(), "name": name}))),

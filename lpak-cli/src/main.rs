@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod compressing;
 mod gathering;
 mod interrupt;
 mod output;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use lpak_reader::unstable::archive::Encoding;
 use lpak_reader::unstable::mounting::{IndexFile, check_files, gamedir_order, mount_unchecked};
 use lpak_reader::unstable::tree::{Child, Glob, Kind, Tree};
 use lpak_reader::{Mount, Options, Vfs};
@@ -17,14 +18,27 @@ pub struct SourceArguments {
     /// A Quake-style game folder, in place of SOURCE
     #[arg(long, value_name = "DIR")]
     gamedir: Option<PathBuf>,
+    #[command(flatten)]
+    names: Names,
+}
+
+#[derive(clap::Args, Clone, Default)]
+pub struct Names {
+    /// The encoding of zip and PAK names that declare none, such as shift_jis, gbk or cp866
+    #[arg(long, value_name = "LABEL", value_parser = known_encoding)]
+    pub encoding: Option<String>,
+}
+
+fn known_encoding(label: &str) -> lpak_reader::Result<String> {
+    Encoding::for_label(label).map(|_| label.into())
 }
 
 impl SourceArguments {
     /// The source, and the words after it. With `--gamedir`, clap has taken the first of those for SOURCE.
     pub fn with_words(self, rest: impl IntoIterator<Item = String>, most: usize) -> Result<(Source, Vec<String>)> {
         let (source, first) = match self.gamedir {
-            Some(folder) => (Source::Gamedir(folder), self.source),
-            None => (Source::Path(self.source.unwrap_or_default()), None),
+            Some(folder) => (Source::Gamedir(folder, self.names), self.source),
+            None => (Source::Path(self.source.unwrap_or_default(), self.names), None),
         };
         let words: Vec<String> =
             first.map(|word| word.to_string_lossy().into_owned()).into_iter().chain(rest).collect();
@@ -40,8 +54,8 @@ impl SourceArguments {
 }
 
 pub enum Source {
-    Path(PathBuf),
-    Gamedir(PathBuf),
+    Path(PathBuf, Names),
+    Gamedir(PathBuf, Names),
 }
 
 pub fn is_index(path: &Path) -> bool {
@@ -56,7 +70,7 @@ pub fn hint_at_gamedir(path: &Path) {
 
 impl Source {
     pub fn path(&self) -> &Path {
-        let (Source::Path(path) | Source::Gamedir(path)) = self;
+        let (Source::Path(path, _) | Source::Gamedir(path, _)) = self;
         path
     }
 
@@ -83,14 +97,18 @@ impl Source {
         mount: fn(&Vfs, Mount) -> lpak_reader::Result<T>,
     ) -> Result<Vfs> {
         let mut vfs = Vfs::with_options(options.clone());
+        let (Source::Path(_, names) | Source::Gamedir(_, names)) = self;
+        let encoding = names.encoding.as_deref();
         match self {
-            Source::Gamedir(folder) => drop(vfs.mount(Mount::gamedir(folder))?),
-            Source::Path(path) if is_index(path) => vfs = adjust(IndexFile::read(path)?).mount(options)?,
-            Source::Path(path) => {
+            Source::Gamedir(folder, _) => drop(vfs.mount(Mount::gamedir(folder).encoding(encoding))?),
+            Source::Path(path, _) if is_index(path) => {
+                vfs = adjust(IndexFile::read(path)?).with_encoding(encoding).mount(options)?
+            }
+            Source::Path(path, _) => {
                 // The reader's own message for this suggests a line for an index.
                 path.metadata().map_err(|cause| anyhow::anyhow!("cannot open {}: {cause}", path.display()))?;
                 hint_at_gamedir(path);
-                mount(&vfs, Mount::new(path))?;
+                mount(&vfs, Mount::new(path).encoding(encoding))?;
             }
         }
         vfs.warnings().iter().for_each(output::warn);

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::error::require;
 use crate::hash_index::probe;
 use crate::name::{self, is_inside};
-use crate::{FormatError, HEADER_SIZE, Header, Index, Key, Kind, blob_alignment};
+use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, Key, Kind, ZSTD_FRAMES};
 
 /// Checks the index's checksum, the pack's id, and every rule that entries obey.
 pub fn check_index(header: &Header, index: &Index<'_>) -> Result<(), FormatError> {
@@ -27,7 +27,9 @@ pub fn check_index(header: &Header, index: &Index<'_>) -> Result<(), FormatError
         require(entry.kind()? == Kind::File || size == 0, "a folder or deletion mark has bytes")?;
         let end = offset.checked_add(size).filter(|end| *end <= header.pack_size.get());
         require(end.is_some() && (size == 0 || offset >= header.blobs_offset.get()), "a blob lies outside the blobs")?;
-        require(offset.is_multiple_of(blob_alignment(size)), "a blob is not aligned")?;
+        require(offset.is_multiple_of(entry.alignment()), "a blob is not aligned")?;
+        let is_announced = entry.codec != ZSTD_FRAMES || header.is_compressed();
+        require(is_announced, "a blob is compressed, and the header does not say so")?;
     }
     check_slots(index)
 }
@@ -49,10 +51,30 @@ fn check_slots(index: &Index<'_>) -> Result<(), FormatError> {
     }
 }
 
-/// Offset, size and CRC-32 of each distinct blob, in file order.
-pub fn blob_spans(index: &Index<'_>) -> Vec<(u64, u64, u32)> {
-    let blobs = index.entries.iter().filter(|entry| entry.stored_size != 0);
-    let mut spans: Vec<_> = blobs.map(|entry| (entry.offset.get(), entry.stored_size.get(), entry.crc.get())).collect();
+/// Where a blob lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BlobSpan {
+    pub offset: u64,
+    pub size: u64,
+    /// Of the file that it holds.
+    pub crc: u32,
+    alignment: u64,
+}
+
+impl BlobSpan {
+    fn of(entry: &Entry) -> BlobSpan {
+        let (offset, size) = (entry.offset.get(), entry.stored_size.get());
+        BlobSpan { offset, size, crc: entry.crc.get(), alignment: entry.alignment() }
+    }
+
+    pub fn end(&self) -> u64 {
+        self.offset.saturating_add(self.size)
+    }
+}
+
+/// Each distinct blob, in file order.
+pub fn blob_spans(index: &Index<'_>) -> Vec<BlobSpan> {
+    let mut spans: Vec<_> = index.entries.iter().filter(|entry| entry.stored_size != 0).map(BlobSpan::of).collect();
     spans.sort_unstable();
     spans.dedup();
     spans
@@ -60,8 +82,7 @@ pub fn blob_spans(index: &Index<'_>) -> Vec<(u64, u64, u32)> {
 
 /// Checks that two entries have either the same blob or separate ones.
 pub fn check_overlaps(index: &Index<'_>) -> Result<(), FormatError> {
-    let are_apart = |[(offset, size, _), (next, ..)]: &[(u64, u64, u32); 2]| offset.saturating_add(*size) <= *next;
-    require(blob_spans(index).array_windows().all(are_apart), "two blobs overlap")
+    require(blob_spans(index).array_windows().all(|[blob, next]| blob.end() <= next.offset), "two blobs overlap")
 }
 
 /// Offset and size of each run of bytes that no checksum covers, and that must be zero. `file_size` is the pack's own.
@@ -70,12 +91,12 @@ pub fn padding_spans(header: &Header, index: &Index<'_>, file_size: u64) -> Resu
     let gaps_are_ours = header.optional_features == 0;
     require(!gaps_are_ours || file_size == header.pack_size.get(), "bytes follow the end of the pack")?;
     let spans = blob_spans(index);
-    let starts = spans.iter().map(|(offset, ..)| *offset).chain([header.pack_size.get()]);
-    let is_padded = |((offset, size, _), next): (&(u64, u64, u32), u64)| {
-        offset.saturating_add(*size).checked_next_multiple_of(blob_alignment(*size)).is_some_and(|end| end <= next)
+    let starts = spans.iter().map(|blob| blob.offset).chain([header.pack_size.get()]);
+    let is_padded = |(blob, next): (&BlobSpan, u64)| {
+        blob.end().checked_next_multiple_of(blob.alignment).is_some_and(|end| end <= next)
     };
     require(spans.iter().zip(starts.skip(1)).all(is_padded), "a blob lacks its padding")?;
-    let blobs = spans.into_iter().map(|(offset, size, _)| (offset, size));
+    let blobs = spans.into_iter().map(|blob| (blob.offset, blob.size));
     let (mut end, mut gaps) = (HEADER_SIZE as u64, Vec::new());
     for (offset, size) in header.sections().into_iter().chain(blobs).chain([(header.pack_size.get(), 0)]) {
         let gap = offset.checked_sub(end).ok_or(FormatError::Damaged("two blobs overlap"))?;

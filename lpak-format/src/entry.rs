@@ -6,13 +6,15 @@ use crate::error::{require, span};
 
 /// The codec of a blob that holds the file's bytes as they are.
 pub const STORED: u8 = 0;
-/// Blobs of this size and more own whole pages, so that they can be mapped without a copy.
+/// The codec of a blob of zstd [`Frames`](crate::Frames).
+pub const ZSTD_FRAMES: u8 = 1;
+/// Stored blobs of this size and more own whole pages, so that they can be mapped without a copy.
 pub const LARGE_BLOB: u64 = 64 * 1024;
 pub const PAGE: u64 = 4096;
 const EXECUTABLE: u8 = 1;
 const OUTSIDE: &str = "an entry points outside the archive";
 
-/// The boundary that a blob starts on and is zero-padded to.
+/// The boundary that a stored blob starts on and is zero-padded to.
 pub fn blob_alignment(size: u64) -> u64 {
     if size >= LARGE_BLOB { PAGE } else { 16 }
 }
@@ -54,6 +56,16 @@ impl Entry {
             flags: if executable { EXECUTABLE } else { 0 },
             ..Entry::bare(Kind::File)
         }
+    }
+
+    /// The same file, in `stored_size` bytes of frames that each decode to `2^frame_size_log`.
+    pub fn in_frames(self, stored_size: u64, frame_size_log: u8) -> Entry {
+        Entry { stored_size: stored_size.into(), codec: ZSTD_FRAMES, reserved: [frame_size_log, 0, 0], ..self }
+    }
+
+    /// The boundary that its blob starts on and is padded to. A compressed one is never used in place, and has none.
+    pub fn alignment(&self) -> u64 {
+        if self.codec == ZSTD_FRAMES { 1 } else { blob_alignment(self.stored_size.get()) }
     }
 
     #[inline]

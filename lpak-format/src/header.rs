@@ -3,20 +3,15 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::error::{require, span};
 use crate::hash_index::Slot;
-use crate::{Entry, FormatError, Index};
+use crate::{Entry, FormatError, Index, PackId};
 
 pub const MAGIC: [u8; 4] = *b"LPAK";
 pub const HEADER_SIZE: usize = size_of::<Header>();
 pub const MAX_ENTRIES: usize = 1 << 24;
 pub(crate) const TOO_MANY_ENTRIES: FormatError = FormatError::TooLarge("16,777,216 entries in one archive");
 pub(crate) const VERSION: u32 = 2;
-
-pub type PackId = [u8; 16];
-
-/// The bytes in order, as hex digits.
-pub fn id_text(id: PackId) -> alloc::string::String {
-    alloc::format!("{:032x}", u128::from_be_bytes(id))
-}
+/// The required feature of a pack that has a compressed blob.
+pub(crate) const COMPRESSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -60,8 +55,8 @@ impl Header {
         let cut = FormatError::Truncated { actual: bytes.len() as u64, expected: HEADER_SIZE as u64 };
         let (header, _) = Header::read_from_prefix(bytes).map_err(|_| cut)?;
         require(header.crc_holds(), "the header's checksum is wrong")?;
-        if header.required_features != 0 {
-            return Err(FormatError::Newer("features", header.required_features.get()));
+        if let unknown @ 1.. = header.required_features.get() & !COMPRESSION {
+            return Err(FormatError::Newer("features", unknown));
         }
         if header.entry_count.get() > MAX_ENTRIES as u64 {
             return Err(TOO_MANY_ENTRIES);
@@ -99,6 +94,11 @@ impl Header {
             })
         };
         view().ok_or(FormatError::Damaged("the index ends outside the pack"))
+    }
+
+    /// Whether it may have compressed blobs.
+    pub fn is_compressed(&self) -> bool {
+        self.required_features.get() & COMPRESSION != 0
     }
 
     /// The pack that this one is a patch for.

@@ -2,7 +2,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-use lpak_reader::{Mount, Result, Vfs};
+use lpak_reader::unstable::mounting::IndexFile;
+use lpak_reader::{Mount, Options, Result, Vfs};
 
 /// The environment variable that holds a [`Launch`]. It is private to lpak: its form may change in any release.
 pub const TREE_VARIABLE: &str = "LPAK_TREE";
@@ -16,6 +17,8 @@ pub struct Launch {
     pub gamedirs: Vec<PathBuf>,
     /// Mounted last.
     pub packs: Vec<PathBuf>,
+    /// For the names in sources that are given no other encoding.
+    pub encoding: Option<String>,
     /// Where the tree appears.
     pub roots: Vec<PathBuf>,
     /// Whether a first process has settled `roots` already.
@@ -39,6 +42,9 @@ impl Launch {
             text.push(format!("{tag}{}:", path.as_os_str().len()));
             text.push(path);
         }
+        if let Some(label) = &self.encoding {
+            text.push(format!("e{}:{label}", label.len()));
+        }
         text
     }
 
@@ -52,6 +58,7 @@ impl Launch {
             let path = PathBuf::from(OsString::from_vec(value.to_vec()));
             match tag {
                 b'c' => launch.is_inherited = true,
+                b'e' => launch.encoding = Some(str::from_utf8(value).ok()?.into()),
                 b'i' => launch.index = Some(path),
                 b'g' => launch.gamedirs.push(path),
                 b'p' => launch.packs.push(path),
@@ -65,9 +72,13 @@ impl Launch {
 
     /// The tree that it describes.
     pub fn mount(&self) -> Result<Vfs> {
-        let vfs = self.index.as_ref().map_or_else(|| Ok(Vfs::new()), Vfs::from_index)?;
+        let encoding = self.encoding.as_deref();
+        let vfs = match &self.index {
+            Some(index) => IndexFile::read(index)?.with_encoding(encoding).mount(Options::new())?,
+            None => Vfs::new(),
+        };
         for mount in self.gamedirs.iter().map(Mount::gamedir).chain(self.packs.iter().map(Mount::new)) {
-            vfs.mount(mount)?;
+            vfs.mount(mount.encoding(encoding))?;
         }
         Ok(vfs)
     }

@@ -31,6 +31,11 @@ impl Pack {
         self.vfs.read(name)
     }
 
+    /// As [`Vfs::read_into`].
+    pub fn read_into(&self, name: &str, buffer: &mut [u8]) -> Result<usize> {
+        self.vfs.read_into(name, buffer)
+    }
+
     /// Opens a file as a stream.
     pub fn open_file(&self, name: &str) -> Result<File> {
         self.vfs.open(name)

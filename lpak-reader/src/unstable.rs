@@ -13,7 +13,7 @@ pub use crate::error::error;
 /// One archive, opened by itself.
 pub mod archive {
     pub use crate::byte_source::ByteSource;
-    pub use crate::source::{Archive, Stamp};
+    pub use crate::source::{Archive, Encoding, Stamp};
 }
 
 /// The layered tree. Start from [`snapshot`](tree::snapshot).

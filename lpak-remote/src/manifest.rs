@@ -1,9 +1,11 @@
 //! The manifest, as `spec/published.md` defines it. It comes from a server, so nothing in it is trusted.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use lpak_reader::Mount;
+use lpak_reader::unstable::archive;
 use lpak_reader::unstable::mounting::MAX_SOURCES;
+use lpak_reader::{Mount, Options};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +59,8 @@ pub(crate) struct Archive {
     pub(crate) group: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) empty_deletes: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) encoding: String,
     /// A package that is mounted only when something asks for it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) on_demand: bool,
@@ -101,7 +105,9 @@ impl Manifest {
             let refuse = |why: &str| invalid(format_args!("the archive \"{}\" is refused: {why}", archive.name));
             archive.fault().map_or(Ok(()), |why| Err(refuse(why)))?;
             let first = seen.entry(archive.name.to_lowercase()).or_insert(archive);
-            if (&first.name, first.size, &first.sha256) != (&archive.name, archive.size, &archive.sha256) {
+            if (&first.name, first.size, &first.sha256, &first.encoding)
+                != (&archive.name, archive.size, &archive.sha256, &archive.encoding)
+            {
                 return Err(refuse("another has the same name"));
             }
         }
@@ -122,7 +128,10 @@ impl Archive {
             Some("its name is not a plain path inside the folder")
         } else if OWN_FILES.iter().any(|own| own.eq_ignore_ascii_case(&self.name)) {
             Some("lpak has its own use for that name")
-        } else if ![&self.name, &self.from, &self.at, &self.group].into_iter().all(|text| fits_a_line(text)) {
+        } else if ![&self.name, &self.from, &self.at, &self.group, &self.encoding]
+            .into_iter()
+            .all(|text| fits_a_line(text))
+        {
             Some("its name or options do not fit on a line of packs.index")
         } else if !hash::is_well_formed(&self.sha256) {
             Some("its hash is malformed")
@@ -131,9 +140,19 @@ impl Archive {
         }
     }
 
+    fn encoding_label(&self) -> Option<&str> {
+        Some(self.encoding.as_str()).filter(|label| !label.is_empty())
+    }
+
+    /// Opens the file at `path` with this archive's encoding.
+    pub(crate) fn open(&self, path: &Path, options: &Options) -> Result<archive::Archive> {
+        let encoding = self.encoding_label().map(archive::Encoding::for_label).transpose()?;
+        Ok(archive::Archive::open(path, options, encoding)?)
+    }
+
     /// Gives `mount` this archive's options.
     pub(crate) fn place(&self, mount: Mount) -> Mount {
-        let mount = mount.from(&self.from).at(&self.at);
+        let mount = mount.from(&self.from).at(&self.at).encoding(self.encoding_label());
         let mount = if self.group.is_empty() { mount } else { mount.group(&self.group) };
         if self.empty_deletes { mount.empty_deletes() } else { mount }
     }

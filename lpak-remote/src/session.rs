@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use lpak_reader::Options;
-use lpak_reader::unstable::archive::Archive;
 
 use crate::Result;
 use crate::catalogue::Catalogue;
@@ -74,7 +73,7 @@ impl Session {
         let (mut folder, mut all) = (Folder::lock(&self.folder)?, BTreeMap::new());
         for archive in manifest.files() {
             let contents = match folder.has(archive) {
-                true => Contents::of(&Archive::open(&self.folder.join(&archive.name), &Options::new())?)?,
+                true => Contents::of(&archive.open(&self.folder.join(&archive.name), &Options::new())?)?,
                 false if is_online => self.http.read_table(&self.origin, archive, &folder.scratch())?,
                 false => Contents::default(),
             };

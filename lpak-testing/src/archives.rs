@@ -8,6 +8,8 @@ pub struct Zip {
     pub has_descriptors: bool,
     /// Bytes of extra field in each local header, as `zipalign` adds.
     pub padding: usize,
+    /// The extra field in the directory.
+    pub extra: Vec<u8>,
     /// Unix type and permission bits. 0 is a plain file.
     pub mode: u32,
     pub flags: u16,
@@ -57,6 +59,7 @@ impl Zip {
 
         let extra =
             if self.is_zip64 { fields(&[(1, 2), (24, 2), (size, 8), (stored_size, 8), (offset, 8)]) } else { vec![] };
+        let extra = [extra, self.extra.clone()].concat();
         let mode = u64::from(if self.mode == 0 { 0o100_644 } else { self.mode });
         let rest = fields(&[(name.len() as u64, 2), (extra.len() as u64, 2), (0, 6), (mode << 16, 4), narrow(offset)]);
         self.directory.extend([b"PK\x01\x02\x14\x03", &common[..], &sizes, &rest, name, &extra].concat());

@@ -1,85 +1,176 @@
-//! Gives each file's bytes a place in the pack: aligned, and shared with an identical earlier file.
+//! Gives each file's bytes a place in the pack: compressed or aligned, and shared with an identical earlier file.
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 
-use lpak_format::{blob_alignment, v1};
+use lpak_format::{Entry, blob_alignment, v1};
 
+use crate::compression::Compression;
 use crate::item::Item;
 use crate::read_ahead::{Digest, Piece};
 
 const COMPARE_SIZE: u64 = 1 << 16;
 
+/// How blobs are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    Version1,
+    Stored,
+    Compressed(Compression),
+}
+
+#[derive(Clone, Copy)]
+struct Placed {
+    item: usize,
+    offset: u64,
+    /// Its size in the pack, if it is compressed.
+    compressed_size: Option<u64>,
+}
+
 pub(crate) struct Blobs<'a> {
     items: &'a [Item],
     /// `None` in a dry run.
     out: Option<BufWriter<&'a File>>,
-    is_version_1: bool,
+    style: Style,
     /// The end of what has been placed, padding included.
     pub(crate) end: u64,
     pub(crate) shared_bytes: u64,
-    /// `end` before the current item, and where that item starts.
-    current: (u64, u64),
-    /// Item and offset of the first file with each size and digest.
-    placed: HashMap<(u64, u32, u64), (usize, u64)>,
+    pub(crate) saved_by_compression: u64,
+    /// `end` before the current item.
+    before: u64,
+    /// Where each of the current item's frames starts, but the first.
+    seek_table: Vec<u8>,
+    /// The first file with each size and digest. One that must stay stored shares only with others that must.
+    placed: HashMap<(u64, Digest, bool), Placed>,
 }
 
 impl<'a> Blobs<'a> {
-    pub(crate) fn new(
-        items: &'a [Item],
-        out: Option<&'a File>,
-        start: u64,
-        is_version_1: bool,
-    ) -> io::Result<Blobs<'a>> {
-        let out = out.map(|file| BufWriter::with_capacity(1 << 18, file));
-        let placed = HashMap::with_capacity(if is_version_1 { 0 } else { items.len() });
-        let mut blobs = Blobs { items, out, is_version_1, end: 0, shared_bytes: 0, current: (0, 0), placed };
+    pub(crate) fn new(items: &'a [Item], out: Option<&'a File>, start: u64, style: Style) -> io::Result<Blobs<'a>> {
+        let mut blobs = Blobs {
+            items,
+            out: out.map(|file| BufWriter::with_capacity(1 << 18, file)),
+            style,
+            end: 0,
+            shared_bytes: 0,
+            saved_by_compression: 0,
+            before: 0,
+            seek_table: Vec::new(),
+            placed: HashMap::with_capacity(if style == Style::Version1 { 0 } else { items.len() }),
+        };
         blobs.go_to(start)?;
         Ok(blobs)
     }
 
-    /// Takes the next piece. After an item's last, returns the offset of its blob.
-    pub(crate) fn push(&mut self, piece: &Piece<'_>) -> io::Result<Option<u64>> {
-        let size = self.items[piece.item].size;
-        if size == 0 {
-            return Ok(Some(if self.is_version_1 { self.end } else { 0 }));
-        }
-        let alignment = if self.is_version_1 { v1::ALIGNMENT } else { blob_alignment(size) };
-        let twin = piece.digest.and_then(|digest| self.placed.get(&key(size, digest)).copied());
+    /// Takes the next piece. After an item's last, returns its entry, without the name.
+    pub(crate) fn push(&mut self, piece: &Piece<'_>) -> io::Result<Option<Entry>> {
         if piece.is_first {
-            if let Some(twin) = twin
-                && self.holds(twin, &mut { piece.bytes })?
-            {
-                self.shared_bytes += size;
-                return Ok(Some(twin.1));
-            }
-            self.current = (self.end, self.end.next_multiple_of(alignment));
-            self.pad(alignment)?;
+            self.before = self.end;
+            self.seek_table.clear();
         }
-        self.append(piece.bytes)?;
-        let Some(digest) = piece.digest else { return Ok(None) };
-        let (before, offset) = self.current;
-        // A file of several pieces is known to be a twin only once it is written, so it is taken back.
-        if let Some(twin) = twin.filter(|_| !piece.is_first)
-            && self.holds(twin, &mut self.items[piece.item].open()?)?
+        let Some(digest) = piece.digest else { return self.add(piece).map(|()| None) };
+        let item = &self.items[piece.item];
+        let placed = self.close(piece, digest)?;
+        let entry = Entry::file(placed.offset, item.size, digest.checksum, item.executable);
+        Ok(Some(match (placed.compressed_size, self.style) {
+            (Some(size), Style::Compressed(level)) => entry.in_frames(size, level.frame_size_log()),
+            _ => entry,
+        }))
+    }
+
+    fn alignment(&self, item: usize) -> u64 {
+        if self.style == Style::Version1 { v1::ALIGNMENT } else { blob_alignment(self.items[item].size) }
+    }
+
+    fn add(&mut self, piece: &Piece<'_>) -> io::Result<()> {
+        match (piece.frame, piece.is_first) {
+            (Some(_), false) => self.seek_table.extend((self.end - self.before).to_le_bytes()),
+            (None, true) => self.pad(self.alignment(piece.item))?,
+            _ => {}
+        }
+        self.append(piece.frame.unwrap_or(piece.bytes))
+    }
+
+    /// Takes an item's last piece. Only now can it be known to be a twin, or not worth compressing, and what was
+    /// written of it is then taken back.
+    fn close(&mut self, last: &Piece<'_>, digest: Digest) -> io::Result<Placed> {
+        let item = &self.items[last.item];
+        if item.size == 0 {
+            let offset = if self.style == Style::Version1 { self.end } else { 0 };
+            return Ok(Placed { item: last.item, offset, compressed_size: None });
+        }
+        let key = (item.size, digest, item.stays_stored);
+        let own_bytes = || if last.is_first { Ok(Box::new(last.bytes) as Box<dyn Read>) } else { item.open() };
+        if let Some(twin) = self.placed.get(&key).copied()
+            && self.holds(twin, &mut own_bytes()?)?
         {
-            self.go_to(before)?;
-            self.shared_bytes += size;
-            return Ok(Some(twin.1));
+            self.go_to(self.before)?;
+            self.shared_bytes += item.size;
+            return Ok(twin);
         }
-        self.pad(alignment)?;
-        if !self.is_version_1 {
-            self.placed.entry(key(size, digest)).or_insert((piece.item, offset));
+        let placed = match (last.frame, self.style) {
+            (Some(frame), Style::Compressed(level)) if level.is_worthwhile(item.size, self.size_with(last, frame)) => {
+                self.close_frames(last)?
+            }
+            (Some(_), _) if !last.is_first => self.store_again(last.item, digest)?,
+            _ => {
+                self.add(&Piece { frame: None, ..*last })?;
+                self.close_stored(last.item)?
+            }
+        };
+        if self.style != Style::Version1 {
+            self.placed.entry(key).or_insert(placed);
         }
-        Ok(Some(offset))
+        Ok(placed)
+    }
+
+    /// The size of the current blob if it ends in this frame.
+    fn size_with(&self, last: &Piece<'_>, frame: &[u8]) -> u64 {
+        let table_size = self.seek_table.len() + if last.is_first { 0 } else { size_of::<u64>() };
+        self.end - self.before + (frame.len() + table_size) as u64
+    }
+
+    fn close_frames(&mut self, last: &Piece<'_>) -> io::Result<Placed> {
+        self.add(last)?;
+        let table = std::mem::take(&mut self.seek_table);
+        self.append(&table)?;
+        let size = self.end - self.before;
+        self.saved_by_compression += self.items[last.item].size - size;
+        Ok(Placed { item: last.item, offset: self.before, compressed_size: Some(size) })
+    }
+
+    fn close_stored(&mut self, item: usize) -> io::Result<Placed> {
+        let offset = self.end - self.items[item].size;
+        self.pad(self.alignment(item))?;
+        Ok(Placed { item, offset, compressed_size: None })
+    }
+
+    /// Reads the item once more, and writes it in place of its frames.
+    fn store_again(&mut self, position: usize, digest: Digest) -> io::Result<Placed> {
+        let item = &self.items[position];
+        self.go_to(self.before)?;
+        self.pad(self.alignment(position))?;
+        let (mut input, start) = (BufReader::with_capacity(1 << 18, item.open()?.take(item.size)), self.end);
+        let mut crc = crc32fast::Hasher::new();
+        while let bytes @ [_, ..] = input.fill_buf()? {
+            crc.update(bytes);
+            self.append(bytes)?;
+            let count = bytes.len();
+            input.consume(count);
+        }
+        if self.end - start != item.size || crc.finalize() != digest.checksum {
+            return Err(io::Error::other(format!("{} changed while it was being packed", item.origin().display())));
+        }
+        self.close_stored(position)
     }
 
     /// Whether the blob placed for an earlier item holds exactly the bytes of `other`.
-    fn holds(&mut self, (item, offset): (usize, u64), other: &mut dyn Read) -> io::Result<bool> {
-        let item = &self.items[item];
-        let Some(out) = &mut self.out else { return same_bytes(&mut item.open()?, other, item.size) };
-        out.seek(SeekFrom::Start(offset))?;
+    fn holds(&mut self, placed: Placed, other: &mut dyn Read) -> io::Result<bool> {
+        let item = &self.items[placed.item];
+        let Some(out) = self.out.as_mut().filter(|_| placed.compressed_size.is_none()) else {
+            return same_bytes(&mut item.open()?, other, item.size);
+        };
+        out.seek(SeekFrom::Start(placed.offset))?;
         let same = same_bytes(out.get_mut(), other, item.size)?;
         self.go_to(self.end).map(|()| same)
     }
@@ -104,10 +195,6 @@ impl<'a> Blobs<'a> {
         out.flush()?;
         out.get_ref().set_len(self.end)
     }
-}
-
-fn key(size: u64, digest: Digest) -> (u64, u32, u64) {
-    (size, digest.checksum, digest.fingerprint)
 }
 
 /// Whether the next `size` bytes of two streams are the same.

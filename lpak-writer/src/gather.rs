@@ -186,7 +186,14 @@ impl Walk<'_> {
             self.files += 1;
             let (name, executable) = (name_for(path, name)?, is_executable(found));
             let content = self.content_at(path, &name);
-            self.gathered.push(Item { name, kind: Kind::File, size: found.len(), executable, content })?;
+            self.gathered.push(Item {
+                name,
+                kind: Kind::File,
+                size: found.len(),
+                executable,
+                stays_stored: false,
+                content,
+            })?;
         } else {
             self.gathered.warn(format!("{} is a special file, and is left out", path.display()));
         }

@@ -20,6 +20,8 @@ pub struct Item {
     pub size: u64,
     /// Whether it gets the executable bit.
     pub executable: bool,
+    /// Whether it is kept from being compressed.
+    pub stays_stored: bool,
     /// Where its bytes come from.
     pub content: Content,
 }
@@ -39,7 +41,7 @@ pub enum Content {
 impl Item {
     /// An empty folder or a deletion mark.
     pub fn bare(name: Name, kind: Kind) -> Item {
-        Item { name, kind, size: 0, executable: false, content: Content::Bytes(Vec::new()) }
+        Item { name, kind, size: 0, executable: false, stays_stored: false, content: Content::Bytes(Vec::new()) }
     }
 
     /// Its bytes, from the start.

@@ -18,6 +18,8 @@
 #![warn(missing_docs)]
 
 mod blobs;
+mod compress_ahead;
+mod compression;
 mod error;
 mod gather;
 mod ignore;
@@ -27,9 +29,11 @@ mod patch;
 mod plan;
 mod read_ahead;
 mod report;
+mod stored_names;
 pub mod unstable;
 mod writer;
 
+pub use compression::Compression;
 pub use error::{Error, ErrorKind};
 pub use report::{LeftOut, Progress, Summary, Warning};
 pub use writer::Writer;

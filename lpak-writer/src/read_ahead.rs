@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::item::Item;
 use crate::{Error, ErrorKind};
 
+const MAX_THREADS: usize = 8;
 const CHUNK_SIZE: usize = 1 << 19;
 const CHUNKS_AHEAD: usize = 4;
 const FILES_PER_BATCH: usize = 256;
@@ -18,12 +19,14 @@ const FILES_PER_BATCH: usize = 256;
 pub(crate) struct Piece<'a> {
     pub(crate) item: usize,
     pub(crate) bytes: &'a [u8],
+    /// The same bytes compressed, if the item is to be.
+    pub(crate) frame: Option<&'a [u8]>,
     pub(crate) is_first: bool,
     /// Set on the last piece.
     pub(crate) digest: Option<Digest>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Digest {
     /// What the format stores.
     pub(crate) checksum: u32,
@@ -46,7 +49,7 @@ pub(crate) fn read_in_order(
     mut consume: impl FnMut(Piece<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let batches = batches(items);
-    let threads = threads.min(batches.len());
+    let threads = threads.min(MAX_THREADS).min(batches.len());
     let stopped =
         |cause: &dyn std::fmt::Display| Error::new(ErrorKind::Io, format!("a reading thread failed: {cause}"));
     std::thread::scope(|scope| {
@@ -68,6 +71,7 @@ pub(crate) fn read_in_order(
                     consume(Piece {
                         item,
                         bytes: &buffer[range],
+                        frame: None,
                         is_first: previous.replace(item) != Some(item),
                         digest,
                     })?;

@@ -11,6 +11,8 @@ pub struct Summary {
     pub bytes: u64,
     /// Bytes saved because identical files share one copy.
     pub shared_bytes: u64,
+    /// Bytes saved by compression.
+    pub saved_by_compression: u64,
     /// The size of the pack.
     pub pack_size: u64,
     /// Files that `.packignore` rules left out.

@@ -7,13 +7,14 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use lpak_files::AtomicFile;
 use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
 
-use crate::blobs::Blobs;
+use crate::blobs::{Blobs, Style};
+use crate::compress_ahead::{Consume, compress_in_order};
 use crate::gather::Gathered;
 use crate::item::{Content, Item, legal_name};
-use crate::read_ahead::read_in_order;
-use crate::{Error, ErrorKind, Progress, Summary, plan};
+use crate::read_ahead::{Piece, read_in_order};
+use crate::{Compression, Error, ErrorKind, Progress, Summary, plan, stored_names};
 
-const MAX_THREADS: usize = 8;
+const MAX_THREADS: usize = 256;
 /// Bytes between nudges to the disk, so that it writes while we read and little is left for the last flush.
 const FLUSH_STEP: u64 = 8 << 20;
 
@@ -29,6 +30,8 @@ pub struct Writer {
     strict: bool,
     dry_run: bool,
     is_version_1: bool,
+    compression: Option<Compression>,
+    stored_patterns: Vec<String>,
     threads: usize,
     on_progress: OnProgress,
 }
@@ -49,6 +52,8 @@ impl Writer {
             strict: false,
             dry_run: false,
             is_version_1: false,
+            compression: None,
+            stored_patterns: Vec::new(),
             threads: std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS),
             on_progress: Box::new(|_| ControlFlow::Continue(())),
         }
@@ -78,7 +83,19 @@ impl Writer {
         self
     }
 
-    /// How many threads read the inputs, from 1 to 8. The pack does not depend on it.
+    /// Compresses each file that shrinks by enough. The others stay stored, and are still read with no copy.
+    pub fn compress(&mut self, level: Compression) -> &mut Writer {
+        self.compression = Some(level);
+        self
+    }
+
+    /// Keeps files from being compressed. `pattern` is as in `.packignore`, such as `*.mesh`, but in any case.
+    pub fn store(&mut self, pattern: &str) -> &mut Writer {
+        self.stored_patterns.push(pattern.into());
+        self
+    }
+
+    /// How many threads read and compress the inputs, from 1 to 256. The pack does not depend on it.
     pub fn threads(&mut self, count: usize) -> &mut Writer {
         self.threads = count.clamp(1, MAX_THREADS);
         self
@@ -109,6 +126,7 @@ impl Writer {
             kind: Kind::File,
             size: bytes.len() as u64,
             executable: false,
+            stays_stored: false,
             content: Content::Bytes(bytes),
         };
         self.gathered.push(item).map(|()| self)
@@ -189,10 +207,17 @@ impl Writer {
         if self.is_version_1 && v1::blobs_offset(&index.view()) + padded.sum::<u64>() > v1::MAX_SIZE {
             return Err(Error::too_large(v1::TOO_LARGE));
         }
+        // After the check for strictness, since these lose nothing.
+        if self.compression.is_some() {
+            summary.warnings.extend(stored_names::mark(items, &self.stored_patterns));
+        }
         Ok(index)
     }
 
     fn fit_version_1(&mut self) -> Result<(), Error> {
+        if self.compression.is_some() {
+            return Err(Error::invalid("version 1 cannot be compressed"));
+        }
         let dropped: Vec<Item> = self.gathered.items.extract_if(.., |item| item.kind != Kind::File).collect();
         for Item { name, kind, .. } in dropped {
             if kind == Kind::Deleted {
@@ -212,16 +237,14 @@ impl Writer {
         let Gathered { items, summary, .. } = &mut self.gathered;
         let cannot_write = |cause: io::Error| Error::io("write", &self.out, cause);
         let start = if self.is_version_1 { v1::blobs_offset(&index.view()) } else { index.blobs_offset() };
-        let mut blobs = Blobs::new(items, file, start, self.is_version_1).map_err(cannot_write)?;
+        let style =
+            if self.is_version_1 { Style::Version1 } else { self.compression.map_or(Style::Stored, Style::Compressed) };
+        let mut blobs = Blobs::new(items, file, start, style).map_err(cannot_write)?;
         let mut progress = Progress { done: 0, total: summary.bytes };
         let mut next_flush = FLUSH_STEP;
-        read_in_order(items, self.threads, self.is_version_1, |piece| {
-            let item = &items[piece.item];
-            if let (Some(offset), Some(digest), Kind::File) =
-                (blobs.push(&piece).map_err(cannot_write)?, piece.digest, item.kind)
-            {
+        let mut place = |piece: Piece<'_>| {
+            if let (Some(placed), Kind::File) = (blobs.push(&piece).map_err(cannot_write)?, items[piece.item].kind) {
                 let entry = &mut index.entries[piece.item];
-                let placed = Entry::file(offset, item.size, digest.checksum, item.executable);
                 *entry = Entry { name_offset: entry.name_offset, name_size: entry.name_size, ..placed };
             }
             if blobs.end >= next_flush && nudge.as_ref().is_some_and(|nudge| nudge.try_send(()).is_ok()) {
@@ -229,8 +252,14 @@ impl Writer {
             }
             progress.done += piece.bytes.len() as u64;
             report(&mut self.on_progress, progress)
-        })?;
+        };
+        let read = |consume: Consume<'_>| read_in_order(items, self.threads, self.is_version_1, consume);
+        match self.compression {
+            Some(level) => compress_in_order(items, level, self.threads, read, &mut place)?,
+            None => read(&mut place)?,
+        }
         (summary.pack_size, summary.shared_bytes) = (blobs.end, blobs.shared_bytes);
+        summary.saved_by_compression = blobs.saved_by_compression;
         blobs.finish().map_err(cannot_write)
     }
 

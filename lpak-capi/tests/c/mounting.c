@@ -16,6 +16,12 @@ int main(void) {
     CHECK(lpak_unmount_group(vfs, "mods") == LPAK_OK && !holds(vfs, "mod/z", "zipped"));
     lpak_release(&inner);
 
+    static const char pak[77] = "PACK\15\0\0\0\100\0\0\0!\x9b";
+    lpak_more_mount_options more = {{NULL, NULL, NULL, LPAK_ENCODING}, "cp866"};
+    CHECK(lpak_mount_memory(vfs, "pak", pak, sizeof pak, &more.base, NULL) == LPAK_OK && holds(vfs, "\xd0\xab", ""));
+    more.encoding = "klingon";
+    FAILS(lpak_mount(vfs, "game.lpak", &more.base, NULL), LPAK_INVALID_INPUT, "klingon");
+
     memset(&options, 0, sizeof options);
     options.flags = LPAK_PACKAGE;
     CHECK(lpak_add_packages(vfs, "mods") == LPAK_OK && lpak_mount(vfs, "patch 1", &options, &id) == LPAK_OK);

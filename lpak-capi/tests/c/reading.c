@@ -18,6 +18,11 @@ int main(void) {
     CHECK(lpak_list(vfs, "assets", stop_at_once, &count) == LPAK_OK && count == 1);
     CHECK(lpak_prefetch(vfs, "assets") == LPAK_OK);
 
+    char whole[12];
+    CHECK(lpak_read_into(vfs, "assets/hello.txt", whole, 12) == 12 && !memcmp(whole, "hello world\n", 12));
+    CHECK(lpak_read_into(vfs, "assets/hello.txt", whole, 11) == -1 && lpak_last_code() == LPAK_TOO_LARGE);
+    CHECK(lpak_read_into(vfs, "assets/hello.txt", NULL, 12) == -1 && lpak_last_code() == LPAK_INVALID_INPUT);
+
     CHECK(lpak_read(vfs, "assets/hello.txt", &bytes) == LPAK_OK && (uintptr_t)bytes.data % 16 == 0);
     lpak_vfs_free(vfs);
     CHECK(!memcmp(bytes.data, "hello", 5));

@@ -5,9 +5,10 @@ use lpak_writer::Writer;
 use lpak_writer::unstable::{Changes, Version, folder_warnings, skip};
 use serde_json::json;
 
+use crate::compressing::Compressing;
 use crate::gathering;
 use crate::output::{self, Output, size};
-use crate::source::Source;
+use crate::source::{Names, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,6 +28,10 @@ pub struct Arguments {
     /// Take what .packignore files leave out of a folder
     #[arg(long)]
     no_ignore: bool,
+    #[command(flatten)]
+    names: Names,
+    #[command(flatten)]
+    compressing: Compressing,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -35,7 +40,7 @@ pub struct Arguments {
 impl Arguments {
     fn side(&self, path: &Path) -> Result<Version> {
         if !self.base.join(path).is_dir() {
-            let vfs = Source::Path(path.to_owned()).shipped()?;
+            let vfs = Source::Path(path.to_owned(), self.names.clone()).shipped()?;
             folder_warnings(&vfs)?.iter().for_each(output::warn);
             return Ok(Version::mounted(&vfs)?);
         }
@@ -69,6 +74,7 @@ impl Arguments {
             ));
         }
         let mut pack = Writer::new(patch);
+        self.compressing.apply_to(&mut pack);
         changes.fill_patch(&mut pack, base)?;
         Ok(gathering::write(pack)?.pack_size)
     }

@@ -6,7 +6,7 @@ use lpak_writer::Writer;
 use super::{ls, verify};
 use crate::gathering::{self, Gathering};
 use crate::output::Output;
-use crate::source::Source;
+use crate::source::{Names, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,10 +34,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     if let Some(path) = arguments.list {
-        return ls::list(&Source::Path(path), &[], false, arguments.json, out);
+        return ls::list(&Source::Path(path, Names::default()), &[], false, arguments.json, out);
     }
     if let Some(path) = arguments.verify {
-        return verify::check(&Source::Path(path), arguments.json, out);
+        return verify::check(&Source::Path(path, Names::default()), arguments.json, out);
     }
     let mut writer = Writer::new(&arguments.out);
     arguments.gathering.add_to(writer.version_1(arguments.format == 1).dry_run(arguments.dry_run))?;

@@ -31,7 +31,7 @@ pub fn check(source: &Source, as_json: bool, out: &mut Output) -> Result<()> {
         }
         Err(cause) => problems.push(cause.to_string()),
     }
-    if matches!(source, Source::Path(path) if gamedir_order(path, &[]).is_ok_and(|inside| !inside.is_empty())) {
+    if matches!(source, Source::Path(path, _) if gamedir_order(path, &[]).is_ok_and(|inside| !inside.is_empty())) {
         problems.push(format!("{}: the archives in it were not checked", source.path().display()));
     }
     problems.iter().for_each(output::error);

@@ -58,13 +58,26 @@ fn the_page_on_c_does_what_it_says() {
     follow("docs/c.md");
 }
 
+/// Writes the bytes of one of the spec's dumps over `pack`.
+fn with_dump(mut pack: Vec<u8>, dump: usize) -> Vec<u8> {
+    for (numbers, _meaning) in blocks("spec/lpak.md")[dump].text.lines().filter_map(|line| line.split_once('|')) {
+        let mut numbers = numbers.split_whitespace().map(|number| usize::from_str_radix(number, 16).unwrap());
+        (numbers.next().unwrap()..).zip(numbers).for_each(|(offset, byte)| pack[offset] = byte as u8);
+    }
+    pack
+}
+
+#[test]
+fn the_compressed_example_is_the_golden_pack() {
+    let golden = std::fs::read(repository().join("lpak-reader/tests/golden/version-2-compressed.lpak")).unwrap();
+    let mut without_blob = golden.clone();
+    without_blob[0x110..].fill(0);
+    assert_eq!(with_dump(without_blob, 1), golden);
+}
+
 #[test]
 fn the_worked_example_is_what_pack_writes() {
-    let mut expected = vec![0; 0x1e0];
-    for (numbers, _meaning) in blocks("spec/lpak.md")[0].text.lines().filter_map(|line| line.split_once('|')) {
-        let mut numbers = numbers.split_whitespace().map(|number| usize::from_str_radix(number, 16).unwrap());
-        (numbers.next().unwrap()..).zip(numbers).for_each(|(offset, byte)| expected[offset] = byte as u8);
-    }
+    let expected = with_dump(vec![0; 0x1e0], 0);
     let scratch = Scratch::with(&[("in/a.txt", "hello\n"), ("in/a/twin", "hello\n"), ("in/a/Run", "#!/bin/sh\n")]);
     scratch.sh("mkdir in/saves; chmod +x in/a/Run; lpak pack -C in .").ok();
     assert_eq!(scratch.read("game.lpak"), expected);

@@ -1,10 +1,12 @@
 #![cfg(has_shim)]
 
 mod bundle;
+mod compression;
 mod diff;
 mod documents;
 mod inspecting;
 mod interruptions;
+mod names;
 mod nginx;
 mod pack;
 mod real_archives;

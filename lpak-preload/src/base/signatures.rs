@@ -7,8 +7,14 @@ use super::c_path::CPath;
 
 /// Only programs built before glibc 2.33 call these, and the headers have dropped them.
 const NO_LONGER_DECLARED: [&str; 4] = ["__xstat", "__lxstat", "__fxstat", "__fxstatat"];
-/// With GNU extensions, a socket's address is declared as a union of pointers.
-const PLAIN_SOCKETS: &str = "#include <sys/types.h>\n#undef __USE_GNU\n#include <sys/socket.h>\n#define __USE_GNU 1\n";
+/// With GNU extensions, a socket's address is declared as a union of pointers, unless the compiler seems too old.
+const PLAIN_SOCKETS: &str = "#include <sys/types.h>
+#pragma push_macro(\"__GNUC_PREREQ\")
+#undef __GNUC_PREREQ
+#define __GNUC_PREREQ(major, minor) 0
+#include <sys/socket.h>
+#pragma pop_macro(\"__GNUC_PREREQ\")
+";
 const HEADERS: &str = "aio dirent fcntl fts ftw glob libintl poll spawn stdio stdlib termios unistd utime sys/epoll
     sys/file sys/inotify sys/ioctl sys/mman sys/select sys/sendfile sys/stat sys/statfs sys/statvfs sys/time
     sys/uio sys/xattr";

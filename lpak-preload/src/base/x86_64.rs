@@ -3,7 +3,7 @@
 //! Hooks also rely on two things that hold here: a variadic function takes integers as a fixed one does, and `stat` has
 //! only ever had one layout.
 
-use std::ffi::{c_int, c_long};
+use std::ffi::c_int;
 
 pub const PAGE_SIZE: usize = 4096;
 /// The kernel gives out no higher address unless it is asked to.
@@ -22,7 +22,7 @@ pub mod version {
 
 /// System calls that later processors have only in another form.
 pub mod old_call {
-    use super::c_long;
+    use std::ffi::c_long;
 
     pub const ACCESS: c_long = libc::SYS_access;
     pub const CREAT: c_long = libc::SYS_creat;

@@ -6,8 +6,18 @@ use crate::byte_source::ByteSource;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Codec {
     Stored,
+    #[cfg(feature = "zstd")]
+    ZstdFrames(lpak_format::Frames),
     #[cfg(feature = "zip")]
     Deflate,
+    #[cfg(feature = "zip-codecs")]
+    Deflate64,
+    #[cfg(feature = "zip-codecs")]
+    Bzip2,
+    #[cfg(feature = "zip-codecs")]
+    Lzma,
+    #[cfg(feature = "zip-codecs")]
+    ZstdStream,
 }
 
 /// A file as it lies in its archive.

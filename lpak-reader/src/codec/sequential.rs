@@ -37,8 +37,7 @@ impl Pass {
         if self.produced < blob.size {
             return Ok(());
         }
-        // Some writers mark an empty file as compressed, and give it no stream.
-        if blob.bytes.size() > 0 && self.stream.read(&mut [0]).map_err(explain)? > 0 {
+        if self.stream.read(&mut [0]).map_err(explain)? > 0 {
             return Err(FormatError::Damaged("it decodes to more than its declared size").into());
         }
         if self.crc.clone().finalize() != blob.crc {
@@ -66,7 +65,12 @@ impl Sequential {
     fn take_pass(&mut self, offset: u64) -> Result<Pass> {
         match self.pass.take().filter(|pass| pass.produced <= offset) {
             Some(pass) => Ok(pass),
-            None => Ok(Pass { stream: (self.start)(&self.blob)?, crc: crc32fast::Hasher::new(), produced: 0 }),
+            None => {
+                // Some writers mark an empty file as compressed, and give it no stream.
+                let stream =
+                    if self.blob.bytes.size() == 0 { Box::new(io::empty()) } else { (self.start)(&self.blob)? };
+                Ok(Pass { stream, crc: crc32fast::Hasher::new(), produced: 0 })
+            }
         }
     }
 

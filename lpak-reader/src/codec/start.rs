@@ -14,12 +14,26 @@ impl Blob {
     pub(crate) fn decoder(&self) -> Box<dyn Decoder> {
         match self.codec {
             Codec::Stored => Box::new(Stored::new(self.bytes.clone())),
-            #[cfg(feature = "zip")]
-            Codec::Deflate => {
-                let start = |blob: &Blob| Ok(Box::new(super::inflate::Inflater::new(blob)) as _);
-                Box::new(super::sequential::Sequential::new(self.clone(), start))
+            #[cfg(feature = "zstd")]
+            Codec::ZstdFrames(frames) => {
+                Box::new(super::frames::FrameDecoder::new(self.bytes.clone(), frames, self.size))
             }
+            #[cfg(feature = "zip")]
+            Codec::Deflate => self.sequential(|blob| Ok(Box::new(super::inflate::Inflater::new(blob)))),
+            #[cfg(feature = "zip-codecs")]
+            Codec::Deflate64 => self.sequential(super::zip_streams::deflate64),
+            #[cfg(feature = "zip-codecs")]
+            Codec::Bzip2 => self.sequential(super::zip_streams::bzip2),
+            #[cfg(feature = "zip-codecs")]
+            Codec::Lzma => self.sequential(super::zip_streams::lzma),
+            #[cfg(feature = "zip-codecs")]
+            Codec::ZstdStream => self.sequential(super::zip_streams::zstd),
         }
+    }
+
+    #[cfg(feature = "zip")]
+    fn sequential(&self, start: fn(&Blob) -> Result<super::sequential::Stream>) -> Box<dyn Decoder> {
+        Box::new(super::sequential::Sequential::new(self.clone(), start))
     }
 
     /// The file in memory. The buffer grows with what really comes out, not with the declared size.

@@ -32,7 +32,7 @@ impl Stack {
 
     fn insert(&mut self, mut mount: Mount, below: Option<MountId>) -> Result<MountId> {
         static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
-        mount.resolve_prefixes()?;
+        mount.resolve_options()?;
         let given = match &mount.origin {
             Origin::Path(path) | Origin::Gamedir(path) => Some(path.as_path()),
             _ => None,
@@ -77,9 +77,12 @@ impl Stack {
 fn open<'a>(stack: &'a Stack, mount: &'a Mount, found: Option<(&Path, &std::fs::Metadata)>) -> Result<Opener<'a>> {
     let mut opener = Opener::new(stack, mount);
     match (&mount.origin, found) {
-        (Origin::Bytes(label, bytes), _) => {
-            opener.push(Source::Archive(Arc::new(Archive::over(label, bytes.clone(), &stack.options)?)))
-        }
+        (Origin::Bytes(label, bytes), _) => opener.push(Source::Archive(Arc::new(Archive::over(
+            label,
+            bytes.clone(),
+            &stack.options,
+            mount.name_encoding()?,
+        )?))),
         (Origin::Package(name, version), _) => packages::mount(&mut opener, name, version.as_deref())?,
         (Origin::Path(_), Some((path, found))) => opener.push(opener.source(path, found)?),
         (Origin::Gamedir(_), Some((path, _))) => gamedir::mount(&mut opener, path)?,

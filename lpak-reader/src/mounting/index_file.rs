@@ -13,6 +13,7 @@ use super::stack::Stack;
 use super::text::lines;
 use crate::error::error;
 use crate::home::Home;
+use crate::source::Encoding;
 use crate::tree::Placement;
 use crate::{Error, ErrorKind, Options, Result};
 
@@ -53,6 +54,11 @@ impl Listed {
     /// Its `group`.
     pub fn group(&self) -> Option<&str> {
         self.mount.group.as_deref()
+    }
+
+    /// Its `encoding`.
+    pub fn encoding(&self) -> Option<&str> {
+        self.mount.encoding.as_deref()
     }
 
     /// Whether it may be absent.
@@ -120,6 +126,10 @@ impl IndexFile {
             ("from", prefix) => self.amend(number, word, |mount| mount.from(prefix))?,
             ("at", prefix) => self.amend(number, word, |mount| mount.at(prefix))?,
             ("group", name) => self.amend(number, word, |mount| mount.group(name))?,
+            ("encoding", label) if !label.is_empty() => {
+                Encoding::for_label(label)?;
+                self.amend(number, word, |mount| mount.encoding(label))?;
+            }
             ("root", path) => self.roots.push(self.path_of(path)),
             ("home", _) if self.home.is_some() => return Err(invalid("there is a \"home\" line already")),
             ("home", name) => self.home = Some((number, name.replace('\\', "/"))),
@@ -166,6 +176,14 @@ impl IndexFile {
     /// Leaves out `home`, for commands that are about what is shipped.
     pub fn without_home(self) -> IndexFile {
         IndexFile { home: None, home_first: None, ..self }
+    }
+
+    /// Gives this encoding to each source that has no `encoding` line.
+    pub fn with_encoding(mut self, label: Option<&str>) -> IndexFile {
+        for Listed { mount, .. } in &mut self.sources {
+            mount.encoding = mount.encoding.take().or(label.map(Into::into));
+        }
+        self
     }
 
     pub(crate) fn stack(&self, mut options: Options) -> Result<Stack> {

@@ -5,6 +5,7 @@ use lpak_format::name;
 
 use crate::byte_source::{ByteSource, FileRange, ReadAt};
 use crate::error::error;
+use crate::source::Encoding;
 use crate::tree::{Package, Placement};
 use crate::{Bytes, ErrorKind, Result};
 
@@ -15,6 +16,7 @@ pub struct Mount {
     pub(super) placement: Placement,
     pub(super) group: Option<String>,
     pub(super) optional: bool,
+    pub(super) encoding: Option<String>,
 }
 
 /// What a [`Mount`] is of.
@@ -32,7 +34,7 @@ pub enum Origin {
 
 impl Mount {
     fn of(origin: Origin) -> Mount {
-        Mount { origin, placement: Placement::default(), group: None, optional: false }
+        Mount { origin, placement: Placement::default(), group: None, optional: false, encoding: None }
     }
 
     /// An `.lpak`, a zip, a Quake PAK or a folder, told apart by content.
@@ -94,6 +96,16 @@ impl Mount {
         self
     }
 
+    /// The encoding of the names in a zip or a PAK that declare none, such as `shift_jis` or `cp866`. Mounting fails if
+    /// it is unknown. All but the DOS code pages need the feature `encodings`.
+    pub fn encoding<'a>(self, label: impl Into<Option<&'a str>>) -> Mount {
+        Mount { encoding: label.into().map(Into::into), ..self }
+    }
+
+    pub(super) fn name_encoding(&self) -> Result<Option<Encoding>> {
+        self.encoding.as_deref().map(Encoding::for_label).transpose()
+    }
+
     pub(super) fn label(&self) -> String {
         match &self.origin {
             Origin::Path(path) | Origin::Bytes(path, _) | Origin::Gamedir(path) => path.display().to_string(),
@@ -102,7 +114,8 @@ impl Mount {
         }
     }
 
-    pub(super) fn resolve_prefixes(&mut self) -> Result<()> {
+    pub(super) fn resolve_options(&mut self) -> Result<()> {
+        self.name_encoding()?;
         for prefix in [&mut self.placement.from, &mut self.placement.at].into_iter().filter(|prefix| !prefix.is_empty())
         {
             let typed = prefix.replace('\\', "/");

@@ -38,9 +38,11 @@ impl<'a> Opener<'a> {
         if !found.is_file() {
             return Err(error(ErrorKind::Unsupported, "it is not a regular file or a folder"));
         }
-        match self.stack.find_layer(path, Some(Stamp::of(found)), |_| true) {
+        let encoding = self.mount.name_encoding()?;
+        let reads_alike = |layer: &Layer| layer.archive().is_some_and(|archive| archive.encoding == encoding);
+        match self.stack.find_layer(path, Some(Stamp::of(found)), reads_alike) {
             Some(layer) => Ok(layer.source.clone()),
-            None => Ok(Source::Archive(Arc::new(Archive::open(path, &self.stack.options)?))),
+            None => Ok(Source::Archive(Arc::new(Archive::open(path, &self.stack.options, encoding)?))),
         }
     }
 

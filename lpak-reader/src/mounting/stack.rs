@@ -58,7 +58,9 @@ impl Mounted {
             (Origin::Package(a, a_version), Origin::Package(b, b_version)) => (a, a_version) == (b, b_version),
             _ => false,
         };
-        same_origin && self.mount.placement == mount.placement && self.mount.group == mount.group
+        same_origin
+            && self.mount.placement == mount.placement
+            && (&self.mount.group, &self.mount.encoding) == (&mount.group, &mount.encoding)
     }
 }
 

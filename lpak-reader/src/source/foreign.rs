@@ -1,42 +1,95 @@
-//! Makes an index of names that were written under looser rules than ours.
+//! Makes an index of names that were written under looser rules than ours. No entry's bytes go without a warning.
 
-use lpak_format::name::{NameError, is_inside};
+use std::borrow::Cow;
+
+use lpak_format::name::is_inside;
 use lpak_format::{Entry, Kind, Name, OwnedIndex};
 
+use super::encoding::Encoding;
 use crate::Result;
 
 const MAX_WARNINGS: usize = 1000;
 
-pub(crate) fn warn_dropped(warnings: &mut Vec<String>, name: &str, why: impl std::fmt::Display) {
-    match warnings.len() {
-        ..MAX_WARNINGS => warnings.push(format!("dropped {name}: {why}")),
-        MAX_WARNINGS => warnings.push("more entries were dropped".into()),
-        _ => {}
+/// Takes in one archive's names, and keeps what there is to say about them.
+pub(crate) struct Intake {
+    encoding: Option<Encoding>,
+    /// About entries that were left out.
+    pub(crate) losses: Vec<String>,
+    /// About the first name whose encoding had to be guessed.
+    pub(crate) guess: Option<String>,
+}
+
+impl Intake {
+    pub(crate) fn new(encoding: Option<Encoding>) -> Intake {
+        Intake { encoding, losses: Vec::new(), guess: None }
     }
-}
 
-/// `None`, with a warning, for a name that would leave the root or cannot be ours.
-pub(crate) fn adopt_name(name: &str, warnings: &mut Vec<String>) -> Option<Name> {
-    Name::new(&name.replace('\\', "/")).inspect_err(|cause| warn_dropped(warnings, name, cause)).ok()
-}
-
-/// For formats whose names are bytes. Of two equal names the first wins, as in Quake.
-pub(crate) fn index_of(raw: Vec<(&[u8], Entry)>, warnings: &mut Vec<String>) -> Result<OwnedIndex> {
-    let adopt = |(name, entry): (&[u8], Entry)| match str::from_utf8(name) {
-        Ok(name) => Some((adopt_name(name, warnings)?, entry)),
-        Err(_) => {
-            warn_dropped(warnings, &String::from_utf8_lossy(name), NameError::NotUtf8);
-            None
+    pub(crate) fn drop(&mut self, name: &str, why: impl std::fmt::Display) {
+        match self.losses.len() {
+            ..MAX_WARNINGS => self.losses.push(format!("dropped {name}: {why}")),
+            MAX_WARNINGS => self.losses.push("more entries were dropped".into()),
+            _ => {}
         }
-    };
-    let mut entries: Vec<_> = raw.into_iter().filter_map(adopt).collect();
-    sort_keeping_first(&mut entries);
-    finish(entries, warnings)
-}
+    }
 
-pub(crate) fn sort_keeping_first<T>(entries: &mut Vec<(Name, T)>) {
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
-    entries.dedup_by(|a, b| a.0 == b.0);
+    /// For a name that declares no encoding.
+    pub(crate) fn decode<'a>(&mut self, raw: &'a [u8]) -> Cow<'a, str> {
+        let given = self.encoding.and_then(|encoding| encoding.decode(raw));
+        given.or_else(|| str::from_utf8(raw).ok().map(Cow::Borrowed)).unwrap_or_else(|| {
+            let text = yore::code_pages::CP437.decode(raw);
+            let fault = if self.encoding.is_some() { "in the encoding given" } else { "UTF-8" };
+            self.guess.get_or_insert_with(|| {
+                format!(
+                    "names that are not {fault} are read as CP437, such as {text}; if that is wrong, give the \
+                     archive's encoding, such as \"encoding shift_jis\" in packs.index, or --encoding shift_jis"
+                )
+            });
+            text
+        })
+    }
+
+    /// `None`, with a warning, for a name that would leave the root or cannot be ours.
+    pub(crate) fn adopt(&mut self, name: &str) -> Option<Name> {
+        Name::new(name.replace('\\', "/").trim_start_matches('/')).inspect_err(|cause| self.drop(name, cause)).ok()
+    }
+
+    /// For formats whose names are bytes. Of two equal names the first wins, as in Quake.
+    pub(crate) fn index_of(&mut self, raw: Vec<(&[u8], Entry)>) -> Result<OwnedIndex> {
+        let mut entries = Vec::with_capacity(raw.len());
+        for (name, entry) in raw {
+            let text = self.decode(name);
+            entries.extend(self.adopt(&text).map(|name| (name, entry)));
+        }
+        self.sort_keeping_first(&mut entries, |lost, kept| {
+            lost.size != 0 && (lost.offset, lost.size) != (kept.offset, kept.size)
+        });
+        self.finish(entries)
+    }
+
+    /// `is_loss` says whether an entry has something that the kept one of its name has not.
+    pub(crate) fn sort_keeping_first<T>(&mut self, entries: &mut Vec<(Name, T)>, is_loss: impl Fn(&T, &T) -> bool) {
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|(name, lost), (kept_name, kept)| {
+            if name == kept_name && is_loss(lost, kept) {
+                self.drop(name, "another entry has the same name");
+            }
+            name == kept_name
+        });
+    }
+
+    /// Drops each entry that others are inside: a folder needs none, and a file cannot have one.
+    pub(crate) fn finish(&mut self, sorted: Vec<(Name, Entry)>) -> Result<OwnedIndex> {
+        let mut kept = Vec::with_capacity(sorted.len());
+        for (position, (name, entry)) in sorted.iter().enumerate() {
+            let rest = &sorted[position + 1..];
+            if rest.first().is_none_or(|(next, _)| !next.starts_with(name.as_str())) || inside(rest, name).is_empty() {
+                kept.push((name, *entry));
+            } else if entry.kind() == Ok(Kind::File) && entry.size != 0 {
+                self.drop(name, "a folder has the same name");
+            }
+        }
+        Ok(OwnedIndex::new(kept.into_iter())?)
+    }
 }
 
 /// The entries inside `folder`.
@@ -44,18 +97,4 @@ pub(crate) fn inside<'a, T>(sorted: &'a [(Name, T)], folder: &str) -> &'a [(Name
     let first_inside = format!("{folder}/");
     let rest = &sorted[sorted.partition_point(|(name, _)| name.as_str() < first_inside.as_str())..];
     &rest[..rest.partition_point(|(name, _)| is_inside(name.as_bytes(), folder.as_bytes()))]
-}
-
-/// Drops each entry that others are inside: a folder needs none, and a file cannot have one.
-pub(crate) fn finish(sorted: Vec<(Name, Entry)>, warnings: &mut Vec<String>) -> Result<OwnedIndex> {
-    let mut kept = Vec::with_capacity(sorted.len());
-    for (position, (name, entry)) in sorted.iter().enumerate() {
-        let rest = &sorted[position + 1..];
-        if rest.first().is_none_or(|(next, _)| !next.starts_with(name.as_str())) || inside(rest, name).is_empty() {
-            kept.push((name, *entry));
-        } else if entry.kind() == Ok(Kind::File) && entry.size != 0 {
-            warn_dropped(warnings, name, "a folder has the same name");
-        }
-    }
-    Ok(OwnedIndex::new(kept.into_iter())?)
 }

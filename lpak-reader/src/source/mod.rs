@@ -2,10 +2,12 @@
 
 mod any;
 mod archive;
+mod encoding;
 mod folder;
 mod foreign;
 mod home_folder;
 mod node;
+mod other_kinds;
 mod pak;
 mod spellings;
 mod stamp;
@@ -14,6 +16,7 @@ mod zip;
 
 pub(crate) use any::Source;
 pub use archive::Archive;
+pub use encoding::Encoding;
 pub(crate) use folder::{Folder, is_absence};
 pub(crate) use home_folder::{HomeEntry, HomeFolder, mark_for, marked_name};
 pub use node::{Location, Node};

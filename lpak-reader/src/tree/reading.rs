@@ -71,6 +71,18 @@ impl Tree {
         hit.layer.source.read(&hit.node, self.max_file_size())
     }
 
+    pub(crate) fn read_into(&self, hit: &Hit<'_>, buffer: &mut [u8]) -> Result<usize> {
+        let room = buffer.len();
+        let no_room = || error(ErrorKind::TooLarge, format_args!("it does not fit in a buffer of {room} bytes"));
+        if let Some(bytes) = self.stored(hit)? {
+            buffer.get_mut(..bytes.len()).ok_or_else(no_room)?.copy_from_slice(&bytes);
+            return Ok(bytes.len());
+        }
+        let file = self.open(hit)?;
+        let size = usize::try_from(file.len()).map_err(|_| no_room())?;
+        Ok(file.read_at(buffer.get_mut(..size).ok_or_else(no_room)?, 0)?)
+    }
+
     /// Opens a file that this tree found.
     pub fn open(&self, hit: &Hit<'_>) -> Result<File> {
         self.check_readable(hit)?;

@@ -22,6 +22,15 @@ impl Vfs {
         tree.require(name, Operation::Open).and_then(|hit| tree.read(&hit)).map_err(|cause| cannot("read", name, cause))
     }
 
+    /// Puts a file's contents at the start of `buffer`, and returns their size. A compressed file is decoded straight
+    /// into it. A file that does not fit is [`ErrorKind::TooLarge`].
+    pub fn read_into(&self, name: &str, buffer: &mut [u8]) -> Result<usize> {
+        let now = self.now();
+        let tree = now.tree();
+        let hit = tree.require(name, Operation::Open);
+        hit.and_then(|hit| tree.read_into(&hit, buffer)).map_err(|cause| cannot("read", name, cause))
+    }
+
     /// Opens a file as a stream.
     pub fn open(&self, name: &str) -> Result<File> {
         let now = self.now();

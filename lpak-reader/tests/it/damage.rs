@@ -121,7 +121,7 @@ fn what_a_newer_lpak_made_is_refused_as_that_and_optional_features_are_not() {
         pack[at] = value;
         mounted(with_header_crc(pack))
     };
-    for (at, value) in [(4, 3), (8, 1)] {
+    for (at, value) in [(4, 3), (8, 0x80)] {
         mentions(with_byte(at, value).unwrap_err(), &["newer lpak"]);
     }
     with_byte(12, 1).unwrap().verify().unwrap();

@@ -34,3 +34,10 @@ fn a_version_2_patch_mounts_only_over_its_base() {
     vfs.verify().unwrap();
     assert_eq!(contents(&vfs), "a.txt=changed\n empty=");
 }
+
+#[test]
+fn version_2_compressed() {
+    let vfs = mounted(include_bytes!("../golden/version-2-compressed.lpak").into()).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), format!("a.txt=hello\n ha={}", "ha".repeat(70_000)));
+}

@@ -1,7 +1,9 @@
 #![cfg(unix)]
 
 mod allocation;
+mod compressed;
 mod damage;
+mod foreign_names;
 mod golden;
 mod home;
 mod index_file;

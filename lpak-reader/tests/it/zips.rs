@@ -35,7 +35,7 @@ fn a_wrapped_entry_count_is_read_past() {
 fn names_are_adopted_and_those_that_leave_the_root_dropped() {
     let mut zip = Zip::default();
     zip.add("maps\\a", "slash").add(b"caf\x82", "cp437").add("same", "first").add("same", "last");
-    let escapes = ["../up", "/abs", "a/../../up", "C:/up"];
+    let escapes = ["../up", "/../up", "a/../../up", "C:/up"];
     escapes.iter().for_each(|name| _ = zip.add(name, "bad"));
     zip.link("alias", "maps/a").link("more", "maps").link("out", "../x").link("loop", "loop");
     let vfs = mounted(zip.finish()).unwrap();
@@ -47,10 +47,10 @@ fn names_are_adopted_and_those_that_leave_the_root_dropped() {
 fn an_entry_that_cannot_be_read_fails_alone() {
     let mut zip = Zip { flags: 1, ..Zip::default() };
     zip.add("secret", "x").flags = 0;
-    zip.add("plain", "x").method = Some(14);
-    let vfs = mounted(zip.add("lzma", "x").finish()).unwrap();
+    zip.add("plain", "x").method = Some(98);
+    let vfs = mounted(zip.add("ppmd", "x").finish()).unwrap();
     mentions(vfs.read("secret").unwrap_err(), &["secret", "encrypted"]);
-    mentions(vfs.open("lzma").unwrap_err(), &["lzma", "method is 14"]);
+    mentions(vfs.open("ppmd").unwrap_err(), &["ppmd", "method is 98"]);
     assert_eq!(*vfs.read("plain").unwrap(), *b"x");
 }
 
@@ -116,4 +116,29 @@ fn a_pack_inside_an_apk_mounts_with_no_copy() {
 #[test]
 fn of_two_equal_names_in_a_pak_the_first_wins_as_in_quake() {
     assert_eq!(contents(&mounted(quake_pak(&[("a", "first"), ("a", "last")])).unwrap()), "a=first");
+}
+
+#[test]
+fn a_zstd_entry_is_read() {
+    // A frame of one block that repeats a byte 1,000 times.
+    let (frame, bytes) = (b"\x28\xb5\x2f\xfd\0\0\x43\x1f\0z", [b'z'; 1000]);
+    let mut zip = Zip { method: Some(93), declared_size: Some(1000), ..Zip::default() };
+    zip.add("a", frame).directory[16..20].copy_from_slice(&crc32fast::hash(&bytes).to_le_bytes());
+    assert_eq!(*mounted(zip.finish()).unwrap().read("a").unwrap(), bytes);
+}
+
+#[test]
+fn noise_in_any_codec_is_damage() {
+    for (method, seed) in [8, 9, 12, 14, 93].into_iter().flat_map(|method| (0..200).map(move |seed| (method, seed))) {
+        let start: &[u8] = match method {
+            12 => b"BZh91AY&SY",
+            14 => b"\x09\x14\x05\0\x5d\xff\xff\xff\xff\0",
+            93 => b"\x28\xb5\x2f\xfd\0\0",
+            _ => b"",
+        };
+        let mut zip = Zip { method: Some(method), declared_size: Some(1 << 30), ..Zip::default() };
+        let vfs = mounted(zip.add("a", [start, &noise(seed, 200)].concat()).finish()).unwrap();
+        let allocated = allocated_by(|| assert_eq!(vfs.read("a").unwrap_err().kind(), ErrorKind::Damaged));
+        assert!(allocated < 8 << 20, "{allocated} bytes for method {method}");
+    }
 }

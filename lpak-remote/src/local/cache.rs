@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::OWN_FOLDER;
 use crate::Result;
 use crate::error::cannot;
+
+/// Holds cached metadata, what has been verified, and downloads in progress.
+pub(crate) const OWN_FOLDER: &str = ".lpak-fetch";
 
 pub(crate) struct Cached {
     pub(crate) etag: Option<String>,

@@ -10,7 +10,7 @@ use lpak_reader::Options;
 use lpak_reader::unstable::mounting::IndexFile;
 use serde::{Deserialize, Serialize};
 
-use super::OWN_FOLDER;
+use super::cache::OWN_FOLDER;
 use super::index_text::IndexText;
 use crate::error::{cannot, invalid};
 use crate::manifest::{Archive, Manifest};

@@ -7,7 +7,7 @@ use lpak_format::Name;
 use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin, raw_lines};
 use serde::{Deserialize, Serialize};
 
-use super::OWN_FOLDER;
+use super::cache::OWN_FOLDER;
 use crate::Result;
 use crate::error::cannot;
 use crate::manifest::{Archive, Manifest};
@@ -31,7 +31,8 @@ pub(super) struct IndexText {
 }
 
 fn lines_for(archive: &Archive, path: &str) -> String {
-    let valued = [("from", &archive.from), ("at", &archive.at), ("group", &archive.group)];
+    let valued =
+        [("from", &archive.from), ("at", &archive.at), ("group", &archive.group), ("encoding", &archive.encoding)];
     let options =
         valued.iter().filter(|(_, value)| !value.is_empty()).map(|(word, value)| format!("  {word} {value}\n"));
     format!(

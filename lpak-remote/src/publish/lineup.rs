@@ -61,6 +61,7 @@ impl Lineup {
                 at: placement.at,
                 empty_deletes: placement.empty_deletes,
                 group,
+                encoding: source.encoding().unwrap_or_default().into(),
                 ..Archive::default()
             };
             self.paths_of(source, index)?.iter().try_for_each(|path| self.add(path, &options))?;

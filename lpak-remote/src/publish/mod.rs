@@ -10,13 +10,13 @@ use std::time::{Duration, SystemTime};
 
 use lpak_files::AtomicFile;
 use lpak_reader::Options;
-use lpak_reader::unstable::archive::{Archive, Stamp};
+use lpak_reader::unstable::archive::Stamp;
 
 use self::lineup::Lineup;
 use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
 use crate::error::{cannot, damaged, invalid};
-use crate::manifest::{FORMAT, Fingerprint, INDEX_FILE, MANIFEST_FILE, Manifest};
+use crate::manifest::{Archive, FORMAT, Fingerprint, INDEX_FILE, MANIFEST_FILE, Manifest};
 use crate::{Result, hash};
 
 /// What [`publish`] did.
@@ -103,11 +103,11 @@ fn learn(folder: &Path, lineup: &Lineup, only: &[&str], warnings: &mut Vec<Strin
     let mut old = if only.is_empty() { None } else { published_before(folder) };
     let published_at = fs::metadata(folder.join(MANIFEST_FILE)).and_then(|manifest| manifest.modified()).ok();
     let mut known = Known::new();
-    for name in lineup.archives.iter().map(|archive| &archive.name) {
+    for archive @ Archive { name, .. } in &lineup.archives {
         let path = folder.join(name);
         match old.as_mut().filter(|_| !only.contains(&name.as_str())).map(|old| old.remove(name)) {
             _ if known.contains_key(name) => {}
-            None => drop(known.insert(name.clone(), read(&path, warnings)?)),
+            None => drop(known.insert(name.clone(), read(archive, &path, warnings)?)),
             Some(None) => warnings.push(format!("{name} is new but was not named, so it is not published")),
             Some(Some(kept)) => {
                 let found = path.metadata().map_err(cannot("read", &path))?;
@@ -133,18 +133,18 @@ fn published_before(folder: &Path) -> Option<Known> {
     facts.collect()
 }
 
-fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(Fingerprint, Contents)> {
+fn read(listed: &Archive, path: &Path, warnings: &mut Vec<String>) -> Result<(Fingerprint, Contents)> {
     let blame = |cause: crate::Error| cause.within(format_args!("cannot publish {}", path.display()));
     if !path.metadata().map_err(cannot("publish", path))?.is_file() {
         return Err(blame(invalid("it is not a regular file")));
     }
     // The hash is read, not mapped, and goes first: an archive that is still being written is then not touched mapped.
     let (hasher, size) = fs::File::open(path).and_then(hash::start_with).map_err(cannot("read", path))?;
-    let archive = Archive::open(path, &Options::new()).map_err(|cause| blame(cause.into()))?;
+    let archive = listed.open(path, &Options::new()).map_err(blame)?;
     if let Some(problem) = archive.verify().into_iter().next() {
         return Err(damaged(problem).within("cannot publish"));
     }
-    warnings.extend(archive.warnings().iter().cloned());
+    warnings.extend(archive.warnings().cloned());
     Ok((Fingerprint { size, sha256: hash::finish(hasher) }, Contents::of(&archive).map_err(blame)?))
 }
 

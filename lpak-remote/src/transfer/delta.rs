@@ -27,8 +27,10 @@ enum Piece<'a> {
 
 impl Donors {
     pub(super) fn open(paths: &[PathBuf]) -> Option<Donors> {
-        let archives =
-            paths.iter().filter(|path| path.is_file()).filter_map(|path| Archive::open(path, &Options::new()).ok());
+        let archives = paths
+            .iter()
+            .filter(|path| path.is_file())
+            .filter_map(|path| Archive::open(path, &Options::new(), None).ok());
         let packs: Vec<Archive> = archives.filter(|archive| archive.header().is_some()).collect();
         (!packs.is_empty()).then_some(Donors(packs))
     }
@@ -48,15 +50,18 @@ impl Donors {
     fn plan(&self, header: &Header, head: &[u8], size: u64) -> Result<Vec<(Range<u64>, Piece<'_>)>> {
         let (local, mut plan) = (self.blobs(), Vec::new());
         let mut end = head.len() as u64;
-        for (offset, length, crc) in blob_spans(&header.index(head).map_err(damaged)?).into_iter().chain([(size, 0, 0)])
-        {
-            let blob_end = offset.checked_add(length).filter(|blob_end| end <= offset && *blob_end <= size);
-            let blob = offset..blob_end.ok_or_else(|| damaged("its index is damaged"))?;
-            // A longer gap is not padding, but the data of some optional feature.
-            push(&mut plan, end..offset, if offset - end < PAGE { Piece::Zeros } else { Piece::Remote });
-            end = blob.end;
-            push(&mut plan, blob, local.get(&(length, crc)).map_or(Piece::Remote, |bytes| Piece::Local(bytes)));
+        // A longer gap is not padding, but the data of some optional feature.
+        let filler = |gap: &Range<u64>| if gap.end - gap.start < PAGE { Piece::Zeros } else { Piece::Remote };
+        for blob in blob_spans(&header.index(head).map_err(damaged)?) {
+            if blob.offset < end || blob.end() > size {
+                return Err(damaged("its index is damaged"));
+            }
+            push(&mut plan, end..blob.offset, filler(&(end..blob.offset)));
+            end = blob.end();
+            let piece = local.get(&(blob.size, blob.crc)).map_or(Piece::Remote, |bytes| Piece::Local(bytes));
+            push(&mut plan, blob.offset..end, piece);
         }
+        push(&mut plan, end..size, filler(&(end..size)));
         Ok(plan)
     }
 }

@@ -23,6 +23,7 @@ const ENTRY_HEADER: u64 = 8 << 10;
 /// A sparse copy of an archive. Every kind keeps its table at one end, so the ends are filled until it opens.
 struct Ends<'a> {
     request: Request<'a>,
+    listed: &'a Archive,
     file: NamedTempFile,
     size: u64,
     /// What has not been downloaded.
@@ -48,9 +49,9 @@ impl Ends<'_> {
     }
 
     fn open(&self) -> Result<archive::Archive> {
-        let archive = archive::Archive::open(self.file.path(), &Options::new().verify(true))?;
+        let archive = self.listed.open(self.file.path(), &Options::new().verify(true))?;
         // A table that is partly in the hole shows as dropped entries.
-        if archive.warnings().is_empty() || self.hole.is_empty() {
+        if archive.warnings().eq(archive.guess()) || self.hole.is_empty() {
             Ok(archive)
         } else {
             Err(damaged("its table is not whole"))
@@ -90,6 +91,7 @@ impl Http {
         let request = Request { site, name: &archive.name, is_metadata: false, header: None, began: Instant::now() };
         let mut ends = Ends {
             request,
+            listed: archive,
             file: file.map_err(cannot("write into", scratch))?,
             size: archive.size,
             hole: 0..archive.size,

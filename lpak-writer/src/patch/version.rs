@@ -31,7 +31,14 @@ impl Version {
                 (_, Location::Disk(path)) => Content::Path(path),
                 _ => in_archive(now.clone(), name),
             };
-            items.push(Item { name: legal, kind: node.kind, size: node.size, executable: node.executable, content });
+            items.push(Item {
+                name: legal,
+                kind: node.kind,
+                size: node.size,
+                executable: node.executable,
+                stays_stored: false,
+                content,
+            });
             Ok::<(), Error>(())
         })?;
         items.sort_by(|a, b| a.name.cmp(&b.name));

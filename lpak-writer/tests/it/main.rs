@@ -1,5 +1,6 @@
 #![cfg(unix)]
 
+mod compression;
 mod failures;
 mod gathering;
 mod ignore_rules;

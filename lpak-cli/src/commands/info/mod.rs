@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use self::sizes::Sizes;
 use self::trace::Coverage;
-use crate::output::Output;
+use crate::output::{Output, count, size};
 use crate::source::{self, SourceArguments};
 
 #[derive(clap::Args)]
@@ -74,17 +74,32 @@ impl Mounted<'_> {
         ids.map(|id| id.map(lpak_format::id_text))
     }
 
+    /// How many of its files are compressed, and the sums of their sizes before and after.
+    fn compressed(&self) -> (u64, u64, u64) {
+        let entries = self.archive.into_iter().flat_map(|archive| archive.index().entries);
+        let (mut files, mut bytes, mut stored_bytes) = (0, 0u64, 0u64);
+        for entry in entries.filter(|entry| entry.codec != lpak_format::STORED) {
+            files += 1;
+            bytes = bytes.saturating_add(entry.size.get());
+            stored_bytes = stored_bytes.saturating_add(entry.stored_size.get());
+        }
+        (files, bytes, stored_bytes)
+    }
+
     fn text(&self) -> String {
         let spelled =
             |name: &str, version: Option<&str>| version.map_or(name.into(), |version| format!("{name} {version}"));
         let needs: Vec<String> = self.info.dependencies().map(|(name, version)| spelled(name, version)).collect();
         let [id, base] = self.ids();
+        let (files, before, after) = self.compressed();
+        let compressed = format!("{} from {} to {}", count(files, "file"), size(before), size(after));
         let facts = [
             ("package", self.info.package().map(|(name, version)| spelled(name, Some(version)))),
             ("needs", Some(needs.join(", "))),
             ("from", Some(self.info.from().into())),
             ("at", Some(self.info.at().into())),
             ("group", self.info.group().map(Into::into)),
+            ("compresses", (files > 0).then_some(compressed)),
             ("id", id),
             ("patch for", base),
         ];
@@ -96,12 +111,14 @@ impl Mounted<'_> {
 
     fn json(&self) -> Value {
         let [id, base] = self.ids();
+        let (files, bytes, stored_bytes) = self.compressed();
         json!({
             "path": self.info.path().to_string_lossy(),
             "format": self.format(),
             "from": self.info.from(),
             "at": self.info.at(),
             "group": self.info.group(),
+            "compressed": (files > 0).then(|| json!({"files": files, "bytes": bytes, "stored_bytes": stored_bytes})),
             "id": id,
             "base": base,
             "package": self.info.package().map(|(name, version)| json!({"name": name, "version": version})),

@@ -13,6 +13,8 @@ pub struct Arguments {
     /// Mount a Quake-style game folder, beneath any --pack
     #[arg(long, value_name = "DIR")]
     pub(super) gamedir: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) names: crate::source::Names,
     /// Where the tree appears [default: the index's roots, or else its folder and the working directory]
     #[arg(long, value_name = "DIR")]
     pub(super) root: Vec<PathBuf>,

@@ -48,6 +48,7 @@ impl Arguments {
             gamedirs: existing(&self.gamedir)?,
             packs: existing(&packs)?,
             roots: self.root.iter().map(absolute).collect::<Result<_, _>>()?,
+            encoding: self.names.encoding.clone(),
             is_inherited: false,
             index_variable: env::var_os("LPAK_INDEX").map(Into::into),
         })

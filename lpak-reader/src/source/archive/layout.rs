@@ -3,8 +3,10 @@
 use lpak_format::{FormatError, HEADER_SIZE, Header, Index, OwnedIndex, v1};
 
 use crate::byte_source::ByteSource;
-use crate::source::{foreign, pak};
-use crate::{Bytes, Result};
+use crate::error::error;
+use crate::source::foreign::Intake;
+use crate::source::pak;
+use crate::{Bytes, Error, ErrorKind, Result};
 
 pub(super) enum Layout {
     Version2(Header),
@@ -31,23 +33,26 @@ self_cell::self_cell! {
 }
 
 /// For a zip, `bytes` is narrowed to the zip itself.
-pub(super) fn read(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Result<(Layout, HeldIndex)> {
+pub(super) fn read(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Layout, HeldIndex)> {
     let start = bytes.get(0, HEADER_SIZE as u64)?;
     let (layout, owner) = match lpak_format::version_of(&start) {
         Some(1) => {
             let head = bytes.get(0, v1::index_size(&start)?.max(start.len() as u64))?;
-            (Layout::Version1, IndexOwner::Built(foreign::index_of(v1::parse(&head, bytes.size())?, warnings)?))
+            (Layout::Version1, IndexOwner::Built(intake.index_of(v1::parse(&head, bytes.size())?)?))
         }
         Some(_) => {
             let header = Header::parse(&start)?;
+            if header.is_compressed() && cfg!(not(feature = "zstd")) {
+                return Err(no_zstd());
+            }
             let (actual, expected) = (bytes.size(), header.pack_size.get());
             if actual < expected {
                 return Err(FormatError::Truncated { actual, expected }.into());
             }
             (Layout::Version2(header), IndexOwner::Pack(header, bytes.part(0, header.blobs_offset.get()).load()?))
         }
-        None if start.starts_with(pak::MAGIC) => (Layout::Pak, IndexOwner::Built(pak::index_of(bytes, warnings)?)),
-        None => zip(bytes, warnings)?,
+        None if start.starts_with(pak::MAGIC) => (Layout::Pak, IndexOwner::Built(pak::index_of(bytes, intake)?)),
+        None => zip(bytes, intake)?,
     };
     let index = HeldIndex::try_new(owner, |owner| match owner {
         IndexOwner::Pack(header, bytes) => header.index(bytes),
@@ -57,13 +62,19 @@ pub(super) fn read(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Result
 }
 
 #[cfg(feature = "zip")]
-fn zip(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Result<(Layout, IndexOwner)> {
-    let (index, checksum) = crate::source::zip::parse(bytes, warnings)?;
+fn zip(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Layout, IndexOwner)> {
+    let (index, checksum) = crate::source::zip::parse(bytes, intake)?;
     Ok((Layout::Zip { checksum }, IndexOwner::Built(index)))
 }
 
 #[cfg(not(feature = "zip"))]
-fn zip(_: &mut ByteSource, _: &mut Vec<String>) -> Result<(Layout, IndexOwner)> {
+fn zip(bytes: &mut ByteSource, _: &mut Intake) -> Result<(Layout, IndexOwner)> {
+    crate::source::other_kinds::refuse_holders(bytes)?;
+    crate::source::other_kinds::refuse_others(bytes)?;
     let message = "not an .lpak or a PAK, and this build reads no zips (feature \"zip\" is off)";
-    Err(crate::error::error(crate::ErrorKind::Unsupported, message))
+    Err(error(ErrorKind::Unsupported, message))
+}
+
+pub(super) fn no_zstd() -> Error {
+    error(ErrorKind::Unsupported, "it is compressed, and this build reads only stored packs (feature \"zstd\" is off)")
 }

@@ -10,6 +10,8 @@ use lpak_format::{Header, Index, PackId};
 use super::layout::{self, HeldIndex, Layout};
 use super::lender::Lender;
 use crate::byte_source::ByteSource;
+use crate::source::encoding::Encoding;
+use crate::source::foreign::Intake;
 use crate::source::stamp::Stamp;
 use crate::{Bytes, Error, Options, Result};
 
@@ -21,30 +23,48 @@ pub struct Archive {
     pub(super) layout: Layout,
     index: HeldIndex,
     pub(crate) stamp: Option<Stamp>,
-    warnings: Vec<String>,
+    pub(crate) encoding: Option<Encoding>,
+    losses: Vec<String>,
+    guess: Option<String>,
     /// One bit for each entry whose checksum has been checked, if they are to be.
     pub(super) checked: Option<Box<[AtomicU64]>>,
 }
 
 impl Archive {
     /// Maps the file. Messages do not name the path: the caller knows what it was doing with it.
-    pub fn open(path: &Path, options: &Options) -> Result<Archive> {
+    pub fn open(path: &Path, options: &Options, encoding: Option<Encoding>) -> Result<Archive> {
         let open = || {
             let file = std::fs::File::open(path)?;
             let found = file.metadata()?;
-            let archive = Archive::over(path, ByteSource::Memory(Bytes::map(&file, found.len())?), options)?;
+            let archive = Archive::over(path, ByteSource::Memory(Bytes::map(&file, found.len())?), options, encoding)?;
             Ok(Archive { stamp: Some(Stamp::of(&found)), ..archive })
         };
         open().map_err(|cause: Error| cause.about(path))
     }
 
-    pub(crate) fn over(path: &Path, mut bytes: ByteSource, options: &Options) -> Result<Archive> {
-        let mut warnings = Vec::new();
-        let (layout, index) = layout::read(&mut bytes, &mut warnings)?;
-        let warnings = warnings.into_iter().map(|warning| format!("{}: {warning}", path.display())).collect();
+    pub(crate) fn over(
+        path: &Path,
+        mut bytes: ByteSource,
+        options: &Options,
+        encoding: Option<Encoding>,
+    ) -> Result<Archive> {
+        let mut intake = Intake::new(encoding);
+        let (layout, index) = layout::read(&mut bytes, &mut intake)?;
+        let with_path = |warning: String| format!("{}: {warning}", path.display());
+        let (losses, guess) = (intake.losses.into_iter().map(with_path).collect(), intake.guess.map(with_path));
         let lender = Lender::default();
-        let mut archive =
-            Archive { path: path.into(), bytes, lender, layout, index, stamp: None, warnings, checked: None };
+        let mut archive = Archive {
+            path: path.into(),
+            bytes,
+            lender,
+            layout,
+            index,
+            stamp: None,
+            encoding,
+            losses,
+            guess,
+            checked: None,
+        };
         if let Some(header) = archive.header().filter(|_| options.check_indexes) {
             lpak_format::check_index(header, archive.index())?;
         }
@@ -93,9 +113,14 @@ impl Archive {
         self.stamp?.modified
     }
 
-    /// What opening it skipped or doubted. Each names the archive.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
+    /// What opening it doubted or skipped. Each names the archive.
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.guess.iter().chain(&self.losses)
+    }
+
+    /// The one of its [`warnings`](Archive::warnings) that means no loss: that its names' encoding was guessed.
+    pub fn guess(&self) -> Option<&String> {
+        self.guess.as_ref()
     }
 
     /// `lpak2`, `lpak1`, `pak` or `zip`.

@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lpak_format::{Entry, FormatError, STORED, v1};
+use lpak_format::{Entry, FormatError, STORED, ZSTD_FRAMES, v1};
 
 use super::layout::Layout;
 use super::opened::Archive;
@@ -24,6 +24,10 @@ impl Archive {
                 Ok((Entry { offset: crate::source::zip::data_offset(&self.bytes, entry)?.into(), ..*entry }, codec))
             }
             _ if entry.codec == STORED => Ok((*entry, Codec::Stored)),
+            #[cfg(feature = "zstd")]
+            _ if entry.codec == ZSTD_FRAMES => Ok((*entry, Codec::ZstdFrames(lpak_format::Frames::of(entry)?))),
+            #[cfg(not(feature = "zstd"))]
+            _ if entry.codec == ZSTD_FRAMES => Err(super::layout::no_zstd()),
             _ => Err(FormatError::Newer("codec", entry.codec.into()).into()),
         }
     }

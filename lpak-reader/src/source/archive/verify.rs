@@ -45,7 +45,14 @@ impl Archive {
 
     fn verify_files(&self, index: Index<'_>, problems: &mut Vec<Error>) {
         let blob_of = |entry: &&Entry| {
-            (entry.offset.get(), entry.stored_size.get(), entry.size.get(), entry.crc.get(), entry.codec)
+            (
+                entry.offset.get(),
+                entry.stored_size.get(),
+                entry.size.get(),
+                entry.crc.get(),
+                entry.codec,
+                entry.reserved,
+            )
         };
         let mut files: Vec<&Entry> = index.entries.iter().filter(|entry| entry.kind() == Ok(Kind::File)).collect();
         files.sort_by_key(blob_of);
@@ -63,11 +70,12 @@ impl Archive {
         if blob.codec == Codec::Stored {
             return self.check_stored(&blob);
         }
-        let (mut decoder, mut offset) = (blob.decoder(), 0);
+        let (mut decoder, mut offset, mut crc) = (blob.decoder(), 0, crc32fast::Hasher::new());
         while let bytes @ [_, ..] = decoder.bytes_at(offset)? {
+            crc.update(bytes);
             offset += bytes.len() as u64;
         }
-        Ok(())
+        if crc.finalize() == blob.crc { Ok(()) } else { Err(FormatError::Damaged("its checksum is wrong").into()) }
     }
 
     fn check_padding(&self, header: &Header) -> Result<()> {

@@ -1,17 +1,16 @@
 //! A zip's central directory.
 
-use std::borrow::Cow;
-
 use lpak_format::name::{self, MAX_NAME};
 use lpak_format::{Entry, FormatError, Kind, MAX_ENTRIES, OwnedIndex};
 
 use super::entries::{LOCAL_SIZE, LocalHeader, codec_of, data_offset, file_entry};
 use super::links::{self, Member};
 use super::locate::{buffer_for, locate, source_failure};
+use super::names::{is_folder, name_of};
 use crate::byte_source::ByteSource;
 use crate::codec::Blob;
 use crate::error::error;
-use crate::source::foreign;
+use crate::source::foreign::Intake;
 use crate::{Error, ErrorKind, Result};
 
 fn unreadable(cause: rawzip::Error) -> Error {
@@ -19,7 +18,7 @@ fn unreadable(cause: rawzip::Error) -> Error {
 }
 
 /// Returns the index and the package checksum. Narrows `bytes` if offsets in the archive count from further in.
-pub(crate) fn parse(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Result<(OwnedIndex, u32)> {
+pub(crate) fn parse(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(OwnedIndex, u32)> {
     let mut buffer = buffer_for(bytes);
     let archive = locate(bytes, &mut buffer)?;
     let zip = archive.get_ref();
@@ -33,23 +32,33 @@ pub(crate) fn parse(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Resul
         spans.push((record.local_header_offset(), record.compressed_size_hint()));
         let path = record.file_path();
         let raw: &[u8] = path.as_ref();
-        let text = str::from_utf8(raw).map_or_else(|_| yore::code_pages::CP437.decode(raw), Cow::Borrowed);
-        let (is_folder, is_link) = (text.ends_with(['/', '\\']), record.mode().is_symlink());
-        if !is_folder {
+        let text = name_of(&record, raw, intake);
+        let (is_folder, is_link) = (is_folder(&record, &text), record.mode().is_symlink());
+        if !text.ends_with(['/', '\\']) {
             checksum.update(&(record.crc32() ^ if is_link { 0x8000_0000 } else { 0 }).to_le_bytes());
-        } else if text == "/" || name::resolve(raw).is_ok_and(|name| name.is_empty()) {
+        }
+        if is_folder && record.uncompressed_size_hint() > 0 {
+            intake.drop(&format!("the bytes of {text}"), "it is a folder");
+        }
+        if is_folder && name::resolve(text.trim_matches(['/', '\\']).as_bytes()).is_ok_and(|name| name.is_empty()) {
             continue;
         }
-        let Some(name) = foreign::adopt_name(&text, warnings) else { continue };
+        let Some(name) = intake.adopt(&text) else { continue };
         match (is_folder, is_link) {
             (true, _) => members.push((name, Member::Entry(Entry::bare(Kind::Folder)))),
             (false, false) => members.push((name, Member::Entry(file_entry(&record)))),
             (false, true) => match link_target(zip, &file_entry(&record)) {
-                Ok(target) => members.push((name, Member::Link(target))),
+                Ok(target) => {
+                    let flagged = str::from_utf8(&target).ok().filter(|_| record.flags().is_utf8());
+                    members.push((
+                        name,
+                        Member::Link(flagged.map_or_else(|| intake.decode(&target).into(), String::from)),
+                    ));
+                }
                 Err(cause) if matches!(cause.kind(), ErrorKind::Damaged | ErrorKind::Io) => {
                     return Err(cause.within(name));
                 }
-                Err(cause) => foreign::warn_dropped(warnings, &name, cause),
+                Err(cause) => intake.drop(&name, cause),
             },
         }
     }
@@ -61,8 +70,9 @@ pub(crate) fn parse(bytes: &mut ByteSource, warnings: &mut Vec<String>) -> Resul
     check_spans(spans)?;
     *bytes = zip.clone();
     members.reverse();
-    foreign::sort_keeping_first(&mut members);
-    Ok((foreign::finish(links::resolve(members, warnings)?, warnings)?, checksum.finalize()))
+    intake.sort_keeping_first(&mut members, Member::is_lost_to);
+    let entries = links::resolve(members, intake)?;
+    Ok((intake.finish(entries)?, checksum.finalize()))
 }
 
 /// No checksum covers a name, but each is written twice.
@@ -90,7 +100,7 @@ fn check_spans(mut spans: Vec<(u64, u64)>) -> Result<(), FormatError> {
     if overlaps { Err(FormatError::Damaged("the zip's entries overlap")) } else { Ok(()) }
 }
 
-fn link_target(zip: &ByteSource, link: &Entry) -> Result<String> {
+fn link_target(zip: &ByteSource, link: &Entry) -> Result<Vec<u8>> {
     if link.size.get() > MAX_NAME as u64 {
         return Err(error(ErrorKind::TooLarge, "the link's target is longer than the limit of 4,095 bytes"));
     }
@@ -99,5 +109,5 @@ fn link_target(zip: &ByteSource, link: &Entry) -> Result<String> {
     if link.crc != crc32fast::hash(&target) {
         return Err(FormatError::Damaged("its checksum is wrong").into());
     }
-    Ok(String::from_utf8(target).unwrap_or_else(|raw| yore::code_pages::CP437.decode(raw.as_bytes()).into_owned()))
+    Ok(target)
 }

@@ -6,7 +6,7 @@ use rawzip::{CompressionMethod, ZipFileHeaderRecord};
 use crate::byte_source::ByteSource;
 use crate::codec::Codec;
 use crate::error::error;
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// In an entry's `codec`. The method's number is in its reserved bytes.
 const COMPRESSED: u8 = 1;
@@ -35,12 +35,25 @@ pub(crate) fn codec_of(entry: &Entry) -> Result<Codec> {
     match u16::from_le_bytes([entry.reserved[0], entry.reserved[1]]) {
         0 => Ok(Codec::Stored),
         8 => Ok(Codec::Deflate),
-        method => {
-            let message =
-                format_args!("its compression method is {method}; only stored and deflated entries can be read");
-            Err(error(ErrorKind::Unsupported, message))
-        }
+        #[cfg(feature = "zip-codecs")]
+        9 => Ok(Codec::Deflate64),
+        #[cfg(feature = "zip-codecs")]
+        12 => Ok(Codec::Bzip2),
+        #[cfg(feature = "zip-codecs")]
+        14 => Ok(Codec::Lzma),
+        #[cfg(feature = "zip-codecs")]
+        20 | 93 => Ok(Codec::ZstdStream),
+        method => Err(unknown_method(method)),
     }
+}
+
+#[cold]
+fn unknown_method(method: u16) -> Error {
+    let advice = match method {
+        9 | 12 | 14 | 20 | 93 => "this build cannot read it (feature \"zip-codecs\" is off)",
+        _ => "only stored, Deflate, Deflate64, bzip2, LZMA and zstd entries can be read",
+    };
+    error(ErrorKind::Unsupported, format_args!("its compression method is {method}; {advice}"))
 }
 
 /// The fixed part of the header before an entry's bytes.

@@ -4,7 +4,7 @@ use lpak_format::name::{self, is_inside};
 use lpak_format::{Entry, FormatError, Name};
 
 use crate::Result;
-use crate::source::foreign::{self, inside};
+use crate::source::foreign::{Intake, inside};
 
 /// As on Linux.
 const MAX_HOPS: usize = 40;
@@ -16,8 +16,23 @@ pub(super) enum Member {
     Link(String),
 }
 
-pub(super) fn resolve(sorted: Vec<(Name, Member)>, warnings: &mut Vec<String>) -> Result<Vec<(Name, Entry)>> {
-    let mut links = Links { sorted: &sorted, aliases: Vec::new(), budget: BUDGET, warnings };
+impl Member {
+    /// Whether anything is lost if `kept` takes its place.
+    pub(super) fn is_lost_to(&self, kept: &Member) -> bool {
+        match (self, kept) {
+            (Member::Entry(lost), Member::Entry(kept)) => has_other_bytes(lost, kept),
+            (Member::Entry(lost), Member::Link(_)) => lost.size != 0,
+            (Member::Link(lost), kept) => !matches!(kept, Member::Link(kept) if kept == lost),
+        }
+    }
+}
+
+fn has_other_bytes(lost: &Entry, kept: &Entry) -> bool {
+    lost.size != 0 && (lost.size, lost.crc) != (kept.size, kept.crc)
+}
+
+pub(super) fn resolve(sorted: Vec<(Name, Member)>, intake: &mut Intake) -> Result<Vec<(Name, Entry)>> {
+    let mut links = Links { sorted: &sorted, aliases: Vec::new(), budget: BUDGET, intake };
     for (name, _) in sorted.iter().filter(|(_, member)| matches!(member, Member::Link(_))) {
         links.expand(name, name, &mut Vec::new())?;
     }
@@ -29,7 +44,7 @@ pub(super) fn resolve(sorted: Vec<(Name, Member)>, warnings: &mut Vec<String>) -
     });
     let mut entries: Vec<_> = own.chain(aliases).collect();
     if !is_plain {
-        foreign::sort_keeping_first(&mut entries);
+        intake.sort_keeping_first(&mut entries, has_other_bytes);
     }
     Ok(entries)
 }
@@ -38,7 +53,7 @@ struct Links<'a> {
     sorted: &'a [(Name, Member)],
     aliases: Vec<(Name, Entry)>,
     budget: usize,
-    warnings: &'a mut Vec<String>,
+    intake: &'a mut Intake,
 }
 
 impl<'a> Links<'a> {
@@ -109,12 +124,12 @@ impl<'a> Links<'a> {
     }
 
     fn add(&mut self, alias: &str, entry: Entry) -> Result<()> {
-        self.aliases.extend(foreign::adopt_name(alias, self.warnings).map(|name| (name, entry)));
+        self.aliases.extend(self.intake.adopt(alias).map(|name| (name, entry)));
         self.spend(alias)
     }
 
     fn drop_link(&mut self, alias: &str, why: &str) -> Result<()> {
-        foreign::warn_dropped(self.warnings, alias, why);
+        self.intake.drop(alias, why);
         self.spend(alias)
     }
 }

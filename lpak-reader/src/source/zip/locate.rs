@@ -8,6 +8,7 @@ use rawzip::{ReaderAt, ZipArchive, ZipLocator};
 use super::entries::LocalHeader;
 use crate::byte_source::ByteSource;
 use crate::error::error;
+use crate::source::other_kinds::{SPLIT_ZIP, refuse_holders, refuse_others, unread};
 use crate::{Error, ErrorKind, Result};
 
 /// Holds any one record, whose name, extra field and comment each have up to 65,535 bytes.
@@ -36,10 +37,16 @@ pub(super) fn source_failure(cause: rawzip::Error) -> Result<String> {
 
 /// Offsets in the result count from the start of its own source, which may be a part of `bytes`.
 pub(super) fn locate(bytes: &ByteSource, buffer: &mut [u8]) -> Result<ZipArchive<ByteSource>> {
-    let mut zip = bytes.clone();
+    refuse_holders(bytes)?;
+    let (mut zip, mut last_end) = (bytes.clone(), None);
     for _ in 0..MAX_FALSE_ENDS {
         let end = match last_archive(&zip, buffer)? {
-            End::Of(archive) => return whole(bytes, 0, archive),
+            End::Of(archive) => {
+                if !has_first_entry(&archive, buffer)? {
+                    refuse_unread_kind(bytes, archive.eocd_offset())?;
+                }
+                return whole(bytes, 0, archive);
+            }
             End::False(end) => end,
             End::None => break,
         };
@@ -48,13 +55,44 @@ pub(super) fn locate(bytes: &ByteSource, buffer: &mut [u8]) -> Result<ZipArchive
         {
             return whole(bytes, prefix, archive);
         }
+        last_end = last_end.or(Some(end));
         zip = zip.part(0, end);
     }
+    last_end.map_or(Ok(()), |end| refuse_unread_kind(bytes, end))?;
+    refuse_others(bytes)?;
     Err(match *bytes.get(0, 2)? {
         [] => error(ErrorKind::Damaged, "damaged: the file is empty"),
         [b'P', b'K'] => CUT_SHORT.into(),
         _ => error(ErrorKind::Damaged, "not an .lpak, a zip or a Quake PAK"),
     })
+}
+
+/// Whether the first entry is where the directory says.
+fn has_first_entry(archive: &ZipArchive<ByteSource>, buffer: &mut [u8]) -> Result<bool> {
+    let mut records = archive.entries(buffer);
+    let Ok(Some(first)) = records.next_entry() else { return Ok(true) };
+    let local = LocalHeader::at(archive.get_ref(), first.local_header_offset())?;
+    Ok(local.is_some_and(|local| local.name_size == first.file_path().as_ref().len() as u64))
+}
+
+/// For a zip whose offsets lead nowhere: they may count from an earlier part, or have wrapped at 32 bits.
+fn refuse_unread_kind(bytes: &ByteSource, end: u64) -> Result<()> {
+    let locator = bytes.get(end.saturating_sub(20), 20)?;
+    let is_zip64 = locator.starts_with(b"PK\x06\x07");
+    let is_split = match is_zip64 {
+        true => locator.last_chunk().is_some_and(|parts| u32::from_le_bytes(*parts) > 1),
+        false => bytes.get(end, 22)?.first_chunk::<22>().is_some_and(|record| {
+            let [part, comment_size] = [4, 20].map(|at| u16::from_le_bytes([record[at], record[at + 1]]));
+            part != 0 && end + 22 + u64::from(comment_size) == bytes.size()
+        }),
+    };
+    if is_split {
+        return Err(unread(SPLIT_ZIP));
+    }
+    if !is_zip64 && end > u32::MAX.into() && LocalHeader::at(bytes, 0)?.is_some() {
+        return Err(unread("a zip past 4 GiB without zip64, as macOS makes"));
+    }
+    Ok(())
 }
 
 const CUT_SHORT: FormatError = FormatError::Damaged("the zip is cut short (its directory is missing)");

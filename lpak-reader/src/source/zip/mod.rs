@@ -4,6 +4,7 @@ mod directory;
 mod entries;
 mod links;
 mod locate;
+mod names;
 
 pub(super) use directory::{check_local_names, parse};
 pub(super) use entries::{codec_of, data_offset};

@@ -1,0 +1,115 @@
+//! Compressed packs, against a deflated zip and SquashFS with zstd.
+
+use std::path::PathBuf;
+
+use crate::contender::{Contender, timed};
+use crate::data::{self, Tree, c_program, kept, mounted, scratch, sh};
+use crate::race::{Target, Track, time_text, verdict};
+use crate::reading::{buffer, physfs};
+use crate::shim::{ROOT, preloaded};
+
+const SQUASHFS: &str = "-comp zstd -quiet -no-progress";
+
+fn games() -> [Tree; 3] {
+    [data::pingus(), data::neverball(), data::supertux()]
+}
+
+/// Runs a command that writes to `$out`, in the tree's folder.
+fn made(tree: &Tree, suffix: &str, command: &str) -> PathBuf {
+    kept(&format!("{}.{suffix}", tree.label), |out| {
+        sh(&format!("out='{}'; cd '{}'; {command}", out.display(), tree.folder.display()));
+    })
+}
+
+fn compressed(tree: &Tree, level: &str) -> PathBuf {
+    made(tree, &format!("{level}.lpak"), &format!("lpak pack . --compress={level} -o \"$out\""))
+}
+
+fn deflated(tree: &Tree) -> PathBuf {
+    made(tree, "deflated.zip", "zip -qr \"$out.zip\" .; mv \"$out.zip\" \"$out\"")
+}
+
+fn compare_sizes(track: &mut Track, work: &str, ours: u64, (peer, theirs): (&str, u64), most: f64) {
+    let (ratio, text) = (ours as f64 / theirs as f64, |bytes: u64| format!("{:.2} MB", bytes as f64 / 1e6));
+    let target = verdict(format!("within {most}x"), ratio <= most);
+    track.rows.push([
+        work.into(),
+        text(ours),
+        format!("{peer}: {}", text(theirs)),
+        format!("{ratio:.3}x the size"),
+        target,
+    ]);
+}
+
+pub fn sizes(track: &mut Track) {
+    let size = |path: PathBuf| path.metadata().unwrap().len();
+    let (mut default, mut max, mut squashfs) = (0, 0, 0);
+    for tree in games() {
+        let ours = size(compressed(&tree, "default"));
+        compare_sizes(track, &format!("Size, {}", tree.label), ours, ("`zip -r`", size(deflated(&tree))), 1.0);
+        default += ours;
+        max += size(compressed(&tree, "max"));
+        squashfs += size(made(&tree, "squashfs", &format!("mksquashfs . \"$out\" {SQUASHFS}")));
+    }
+    compare_sizes(track, "Size, all three", default, ("mksquashfs", squashfs), 1.05);
+    compare_sizes(track, "Size, all three, `max`", max, ("mksquashfs", squashfs), 1.01);
+}
+
+pub fn packing(track: &mut Track) {
+    for tree in games() {
+        let (before, folder) = ("rm -f out; sync", tree.folder.display());
+        let contenders = [
+            Contender::script("lpak", before, format!("lpak pack -C {folder} . --compress -o out")),
+            Contender::script("mksquashfs", before, format!("mksquashfs {folder} out {SQUASHFS}; sync out")),
+        ];
+        let work = format!("Compress {}", tree.label);
+        let [lpak, squashfs] = track.race(&work, 1, contenders);
+        track.compare(&work, lpak, squashfs, Target::Within(1.0));
+    }
+}
+
+pub fn reading(track: &mut Track) {
+    for tree in games() {
+        let (pack, names) = (compressed(&tree, "default"), &tree.names);
+        let (vfs, mut buffer) = (mounted(&pack), buffer());
+        let read_all = Contender::of("lpak", |sink| {
+            for name in &names.all {
+                let size = vfs.read_into(name, &mut buffer).unwrap();
+                sink.take(&buffer[..size]);
+            }
+        });
+        let mut load = preloaded(c_program("load"), &pack);
+        let shim = Contender::program("lpak", load.arg("fopen").arg(&names.file).arg(ROOT));
+        let work = format!("Read a compressed file, {}", tree.label);
+        let [lpak, shim, physfs] =
+            track.race(&work, names.all.len(), [read_all, shim, physfs(&deflated(&tree), names)]);
+        track.compare(&work, lpak, physfs, Target::AtLeast(4.0));
+        track.compare(&format!("{work}, by the shim's `fopen`"), shim, physfs, Target::AtLeast(3.0));
+    }
+}
+
+/// The file is Neverball's stored pack, over and over.
+pub fn seeking(track: &mut Track) {
+    const SIZE: u64 = 1_000_000_000;
+    const READS: usize = 1000;
+    let stored = data::neverball().pack;
+    let pack = kept("movie.lpak", |out| {
+        let (stored, out) = (stored.display(), out.display());
+        sh(&format!(
+            "while cat '{stored}'; do :; done | head -c {SIZE} > movie; lpak pack movie --compress -o '{out}'; rm movie"
+        ));
+    });
+    let (vfs, mut rng) = (mounted(&pack), fastrand::Rng::with_seed(1));
+    let mut read = move || vfs.open("movie").unwrap().read_at(&mut [0; 4096], rng.u64(..SIZE - 4096)).unwrap();
+    let work = "Open, and read 4 KiB at a random place in 1 GB";
+    let pass = Contender::timing_itself("lpak", |_| timed(|| (0..READS).for_each(|_| assert_eq!(read(), 4096))));
+    let [time] = track.race(work, READS, [pass]);
+    let target = verdict("under 1 ms".into(), time.seconds < 0.001);
+    track.rows.push([work.into(), time_text(time.seconds), String::new(), String::new(), target]);
+
+    let dd = "dd if=movie of=/dev/null bs=4096 skip=200000 count=1 status=none";
+    sh(&format!("lpak run --pack movie.lpak -- /usr/bin/time -f %M -o peak {dd}"));
+    let megabytes = std::fs::read_to_string(scratch("peak")).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6;
+    let (work, target) = ("The same by `dd` under the shim, memory", verdict("under 20 MB".into(), megabytes < 20.0));
+    track.rows.push([work.into(), format!("{megabytes:.1} MB"), String::new(), String::new(), target]);
+}

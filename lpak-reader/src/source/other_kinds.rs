@@ -1,0 +1,62 @@
+//! Names the sound archives that lpak does not read, so that none is called damaged.
+
+use crate::byte_source::ByteSource;
+use crate::error::error;
+use crate::{Error, ErrorKind, Result};
+
+/// Each with the offset of its signature. These may hold a zip as it is, and must not be taken for that zip.
+const HOLDERS: [(usize, &[u8], &str); 3] = [
+    (0, b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
+    (0, b"Rar!\x1a\x07", "a RAR archive"),
+    (257, b"ustar", "a tar archive"),
+];
+
+const OTHERS: [(usize, &[u8], &str); 17] = [
+    (0, b"PK\x07\x08", SPLIT_ZIP),
+    (0, b"\x1f\x8b\x08", "a gzip file"),
+    (0, b"\xfd7zXZ\0", "an xz file"),
+    (4, b"1AY&SY", "a bzip2 file"),
+    (0, b"\x28\xb5\x2f\xfd", "a zstd file"),
+    (0, b"MSCF\0\0\0\0", "a Windows cabinet"),
+    (0, b"hsqs", "a SquashFS image"),
+    (0, b"IWAD", "a Doom WAD"),
+    (0, b"PWAD", "a Doom WAD"),
+    (0, b"SPAK", "another game's PAK (SiN's)"),
+    (0, b"LSPK", "another game's PAK (Larian's)"),
+    (0, b"KenSilverman", "a Build engine GRP"),
+    (0, b"GDPC", "a Godot PCK"),
+    (0, b"\x34\x12\xaa\x55", "a Valve VPK"),
+    (0, b"UnityFS\0", "a Unity asset bundle"),
+    (0, b"BSA\0", "a Bethesda BSA"),
+    (0, b"BTDX", "a Bethesda BA2"),
+];
+
+pub(super) const SPLIT_ZIP: &str = "one part of a split zip";
+/// It lies near the end, at a distance that depends on the version.
+const UNREAL_SIGNATURE: &[u8] = b"\xe1\x12\x6f\x5a";
+
+pub(super) fn unread(kind: &str) -> Error {
+    let message = format_args!("it is {kind}, which lpak does not read; unpack it, and mount or pack the folder");
+    error(ErrorKind::Unsupported, message)
+}
+
+fn refuse_any(bytes: &ByteSource, kinds: &[(usize, &[u8], &str)]) -> Result<()> {
+    let start = bytes.get(0, 512)?;
+    let fits = |offset: usize, signature: &[u8]| start.get(offset..).is_some_and(|rest| rest.starts_with(signature));
+    kinds.iter().find(|(offset, signature, _)| fits(*offset, signature)).map_or(Ok(()), |(.., kind)| Err(unread(kind)))
+}
+
+/// For bytes that are about to be searched for a zip.
+pub(super) fn refuse_holders(bytes: &ByteSource) -> Result<()> {
+    if *bytes.get(0, 4)? == *b"PK\x03\x04" { Ok(()) } else { refuse_any(bytes, &HOLDERS) }
+}
+
+/// For bytes in which no zip was found.
+pub(super) fn refuse_others(bytes: &ByteSource) -> Result<()> {
+    refuse_any(bytes, &OTHERS)?;
+    let end = bytes.get(bytes.size().saturating_sub(256), 256)?;
+    if end.windows(UNREAL_SIGNATURE.len()).any(|window| window == UNREAL_SIGNATURE) {
+        return Err(unread("another game's PAK (Unreal Engine's)"));
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! Cuts files into frames, compresses them on several threads, and hands them over in table order.
+
+use std::collections::{HashSet, VecDeque};
+use std::io;
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+
+use crate::compression::{Compression, Encoder};
+use crate::item::Item;
+use crate::read_ahead::{Digest, Piece};
+use crate::{Error, ErrorKind};
+
+/// For each thread. One slow frame holds up the writing of all later ones, so the others need work in hand.
+const BYTES_AHEAD: usize = 3 << 20;
+const PIECES_AHEAD: usize = 1024;
+
+pub(crate) type Consume<'a> = &'a mut dyn FnMut(Piece<'_>) -> Result<(), Error>;
+
+/// A piece's bytes, and its frame if it has one.
+type Done = io::Result<(Vec<u8>, Option<Vec<u8>>)>;
+
+struct Job {
+    number: u64,
+    bytes: Vec<u8>,
+    reply: SyncSender<Done>,
+}
+
+struct Awaited {
+    item: usize,
+    is_first: bool,
+    digest: Option<Digest>,
+    done: Receiver<Done>,
+}
+
+/// Passes the pieces that `read` gives on to `consume`. Those of compressible items come one frame at a time.
+pub(crate) fn compress_in_order(
+    items: &[Item],
+    level: Compression,
+    threads: usize,
+    read: impl FnOnce(Consume<'_>) -> Result<(), Error>,
+    consume: Consume<'_>,
+) -> Result<(), Error> {
+    let (jobs, waiting) = channel();
+    let waiting = Mutex::new(waiting);
+    std::thread::scope(|scope| {
+        let mut queue = Queue {
+            items,
+            frame_size: 1 << level.frame_size_log(),
+            threads,
+            jobs,
+            consume,
+            awaited: VecDeque::new(),
+            awaited_bytes: 0,
+            open_frame: Vec::new(),
+            number: 0,
+            seen: HashSet::new(),
+        };
+        for _ in 0..threads {
+            let (encoder, waiting) = (Encoder::new(level).map_err(failed)?, &waiting);
+            std::thread::Builder::new().spawn_scoped(scope, move || work(encoder, waiting)).map_err(failed)?;
+        }
+        read(&mut |piece| queue.push(piece))?;
+        while !queue.awaited.is_empty() {
+            queue.hand_over_oldest()?;
+        }
+        Ok(())
+    })
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot compress: {cause}"))
+}
+
+fn work(mut encoder: Encoder, waiting: &Mutex<Receiver<Job>>) {
+    let next = || waiting.lock().ok()?.recv().ok();
+    while let Some(Job { number, bytes, reply }) = next() {
+        let frame = encoder.frame(number, &bytes);
+        if reply.send(frame.map(|frame| (bytes, Some(frame)))).is_err() {
+            return;
+        }
+    }
+}
+
+struct Queue<'a, 'b> {
+    items: &'a [Item],
+    frame_size: usize,
+    threads: usize,
+    jobs: Sender<Job>,
+    consume: Consume<'b>,
+    awaited: VecDeque<Awaited>,
+    awaited_bytes: usize,
+    /// The start of the current item's next frame, and that frame's number.
+    open_frame: Vec<u8>,
+    number: u64,
+    /// Of the files of one frame. A repeat will share the first one's blob, so it needs no frame.
+    seen: HashSet<Digest>,
+}
+
+impl Queue<'_, '_> {
+    fn push(&mut self, piece: Piece<'_>) -> Result<(), Error> {
+        let mut rest = piece.bytes;
+        loop {
+            let (head, tail) = rest.split_at(rest.len().min(self.frame_size - self.open_frame.len()));
+            self.open_frame.extend_from_slice(head);
+            rest = tail;
+            let digest = piece.digest.filter(|_| rest.is_empty());
+            if digest.is_some() || self.open_frame.len() == self.frame_size {
+                self.close_frame(piece.item, digest)?;
+            }
+            if rest.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn close_frame(&mut self, item: usize, digest: Option<Digest>) -> Result<(), Error> {
+        let (bytes, number) = (std::mem::take(&mut self.open_frame), self.number);
+        self.number = if digest.is_some() { 0 } else { number + 1 };
+        let (reply, done) = sync_channel(1);
+        self.awaited.push_back(Awaited { item, is_first: number == 0, digest, done });
+        self.awaited_bytes += bytes.len();
+        let mut is_repeat = || number == 0 && digest.is_some_and(|digest| !self.seen.insert(digest));
+        if bytes.is_empty() || self.items[item].stays_stored || is_repeat() {
+            reply.send(Ok((bytes, None))).map_err(failed)?;
+        } else {
+            self.jobs.send(Job { number, bytes, reply }).map_err(failed)?;
+        }
+        while self.awaited_bytes > self.threads * BYTES_AHEAD || self.awaited.len() > self.threads * PIECES_AHEAD {
+            self.hand_over_oldest()?;
+        }
+        Ok(())
+    }
+
+    fn hand_over_oldest(&mut self) -> Result<(), Error> {
+        let Some(Awaited { item, is_first, digest, done }) = self.awaited.pop_front() else { return Ok(()) };
+        let (bytes, frame) = done.recv().map_err(failed)?.map_err(failed)?;
+        self.awaited_bytes -= bytes.len();
+        (self.consume)(Piece { item, bytes: &bytes, frame: frame.as_deref(), is_first, digest })
+    }
+}
