@@ -58,7 +58,8 @@ pub fn walk(view: View<'_>, path: &[u8], follow: bool) -> Result<Located<'static
             continue;
         }
         let next_climbs = pending.last().is_some_and(|next| next == b"..");
-        let target = match view.at(as_path(&at)).map_err(of_reader)?.what {
+        let place = view.at(as_path(&at)).map_err(of_reader)?;
+        let target = match &place.what {
             What::Real if is_last && !follow => continue,
             What::Real => match link_target(&at) {
                 Ok(target) => target,
@@ -67,11 +68,12 @@ pub fn walk(view: View<'_>, path: &[u8], follow: bool) -> Result<Located<'static
                 Err(Errno::INVAL) => continue,
                 // A working directory that has been removed still has a parent.
                 Err(Errno::NOENT) if next_climbs && part.ends_with(b" (deleted)") => continue,
+                Err(Errno::NOTDIR) if place.is_past_covered_file() => return Err(Errno::NOENT),
                 Err(cause) => return Err(cause),
             },
             What::Loose { path, is_link: true, .. } if follow || !is_last => {
                 (is_respelled, crossed_link_in_home) = (true, true);
-                kernel::read_link(kernel::as_bytes(&path))?
+                kernel::read_link(kernel::as_bytes(path))?
             }
             What::Hidden if !is_last => return Err(Errno::NOENT),
             What::Packed(_) | What::Loose { .. } if !is_last => return Err(Errno::NOTDIR),

@@ -46,12 +46,13 @@ impl<'a> Request<'a> {
         let creates_with_slash = flags & libc::O_CREAT != 0 && Tail::of(self.path.bytes()) == Tail::Slash;
         let special = |place: &Place<'_>| match place.what {
             What::Packed(_) | What::Loose { .. } | What::Folder(_) if creates_with_slash => Some(Err(Errno::ISDIR)),
+            What::Real if creates_with_slash && place.is_folder().is_some() => Some(Err(Errno::ISDIR)),
             What::Packed(_) if flags & (libc::O_DIRECTORY | libc::O_CREAT) == libc::O_DIRECTORY => {
                 Some(Err(Errno::NOTDIR))
             }
             _ => open::only_reads(place, flags).then(|| to_read(place)),
         };
-        self.change_unless(special, change, real, discard)
+        self.following(self.follow && !creates_with_slash).change_unless(special, change, real, discard)
     }
 
     /// For a call that gives only a status.

@@ -106,6 +106,8 @@ impl<'a> Request<'a> {
             if !matches!(second, Ok(Answer::Pass)) {
                 outcome = finish(second);
             }
+        } else if outcome == R::FAILED && errno::get() == libc::ENOTDIR && request.is_past_covered_file(roots) {
+            errno::set(libc::ENOENT);
         }
         if let Some(name) = untraced {
             self.trace_real_call(&name, is_missing(outcome));
@@ -127,6 +129,20 @@ impl<'a> Request<'a> {
     pub(super) fn through_links(self) -> Option<Located<'static>> {
         let current = state::current().filter(|_| walk::may_have_links(self.folder, self.path.text(), self.follow))?;
         bypass::during(|| walk::through_links(current.view(), self.folder, self.path.bytes(), self.follow))
+    }
+
+    /// The kernel still sees a real file that the view has renamed.
+    #[cold]
+    fn is_past_covered_file(self, roots: &Roots) -> bool {
+        let check = || {
+            let (current, located) =
+                (state::current()?, locate::locate(roots, self.folder, self.path.bytes(), self.follow)?);
+            match walk::walk(current.view(), &located.path, self.follow) {
+                Ok(walked) => Some(current.view().at(as_path(&walked.path)).ok()?.is_past_covered_file()),
+                Err(cause) => Some(cause == Errno::NOENT),
+            }
+        };
+        bypass::during(|| contained(|| Ok(check()))) == Ok(Some(true))
     }
 
     #[cold]
@@ -198,6 +214,10 @@ impl<'a> Request<'a> {
         match place.what {
             _ if self.operation == Operation::Write => {}
             What::Packed(_) | What::Loose { .. } if tail != Tail::Name => return Err(Errno::NOTDIR),
+            // With a home, `access` is answered here, from the tidy path.
+            What::Real if tail != Tail::Name && place.view.has_home() && place.path.is_file() => {
+                return Err(Errno::NOTDIR);
+            }
             What::Hidden => return Err(Errno::NOENT),
             _ => {}
         }

@@ -22,8 +22,16 @@ type Logic<'a> = &'a dyn Fn(&Place<'_>, &Place<'_>, TwoPaths<'_>) -> Result<()>;
 
 pub fn rename(old: Request<'_>, new: Request<'_>, onto: Onto, real: Real<'_>) -> c_int {
     let logic = |from: &Place<'_>, to: &Place<'_>, call: TwoPaths<'_>| {
+        let new_tail = Tail::of(new.path.bytes());
         check_tail(from, Change::MoveAway, Tail::of(old.path.bytes()))?;
-        check_tail(to, Change::Replace, Tail::of(new.path.bytes()))?;
+        check_tail(to, if onto == Onto::Refuse { Change::Add } else { Change::Replace }, new_tail)?;
+        if onto == Onto::Replace
+            && new_tail == Tail::Slash
+            && from.is_folder() == Some(false)
+            && to.is_folder().is_some()
+        {
+            return Err(Errno::NOTDIR);
+        }
         from.rename(to, onto, call).map_err(of_reader)
     };
     route(old, new, &logic, real)
@@ -32,6 +40,7 @@ pub fn rename(old: Request<'_>, new: Request<'_>, onto: Onto, real: Real<'_>) ->
 pub fn link(old: Request<'_>, new: Request<'_>, real: Real<'_>) -> c_int {
     let logic = |from: &Place<'_>, to: &Place<'_>, call: TwoPaths<'_>| {
         check_tail(from, Change::Modify, Tail::of(old.path.bytes()))?;
+        check_tail(to, Change::Add, Tail::of(new.path.bytes()))?;
         match from.what {
             What::Folder(_) => Err(Errno::PERM),
             // What stays in its pack is as good as on another filesystem, and programs then copy it.

@@ -29,7 +29,6 @@ pub(crate) enum HomeEntry {
     /// It would be at `path`.
     Absent {
         path: PathBuf,
-        has_parent: bool,
     },
     MovedAway {
         path: PathBuf,
@@ -74,7 +73,7 @@ impl HomeFolder {
         }
         Ok(match root.metadata() {
             Ok(found) => HomeEntry::Found(root.clone(), found),
-            Err(_) => HomeEntry::Absent { path: root.clone(), has_parent: false },
+            Err(_) => HomeEntry::Absent { path: root.clone() },
         })
     }
 
@@ -99,7 +98,7 @@ impl HomeFolder {
                 }
             }
         }
-        Ok(best.unwrap_or_else(|| HomeEntry::Absent { path: exact.join(path_of(rest)), has_parent: false }))
+        Ok(best.unwrap_or_else(|| HomeEntry::Absent { path: exact.join(path_of(rest)) }))
     }
 
     fn child(&self, path: PathBuf, any_case: bool) -> Result<HomeEntry> {
@@ -112,7 +111,7 @@ impl HomeFolder {
         // Between the two looks, the file may have come and its mark gone.
         Ok(match status_if_present(&path)? {
             Some(found) => HomeEntry::Found(path, found),
-            None => HomeEntry::Absent { path, has_parent: true },
+            None => HomeEntry::Absent { path },
         })
     }
 

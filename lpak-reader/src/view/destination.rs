@@ -136,7 +136,7 @@ impl<'a> Place<'a> {
 
     fn new_in_home(&self, home: &'a Home) -> Result<Destination<'a>> {
         match self.view.home_entry(home, self.name.unwrap_or_default())? {
-            HomeEntry::Absent { path, .. } => Ok(Destination::New { home, path, mark: None }),
+            HomeEntry::Absent { path } => Ok(Destination::New { home, path, mark: None }),
             HomeEntry::MovedAway { path, mark } => Ok(Destination::New { home, path, mark: Some(mark) }),
             // Another writer has just made it.
             HomeEntry::Found(path, _) => Ok(Destination::Existing(home, path)),
@@ -193,6 +193,7 @@ impl<'a> Place<'a> {
             Some(Ok(found)) => found.file_type(),
             Some(Err(cause)) if !is_absence(&cause) => return Err(cause.into()),
             _ if change.creates() => return self.require_parent().and_then(|()| self.new_in_home(home)),
+            Some(Err(_)) if self.is_past_covered_file() => return Err(missing()),
             Some(Err(cause)) => return Err(cause.into()),
             None => return Err(missing()),
         };
@@ -216,6 +217,7 @@ impl<'a> Place<'a> {
         match parent.what {
             What::Folder(_) => Ok(()),
             What::Hidden => Err(missing()),
+            What::Real if parent.is_past_covered_file() => Err(missing()),
             What::Real if parent.path.as_os_str().is_empty() || parent.path.metadata()?.is_dir() => Ok(()),
             _ => Err(not_a_folder()),
         }

@@ -152,9 +152,15 @@ impl<'a> View<'a> {
 
     fn in_home_then_sources(self, home: &'a Home, name: &[u8]) -> Result<What<'a>> {
         match self.home_entry(home, name)? {
-            HomeEntry::Absent { has_parent, .. } => match self.in_sources(name) {
-                // Home's folder covers the file that a source has in its place.
-                Err(cause) if has_parent && cause.kind() == ErrorKind::NotADirectory => Ok(What::Real),
+            HomeEntry::Absent { .. } => match self.in_sources(name) {
+                // Home may have a folder or a mark over the file that is in the way.
+                Err(cause) if cause.kind() == ErrorKind::NotADirectory => {
+                    match self.in_home_then_sources(home, parent_name(name))? {
+                        What::Folder(_) | What::Real => Ok(What::Real),
+                        What::Hidden => Ok(What::Hidden),
+                        _ => Err(cause),
+                    }
+                }
                 beneath => beneath,
             },
             entry => What::of_home(home, entry),
@@ -231,6 +237,18 @@ impl<'a> Place<'a> {
         let (Some(name @ [_, ..]), What::Folder(Some(layer))) = (self.name, &self.what) else { return Ok(false) };
         let is_real = || self.real_path().is_some_and(Path::is_dir);
         Ok(layer.is_home() && !self.view.has_source_folder(name)? && !is_real())
+    }
+
+    /// Whether nothing is here, though the disk says that a file is in the way: that file has been renamed or deleted,
+    /// or a folder covers it.
+    pub fn is_past_covered_file(&self) -> bool {
+        let is_blocked =
+            |path: &Path| path.symlink_metadata().is_err_and(|cause| cause.kind() == io::ErrorKind::NotADirectory);
+        if !matches!(self.what, What::Real) || !is_blocked(self.path) {
+            return false;
+        }
+        let obstacle = self.path.ancestors().find(|above| !is_blocked(above)).map(|path| self.view.at(path));
+        matches!(obstacle, Some(Ok(Place { what: What::Folder(_) | What::Hidden, .. })))
     }
 
     /// Where a real file beneath would be, unless that is the very one in home: home can be a root.

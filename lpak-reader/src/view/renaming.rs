@@ -40,7 +40,11 @@ impl Place<'_> {
             }
             Onto::Refuse => self.with_both(Change::MoveAway, to, Change::Add, call),
             Onto::Replace => {
-                if let Some((is_folder, replaces_folder)) = self.is_folder().zip(to.is_folder()) {
+                // A move into itself, or onto a folder above it, is for the real call to refuse.
+                if let Some((is_folder, replaces_folder)) = self.is_folder().zip(to.is_folder())
+                    && !to.path.starts_with(self.path)
+                    && !self.path.starts_with(to.path)
+                {
                     check_kinds(is_folder, replaces_folder)?;
                 }
                 self.with_both(Change::MoveAway, to, Change::Replace, call)
@@ -65,8 +69,8 @@ impl Place<'_> {
         perform(&self.again()?, &to.again()?, call)
     }
 
-    /// `None` if nothing is here, or only the caller knows the path.
-    fn is_folder(&self) -> Option<bool> {
+    /// Whether a folder is here. `None` if nothing is, or only the caller knows the path.
+    pub fn is_folder(&self) -> Option<bool> {
         match self.what {
             What::Folder(_) => Some(true),
             What::Packed(_) | What::Loose { .. } => Some(false),
