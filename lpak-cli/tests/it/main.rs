@@ -1,6 +1,7 @@
 #![cfg(has_shim)]
 
 mod bundle;
+mod bundle_safety;
 mod diff;
 mod documents;
 mod inspecting;

@@ -5,11 +5,16 @@ mod hazards;
 mod loading;
 mod random_calls;
 mod roots;
+mod saves;
+mod side_effects;
 mod writes;
 
 use lpak_testing::{Scratch, Zip};
 
 use crate::Shell;
+
+/// Starts a command that permissions apply to. They do to root as well, once it has no capabilities.
+const UNPRIVILEGED: &str = "$(test $(id -u) != 0 || echo setpriv --bounding-set=-all --inh-caps=-all)";
 
 /// `loose` holds the tree as files. `packed` holds it as a pack, a deflated zip and a folder source.
 struct Game(Scratch);

@@ -1,13 +1,26 @@
-use lpak_testing::{Scratch, random_tree};
+use lpak_testing::{Node, Scratch, Tree, random_tree};
 
 use crate::Shell;
 
 /// The variable `SEEDS` asks for a longer run.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
+#[track_caller]
+fn assert_same_lines(expected: &str, actual: &str, case: &str) {
+    let pairs: Vec<_> = expected.lines().zip(actual.lines()).collect();
+    if let Some(at) = pairs.iter().position(|(expected, actual)| expected != actual) {
+        panic!("{case}; (real, shim): {:#?}", &pairs[at.saturating_sub(6)..=at]);
+    }
+    assert_eq!(actual.len(), expected.len(), "{case}");
+}
+
 #[test]
 fn random_calls_give_what_they_give_on_a_real_tree() {
     let scratch = Scratch::default();
     scratch.sh("cc -Wall -Werror $TESTS/random_calls.c -o program").ok();
-    for seed in 0..std::env::var("SEEDS").map_or(25, |count| count.parse().unwrap()) {
+    for seed in seeds(25) {
         let tree = random_tree(&mut fastrand::Rng::with_seed(seed));
         scratch.write_tree("game/tree", &tree);
         let names: String = tree.keys().map(|name| format!(" '{name}'")).collect();
@@ -15,12 +28,66 @@ fn random_calls_give_what_they_give_on_a_real_tree() {
         let expected = scratch.sh(&format!("cd game; {program}; lpak pack tree -o ../game.lpak >&2; rm -r tree")).ok();
         for tier in ["served", "real"] {
             let actual = scratch.sh(&format!("cd game; LPAK_FD={tier} lpak run --pack ../game.lpak -- {program}")).ok();
-            let pairs: Vec<_> = expected.lines().zip(actual.lines()).collect();
-            if let Some(at) = pairs.iter().position(|(expected, actual)| expected != actual) {
-                panic!("seed {seed}, {tier}; (real, shim): {:#?}", &pairs[at.saturating_sub(6)..=at]);
-            }
-            assert_eq!(actual.len(), expected.len());
+            assert_same_lines(&expected, &actual, &format!("seed {seed}, {tier}"));
         }
         assert_eq!(scratch.list("game"), [""; 0]);
+    }
+}
+
+/// What can lie beneath a home. Each script makes `game` from `start`.
+const BENEATH: [(&str, &str); 3] = [
+    ("a pack", "lpak pack -C start tree -o game/game.lpak >&2; printf 'game.lpak\\nhome-first\\n' > game/packs.index"),
+    ("a folder source", "printf '../start\\nhome-first\\n' > game/packs.index"),
+    ("real files", "cp -a start/tree game"),
+];
+
+fn run_with_home(scratch: &Scratch, setup: &str, program: &str) -> lpak_testing::Ran {
+    scratch.sh(&format!(
+        "umask 22; rm -rf game data-home; mkdir game; {setup}; cd game
+        printf 'home game\\nroot .\\n' >> packs.index; lpak run -- {program}"
+    ))
+}
+
+#[test]
+fn random_writes_under_a_home_give_what_they_give_in_a_real_folder() {
+    let scratch = Scratch::default();
+    scratch.sh("cc -Wall -Werror $TESTS/random_writes.c -o program").ok();
+    for seed in seeds(8) {
+        let mut tree: Tree = random_tree(&mut fastrand::Rng::with_seed(seed));
+        tree.retain(|_, node| *node != Node::Folder);
+        scratch.write_tree("start/tree", &tree);
+        let names: String = tree.keys().map(|name| format!(" '{name}'")).collect();
+        let program = format!("../program {seed} 400{names}");
+        let plain = "umask 22; chmod -R go=u-w start; rm -rf game; cp -a start game; cd game";
+        let expected = scratch.sh(&format!("{plain}; {program}")).ok();
+        for (beneath, setup) in BENEATH {
+            let actual = run_with_home(&scratch, setup, &program).ok();
+            assert_same_lines(&expected, &actual, &format!("seed {seed}, over {beneath}"));
+            assert_eq!(scratch.read_tree("start/tree"), tree);
+        }
+        assert_eq!(scratch.read_tree("game/tree"), tree);
+        scratch.remove("start");
+    }
+}
+
+#[test]
+fn writers_side_by_side_lose_no_acknowledged_write_even_when_killed() {
+    const FILES: usize = 8;
+    const SIZE: usize = 300_000;
+    let scratch = Scratch::default();
+    scratch.sh("cc -Wall -Werror -pthread $TESTS/killed_writers.c -o program").ok();
+    for file in 0..FILES {
+        scratch.write(format!("start/tree/{file}"), Vec::from_iter((0..SIZE).map(|at| (at % 251) as u8)));
+    }
+    scratch.write("start/tree/spare", "");
+    for seed in seeds(8) {
+        for (beneath, setup) in BENEATH {
+            let program = format!("sh -ec '../program {seed} {FILES} {SIZE}; touch tree/*'");
+            let ran = run_with_home(&scratch, setup, &program);
+            assert!(ran.status.success(), "seed {seed}, over {beneath}: {}", ran.stderr);
+            // The next first copy has swept up after those that were killed.
+            assert_eq!(scratch.list("data-home/game"), ["tree"], "seed {seed}, over {beneath}");
+            assert_eq!(scratch.list("data-home/game/tree"), scratch.list("start/tree"), "seed {seed}, over {beneath}");
+        }
     }
 }
