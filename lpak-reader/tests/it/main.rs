@@ -1,6 +1,7 @@
 #![cfg(unix)]
 
 mod allocation;
+mod byte_sources;
 mod damage;
 mod golden;
 mod home;

@@ -53,6 +53,8 @@ fn a_closed_stream_leaves_no_memory_or_descriptor() {
 #[test]
 fn a_listing_is_whole_or_fails() {
     let game = Game::build("listing_errors", "", "");
+    // A folder source would fail first, and hide what becomes of the real files.
+    game.write("packed/packs.index", "game.lpak");
     game.sh("mkdir packed/assets; touch loose/assets/real packed/assets/real").ok();
     game.passes_everywhere();
 }
