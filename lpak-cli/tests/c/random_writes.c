@@ -104,6 +104,8 @@ static void use_two_paths(const char *path) {
     /* When both paths are wrong, either error is right. */
     if (!is_sound && (!is_free(other) || flags == RENAME_EXCHANGE)) return;
     if (action == 0 ? has_tail(path) : flags == RENAME_EXCHANGE && has_tail(other)) return;
+    /* Kernels differ in which refusal comes first for a file onto the folder that holds it, with a slash. */
+    if (action != 0 && has_tail(other) && access(other, F_OK) == 0 && !S_ISDIR(status.st_mode)) return;
     if (action == 0) SHOW(link(path, other));
     else if (origin_of(path) != FOLDER_AT_START && origin_of(other) != FOLDER_AT_START)
         printf("flags %d\n", flags), SHOW(renameat2(AT_FDCWD, path, AT_FDCWD, other, flags));

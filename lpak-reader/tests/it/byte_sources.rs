@@ -123,7 +123,7 @@ fn a_range_that_is_not_the_archive_is_refused() {
         let (path, size) = (scratch.write("app", &archive), archive.len() as u64);
         for (start, end) in [(0, size / 2), (size, 2 * size), (size, 0), (size, u64::MAX)] {
             let file = std::fs::File::open(&path).unwrap();
-            let failure = mount(Mount::file_range("asset", file, start..end)).err().expect("it was mounted");
+            let failure = mount(Mount::file_range("asset", file, start..end)).unwrap_err();
             assert_eq!(failure.path(), Some(Path::new("asset")), "{start}..{end}: {failure}");
         }
     }
@@ -157,14 +157,14 @@ fn read_at_works_from_several_threads_and_leaves_the_position() {
 #[test]
 fn an_error_gives_the_path_at_fault_and_the_systems_own_error() {
     let scratch = Scratch::with(&[("broken.lpak", "this is not an archive")]);
-    let missing = crate::from_index(&scratch, "missing.lpak").err().unwrap();
+    let missing = crate::from_index(&scratch, "missing.lpak").unwrap_err();
     assert_eq!(missing.path(), Some(&*scratch.path("missing.lpak")));
 
-    let unread = Vfs::from_index(scratch.path("missing.index")).err().unwrap();
+    let unread = Vfs::from_index(scratch.path("missing.index")).unwrap_err();
     assert_eq!(unread.path(), Some(&*scratch.path("missing.index")));
     assert_eq!(unread.source().unwrap().downcast_ref::<io::Error>().unwrap().kind(), io::ErrorKind::NotFound);
 
-    let damaged = crate::from_index(&scratch, "broken.lpak").err().unwrap();
+    let damaged = crate::from_index(&scratch, "broken.lpak").unwrap_err();
     assert_eq!(damaged.path(), Some(&*scratch.path("broken.lpak")));
     assert!(damaged.source().is_none());
 

@@ -70,6 +70,14 @@ fn a_rename_lasts_into_the_next_process_and_its_mark_is_never_listed() {
 }
 
 #[test]
+fn a_log_that_is_rotated_while_others_append_loses_no_line() {
+    script_behaves_as_on_disk(
+        "log=assets/hello.txt; append() { for n in $(seq 300); do echo $1 >> $log; done; }
+        append a & append b & for n in $(seq 20); do echo c >> $log; mv $log $log.$n; done; wait; sort $log* | uniq -c",
+    );
+}
+
+#[test]
 fn a_working_directory_that_another_process_renames_is_followed() {
     script_behaves_as_on_disk(
         "top=$PWD; mkdir -p saves/1; cd saves/1; echo one > a; mv $top/saves $top/old; echo two > b; echo more >> a
