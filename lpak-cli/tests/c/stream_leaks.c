@@ -1,11 +1,12 @@
 #include "check.h"
 #include <wchar.h>
 
+/* Without those of libraries, which come in as their code is first used. */
 static long resident_pages(void) {
-    long pages;
+    long pages, of_files;
     FILE *status = fopen("/proc/self/statm", "r");
-    CHECK(fscanf(status, "%*d %ld", &pages) == 1 && fclose(status) == 0);
-    return pages;
+    CHECK(fscanf(status, "%*d %ld %ld", &pages, &of_files) == 2 && fclose(status) == 0);
+    return pages - of_files;
 }
 
 static void use_streams(int count) {
