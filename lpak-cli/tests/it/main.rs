@@ -1,6 +1,7 @@
 #![cfg(has_shim)]
 
 mod bundle;
+mod bundle_safety;
 mod compression;
 mod diff;
 mod documents;

@@ -1,6 +1,7 @@
 #![cfg(unix)]
 
 mod allocation;
+mod byte_sources;
 mod compressed;
 mod damage;
 mod foreign_names;
