@@ -52,9 +52,10 @@ typedef struct lpak_vfs lpak_vfs;
 
 /* Flags for a new tree. */
 enum {
-    LPAK_IGNORE_CASE = 1,  /* lookups ignore ASCII case */
-    LPAK_VERIFY = 2,       /* check each index at mount, and each file's checksum before its first read */
-    LPAK_CONFINE_LINKS = 4 /* hide links that lead out of a folder source */
+    LPAK_IGNORE_CASE = 1,   /* lookups ignore ASCII case */
+    LPAK_VERIFY = 2,        /* check each index at mount, and each file's checksum before its first read */
+    LPAK_CONFINE_LINKS = 4, /* hide links that lead out of a folder source */
+    LPAK_WINDOWS_NAMES = 8  /* lookups take a backslash for '/', and ignore case, outside ASCII too */
 };
 
 /* A tree of your own: empty if index is NULL, or else what that packs.index lists. A file larger than max_file_size

@@ -9,6 +9,7 @@ use crate::host::{mounting, unhooked};
 const IGNORE_CASE: c_uint = 1;
 const VERIFY: c_uint = 2;
 const CONFINE_LINKS: c_uint = 4;
+const WINDOWS_NAMES: c_uint = 8;
 
 // Apart from those of a tree, so that one in the wrong place is refused.
 const OPTIONAL: c_uint = 0x100;
@@ -74,9 +75,12 @@ fn mount(
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_vfs_new(index: Text, flags: c_uint, max_file_size: u64) -> Option<Box<Vfs>> {
     boxed(|| {
-        let has = known(flags, IGNORE_CASE | VERIFY | CONFINE_LINKS)?;
-        let options =
-            Options::new().ignore_case(has(IGNORE_CASE)).verify(has(VERIFY)).confine_links(has(CONFINE_LINKS));
+        let has = known(flags, IGNORE_CASE | VERIFY | CONFINE_LINKS | WINDOWS_NAMES)?;
+        let options = Options::new()
+            .ignore_case(has(IGNORE_CASE))
+            .windows_names(has(WINDOWS_NAMES))
+            .verify(has(VERIFY))
+            .confine_links(has(CONFINE_LINKS));
         let options = if max_file_size == 0 { options } else { options.max_file_size(max_file_size) };
         if index.raw().is_ok() {
             unhooked(|| Vfs::from_index_with(index.path()?, options))

@@ -119,8 +119,7 @@ impl Source {
 /// Visits each file, empty folder and deletion mark that a glob selects, or all of them if there is none.
 /// A glob that selects nothing is an error.
 pub fn walk<'a>(tree: &'a Tree, patterns: &[String], mut each: impl FnMut(Child<'a>) -> Result<()>) -> Result<()> {
-    let mut globs: Vec<_> =
-        patterns.iter().map(|pattern| (Glob::new(pattern, tree.ignores_case()), pattern, false)).collect();
+    let mut globs: Vec<_> = patterns.iter().map(|pattern| (Glob::new(pattern, tree.case()), pattern, false)).collect();
     tree.walk("", &mut |child| {
         let mut is_selected = globs.is_empty();
         for (_, _, has_matched) in globs.iter_mut().filter(|(glob, ..)| glob.selects(&child.name)) {

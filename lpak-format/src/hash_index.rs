@@ -5,12 +5,19 @@ use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::little_endian::U32;
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use crate::Found;
 use crate::name::any_pair;
 
 /// How many slots a name may be from its first. A search that gets this far goes on in the table.
 pub const PROBE_LIMIT: usize = 64;
 const PARENT: u32 = 1 << 31;
+
+/// Where a name is: an entry, or a folder that exists because entries are inside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Found {
+    /// The entry, or the first entry inside the folder.
+    pub position: u32,
+    pub is_parent: bool,
+}
 
 /// A name to look up, hashed once for any number of packs.
 #[derive(Clone, Copy)]

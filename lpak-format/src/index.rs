@@ -5,7 +5,7 @@ use core::ops::Range;
 use zerocopy::IntoBytes;
 
 use crate::error::span;
-use crate::hash_index::{Slot, probe};
+use crate::hash_index::{Found, Slot, probe};
 use crate::name::{ancestors, is_inside};
 use crate::{Entry, FormatError, Key, PackId};
 
@@ -15,14 +15,6 @@ pub struct Index<'a> {
     pub entries: &'a [Entry],
     pub(crate) names: &'a [u8],
     pub(crate) slots: &'a [Slot],
-}
-
-/// Where a name is: an entry, or a folder that exists because entries are inside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Found {
-    /// The entry, or the first entry inside the folder.
-    pub position: u32,
-    pub is_parent: bool,
 }
 
 /// What the slots say about a name. Unlike a `Result`, it fits in registers.

@@ -24,9 +24,9 @@ pub use check::{BlobSpan, blob_spans, check_index, check_overlaps, padding_spans
 pub use entry::{Entry, Kind, LARGE_BLOB, PAGE, STORED, ZSTD_FRAMES, blob_alignment};
 pub use error::FormatError;
 pub use frames::{Frames, checked_frame, frame_checksum};
-pub use hash_index::{Key, PROBE_LIMIT};
+pub use hash_index::{Found, Key, PROBE_LIMIT};
 pub use header::{HEADER_SIZE, Header, MAGIC, MAX_ENTRIES, version_of};
 pub use id::{PackId, id_text};
-pub use index::{Found, Index, Probed};
+pub use index::{Index, Probed};
 pub use index_builder::OwnedIndex;
 pub use name::Name;

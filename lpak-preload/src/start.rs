@@ -98,7 +98,8 @@ fn set_up() -> Result<(), Error> {
         vfs.warnings().iter().for_each(|warning| kernel::complain(format_args!("warning: {warning}")));
         settle_roots(&mut launch, &vfs)?;
     }
-    let roots = Roots::new(&launch.roots);
+    let mut roots = Roots::new(&launch.roots);
+    roots.takes_backslashes = snapshot(&vfs).tree().takes_backslashes();
     let device =
         roots.first().and_then(|root| rustix::fs::stat(nearest_real_folder(root)).ok()).map_or(0, |root| root.st_dev);
     let owner = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());

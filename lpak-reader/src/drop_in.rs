@@ -92,6 +92,8 @@ fn with_place<T>(path: &Path, work: impl FnOnce(&Snapshot, &Place<'_>) -> Result
         if now.tree().layers().is_empty() || path.as_os_str().is_empty() {
             return work(&now, &view.outside(path));
         }
+        let slashed = path.to_str().filter(|_| now.tree().takes_backslashes()).map(|path| path.replace('\\', "/"));
+        let path = slashed.as_deref().map_or(path, Path::new);
         let has_roots = view.roots().first().is_some();
         let working = (path.is_relative() && has_roots).then(std::env::current_dir).and_then(Result::ok);
         let is_working_inside = working.as_ref().is_some_and(|working| view.roots().include(&tidy(working)));

@@ -17,6 +17,7 @@
 
 mod byte_source;
 mod bytes;
+mod case;
 mod codec;
 mod decoded;
 mod drop_in;

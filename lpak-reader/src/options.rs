@@ -1,7 +1,10 @@
+use crate::case::Case;
+
 /// How a [`Vfs`](crate::Vfs) treats all of its sources.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) ignore_case: bool,
+    pub(crate) windows_names: bool,
     pub(crate) check_indexes: bool,
     pub(crate) check_files: bool,
     pub(crate) confine_links: bool,
@@ -17,6 +20,20 @@ impl Options {
     /// Ignores ASCII case in every lookup. Within a source the exact name wins, then the bytewise first.
     pub fn ignore_case(self, on: bool) -> Options {
         Options { ignore_case: on, ..self }
+    }
+
+    /// In every lookup, takes `\` for `/` and ignores case, outside ASCII too.
+    pub fn windows_names(self, on: bool) -> Options {
+        Options { windows_names: on, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn case(&self) -> Case {
+        match (self.windows_names, self.ignore_case) {
+            (true, _) => Case::Unicode,
+            (false, true) => Case::Ascii,
+            (false, false) => Case::Exact,
+        }
     }
 
     /// Checks each index when it is mounted, and each file's checksum before its first read.

@@ -20,6 +20,7 @@ pub mod archive {
 pub mod tree {
     pub use lpak_format::Kind;
 
+    pub use crate::case::Case;
     pub use crate::snapshot::Snapshot;
     pub use crate::source::{Location, Node};
     pub use crate::tree::{Child, Hit, Layer, Tree};

@@ -16,7 +16,7 @@ pub(crate) struct Catalogue {
     pub(crate) names: Vfs,
     /// What `names` is made of, lowest first, each with its archive's name.
     mounts: Vec<(String, Mount)>,
-    ignore_case: bool,
+    options: Options,
     /// For each archive, those that it needs, or else a description of one that is not published.
     needs: HashMap<String, Vec<Result<String, String>>>,
 }
@@ -79,14 +79,14 @@ impl Catalogue {
             }
             mounts.push((name.clone(), archive.place(Mount::bytes(name, outlines[name].clone()))));
         }
-        let mut catalogue = Catalogue { names: Vfs::new(), mounts, ignore_case: manifest.ignore_case, needs };
+        let mut catalogue = Catalogue { names: Vfs::new(), mounts, options: manifest.options(), needs };
         catalogue.names = catalogue.tree_of(&catalogue.with_needs(current(manifest), &mut |_| {}))?;
         Ok(catalogue)
     }
 
     fn tree_of(&self, archives: &BTreeSet<String>) -> Result<Vfs> {
         let chosen = self.mounts.iter().filter(|(name, _)| archives.contains(name));
-        Ok(mount_all(Options::new().ignore_case(self.ignore_case), chosen.map(|(_, mount)| mount.clone()))?)
+        Ok(mount_all(self.options.clone(), chosen.map(|(_, mount)| mount.clone()))?)
     }
 
     /// `packages`, with each above those of them that it needs.
@@ -151,7 +151,7 @@ impl Catalogue {
 
     /// Each file and empty folder that the glob selects, with its archive.
     fn selected(&self, names: &Vfs, pattern: &str) -> Result<Vec<(String, String)>> {
-        let (glob, mut all) = (Glob::new(pattern, self.ignore_case), Vec::new());
+        let (glob, mut all) = (Glob::new(pattern, snapshot(&self.names).tree().case()), Vec::new());
         snapshot(names).tree().walk("", &mut |Child { name, hit, .. }| {
             if hit.node.kind != Kind::Deleted && glob.selects(&name) {
                 all.push((name, hit.layer.path().to_string_lossy().into_owned()));

@@ -30,6 +30,8 @@ pub(crate) struct Manifest {
     pub(crate) index: Fingerprint,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) ignore_case: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) windows_names: bool,
     /// Lowest first.
     pub(crate) archives: Vec<Archive>,
 }
@@ -112,6 +114,10 @@ impl Manifest {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn options(&self) -> Options {
+        Options::new().ignore_case(self.ignore_case).windows_names(self.windows_names)
     }
 
     /// Each file once, though one may be mounted in several ways.

@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use lpak_reader::unstable::mounting::mount_below;
-use lpak_reader::{Bytes, DirEntry, File, Metadata, Mount, MountId, Options, Vfs};
+use lpak_reader::{Bytes, DirEntry, File, Metadata, Mount, MountId, Vfs};
 
 use crate::catalogue::Catalogue;
 use crate::local::Folder;
@@ -36,7 +36,7 @@ impl Remote {
         };
         Ok(Remote {
             catalogue: session.catalogue(&manifest, is_online)?,
-            vfs: Vfs::with_options(Options::new().ignore_case(manifest.ignore_case)),
+            vfs: Vfs::with_options(manifest.options()),
             mounts: manifest.archives.iter().map(|_| OnceLock::new()).collect(),
             ready: manifest.archives.iter().map(|archive| (archive.name.clone(), OnceLock::new())).collect(),
             session: Mutex::new(session),

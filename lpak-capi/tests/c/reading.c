@@ -46,6 +46,10 @@ int main(void) {
     CHECK(!bytes.data && !lpak_open(NULL, "none") && lpak_stream_read(NULL, text, 1) == -1);
     lpak_close(NULL), lpak_release(NULL), lpak_vfs_free(NULL);
 
+    vfs = lpak_vfs_new("packs.index", LPAK_WINDOWS_NAMES, 0);
+    CHECK(holds(vfs, "Assets\\Hello.txt", "hello world\n"));
+    lpak_vfs_free(vfs);
+
     vfs = lpak_vfs_new("packs.index", 0, 11);
     FAILS(lpak_read(vfs, "assets/hello.txt", &bytes), LPAK_TOO_LARGE, "cap");
     lpak_vfs_free(vfs);

@@ -21,7 +21,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let typed = words.pop().ok_or_else(|| bad_usage("give the NAME of a file or folder"))?;
     let vfs = source.glance()?;
     let now = snapshot(&vfs);
-    if let Ok(name) = lpak_format::name::resolve(typed.as_bytes()) {
+    if let Ok(name) = now.tree().resolve(&typed) {
         let hits = now.tree().providers(&name)?;
         if arguments.json {
             out.json(&hits.iter().map(|hit| ls::entry_json(&String::from_utf8_lossy(&name), hit)).collect())?;

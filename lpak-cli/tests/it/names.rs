@@ -36,3 +36,21 @@ fn an_encoding_is_published_and_fetched() {
         format!("lpak publish site >&2; lpak fetch {} -o player 表.txt >&2; lpak ls player/packs.index", server.url);
     assert_eq!(scratch.sh(&script).ok(), "表.txt\n");
 }
+
+#[test]
+fn with_windows_names_a_program_reads_and_saves_with_backslashes_after_a_fetch() {
+    let scratch = Scratch::with(&[("site/packs.index", "game.lpak\nnames windows"), ("out\\side", "kept\n")]);
+    scratch.pack("site/game.lpak", &[("Content/Été.txt", "packed\n")]);
+    scratch.write("player/packs.index", "home game\nroot .");
+    let program = r#"cat 'content\ÉTÉ.TXT' "$PWD\\Content\\été.txt"; ls 'CONTENT\'; cat "$OUTSIDE"
+        mkdir 'Content\Saves'; echo one > 'content\saves\É'; echo two >> 'Content/Saves\é'; mv 'content\saves\é' 'content\1'"#;
+    scratch.write("program", program);
+    let server = Server::start(scratch.path("site"));
+    let script = format!(
+        r#"lpak publish site >&2; lpak fetch {0} -o player >&2; lpak fetch {0} -o player >&2
+        export OUTSIDE="$PWD/out\\side"; cd player; lpak run -- sh -e ../program; lpak cat packs.index 'CONTENT\1'"#,
+        server.url
+    );
+    assert_eq!(scratch.sh(&script).ok(), "packed\npacked\nÉté.txt\nkept\none\ntwo\n");
+    assert_eq!(scratch.text("player/packs.index").matches("names windows").count(), 1);
+}

@@ -30,12 +30,36 @@ fn climbs(path: &[u8]) -> bool {
 #[inline]
 pub fn is_plainly_outside(roots: &Roots, path: &[u8]) -> bool {
     matches!(path, [b'/', rest @ ..] if !rest.is_empty() && !roots.include(as_path(path)) && name::is_resolved(rest))
+        && !has_backslash_for_slash(roots, path)
+}
+
+#[inline]
+fn has_backslash_for_slash(roots: &Roots, path: &[u8]) -> bool {
+    roots.takes_backslashes && path.contains(&b'\\')
+}
+
+#[cold]
+fn locate_with_slashes(roots: &Roots, folder: c_int, path: &[u8], follow: bool) -> Option<Located<'static>> {
+    // A root's own name may have a backslash in it.
+    let root = roots.names(as_path(path)).next().map_or(0, |name| path.len() - name.len());
+    let mut slashed = path.to_vec();
+    slashed[root..].iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
+    let located = locate_as_spelled(roots, folder, &slashed, follow)?;
+    Some(Located { path: located.path.into_owned().into(), is_respelled: true, ..located })
 }
 
 /// `None` for a path that is outside every root, as far as its spelling shows. Makes no system call, except to ask
 /// what a descriptor is.
 #[inline]
 pub fn locate<'a>(roots: &Roots, folder: c_int, path: &'a [u8], follow: bool) -> Option<Located<'a>> {
+    if has_backslash_for_slash(roots, path) {
+        return locate_with_slashes(roots, folder, path, follow);
+    }
+    locate_as_spelled(roots, folder, path, follow)
+}
+
+#[inline]
+fn locate_as_spelled<'a>(roots: &Roots, folder: c_int, path: &'a [u8], follow: bool) -> Option<Located<'a>> {
     let (absolute, is_stand_in) = match path {
         _ if path.len() >= libc::PATH_MAX as usize => return None,
         [] => return None,

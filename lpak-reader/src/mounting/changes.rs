@@ -87,7 +87,10 @@ fn open<'a>(stack: &'a Stack, mount: &'a Mount, found: Option<(&Path, &std::fs::
         (Origin::Path(_), Some((path, found))) => opener.push(opener.source(path, found)?),
         (Origin::Gamedir(_), Some((path, _))) => gamedir::mount(&mut opener, path)?,
         (_, None) if mount.optional => {}
-        (_, None) => return Err(error(ErrorKind::NotFound, "no such file (add \"optional\" if it may be absent)")),
+        (_, None) => {
+            return Err(error(ErrorKind::NotFound, "no such file (add \"optional\" if it may be absent)")
+                .because(std::io::ErrorKind::NotFound));
+        }
     }
     opener.check_sub_tree()?;
     Ok(opener)

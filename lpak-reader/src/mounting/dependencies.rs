@@ -3,6 +3,7 @@
 use lpak_format::{Key, Kind};
 
 use super::text::lines;
+use crate::case::Case;
 use crate::error::error;
 use crate::source::{Archive, Node, Source};
 use crate::tree::Dependency;
@@ -37,11 +38,11 @@ fn deps_too_large() -> Error {
 
 /// The packages that an archive's `DEPS` names.
 pub fn dependencies_of(archive: &Archive) -> Result<Vec<Dependency>> {
-    parse_found(archive.find(Key::new(b"DEPS"), true)?, |node| archive.read(node))
+    parse_found(archive.find(Key::new(b"DEPS"), Case::Ascii)?, |node| archive.read(node))
 }
 
 pub(super) fn dependencies_in(source: &Source) -> Result<Vec<Dependency>> {
-    parse_found(source.find(Key::new(b"DEPS"), true)?, |node| source.read(node, MAX_DEPS_SIZE))
+    parse_found(source.find(Key::new(b"DEPS"), Case::Ascii)?, |node| source.read(node, MAX_DEPS_SIZE))
 }
 
 fn parse_found(found: Option<Node>, read: impl FnOnce(&Node) -> Result<Bytes>) -> Result<Vec<Dependency>> {

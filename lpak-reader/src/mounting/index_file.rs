@@ -30,6 +30,8 @@ pub struct IndexFile {
     home_first: Option<usize>,
     /// Whether it has an `ignorecase` line.
     pub ignore_case: bool,
+    /// Whether it has the line `names windows`.
+    pub windows_names: bool,
     verify: bool,
 }
 
@@ -130,6 +132,10 @@ impl IndexFile {
                 Encoding::for_label(label)?;
                 self.amend(number, word, |mount| mount.encoding(label))?;
             }
+            ("names", rules) if rules.eq_ignore_ascii_case("windows") => self.windows_names = true,
+            ("names", rules) if !rules.is_empty() => {
+                return Err(invalid(format_args!("\"{word}\" takes only \"windows\", not \"{rules}\"")));
+            }
             ("root", path) => self.roots.push(self.path_of(path)),
             ("home", _) if self.home.is_some() => return Err(invalid("there is a \"home\" line already")),
             ("home", name) => self.home = Some((number, name.replace('\\', "/"))),
@@ -188,6 +194,7 @@ impl IndexFile {
 
     pub(crate) fn stack(&self, mut options: Options) -> Result<Stack> {
         options.ignore_case |= self.ignore_case;
+        options.windows_names |= self.windows_names;
         if self.verify {
             options = options.verify(true);
         }

@@ -53,7 +53,7 @@ impl<'a> Opener<'a> {
             return Ok(());
         }
         for layer in &self.layers {
-            let found = layer.source.find(Key::new(from.as_bytes()), self.stack.options.ignore_case)?;
+            let found = layer.source.find(Key::new(from.as_bytes()), self.stack.options.case())?;
             if found.is_some_and(|node| node.kind == Kind::Folder) {
                 return Ok(());
             }

@@ -9,6 +9,7 @@ use super::archive::Archive;
 use super::folder::{self, Folder};
 use super::home_folder::HomeFolder;
 use super::node::Node;
+use crate::case::Case;
 use crate::{Bytes, File, Result};
 
 #[derive(Clone)]
@@ -37,13 +38,13 @@ impl Source {
         }
     }
 
-    /// With `any_case`, the exact name wins, then the bytewise first, and anything wins over a deletion mark.
+    /// If case is ignored, the exact name wins, then the bytewise first, and anything wins over a deletion mark.
     #[inline]
-    pub(crate) fn find(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>> {
+    pub(crate) fn find(&self, key: Key<'_>, case: Case) -> Result<Option<Node>> {
         match self {
-            Source::Archive(archive) => archive.find(key, any_case),
-            Source::Folder(folder) => folder.find(key.name, any_case),
-            Source::Home(home) => home.find(key.name, any_case),
+            Source::Archive(archive) => archive.find(key, case),
+            Source::Folder(folder) => folder.find(key.name, case),
+            Source::Home(home) => home.find(key.name, case),
         }
     }
 
@@ -56,12 +57,12 @@ impl Source {
         }
     }
 
-    /// Reports each child of `folder` by its own name. With `any_case`, those of every spelling of `folder`.
-    pub(crate) fn list(&self, folder: Key<'_>, any_case: bool, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
+    /// Reports each child of `folder` by its own name. If case is ignored, those of every spelling of `folder`.
+    pub(crate) fn list(&self, folder: Key<'_>, case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
         let paths = match self {
-            Source::Archive(archive) => return archive.list(folder, any_case, each),
-            Source::Folder(source) => source.paths_of(folder.name, any_case)?,
-            Source::Home(home) => home.folder.paths_of(folder.name, any_case)?,
+            Source::Archive(archive) => return archive.list(folder, case, each),
+            Source::Folder(source) => source.paths_of(folder.name, case)?,
+            Source::Home(home) => home.folder.paths_of(folder.name, case)?,
         };
         paths.iter().try_for_each(|path| self.list_on_disk(path, each))
     }

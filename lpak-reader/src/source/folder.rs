@@ -10,6 +10,7 @@ use lpak_format::name;
 
 use super::node::{Location, Node};
 use super::spellings::Spellings;
+use crate::case::Case;
 use crate::error::error;
 use crate::{Bytes, Error, ErrorKind, File, Result};
 
@@ -34,13 +35,13 @@ impl Folder {
         &self.shown_as
     }
 
-    pub(crate) fn find(&self, name: &[u8], any_case: bool) -> Result<Option<Node>> {
+    pub(crate) fn find(&self, name: &[u8], case: Case) -> Result<Option<Node>> {
         let Some(text) = legal(name) else { return Ok(None) };
         let exact = self.node(self.root.join(text))?;
-        if exact.is_some() || !any_case {
+        if exact.is_some() || !case.is_ignored() {
             return Ok(exact);
         }
-        for path in self.paths_of(name, true)? {
+        for path in self.paths_of(name, case)? {
             if let Some(node) = self.node(path)? {
                 return Ok(Some(node));
             }
@@ -49,20 +50,20 @@ impl Folder {
     }
 
     pub(crate) fn spelling(&self, name: &[u8]) -> Option<String> {
-        let path = self.paths_of(name, true).ok()?.into_iter().find(|path| path.exists())?;
+        let path = self.paths_of(name, Case::Ascii).ok()?.into_iter().find(|path| path.exists())?;
         Some(path.strip_prefix(&self.root).ok()?.to_str()?.replace('\\', "/"))
     }
 
-    /// Where `name` may be. With `any_case`, each path that equals it if ASCII case is ignored, in byte order.
-    pub(crate) fn paths_of(&self, name: &[u8], any_case: bool) -> Result<Vec<PathBuf>> {
+    /// Where `name` may be. That is each of its spellings, in byte order.
+    pub(crate) fn paths_of(&self, name: &[u8], case: Case) -> Result<Vec<PathBuf>> {
         let Some(name) = legal(name) else { return Ok(Vec::new()) };
-        if !any_case {
+        if !case.is_ignored() {
             return Ok(vec![self.root.join(name)]);
         }
         let mut paths = vec![self.root.clone()];
         for part in name.split_terminator('/') {
             for folder in std::mem::take(&mut paths) {
-                paths.extend(self.spellings.of(&folder, part.as_ref())?);
+                paths.extend(self.spellings.of(&folder, part.as_ref(), case)?);
             }
         }
         Ok(paths)

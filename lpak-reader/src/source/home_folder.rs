@@ -14,6 +14,7 @@ use lpak_format::Kind;
 
 use super::folder::{Folder, legal};
 use super::node::{Location, Node};
+use crate::case::Case;
 use crate::paths::path_of;
 use crate::{Error, Result};
 
@@ -66,10 +67,10 @@ impl HomeFolder {
         Ok(HomeFolder { folder: Folder::new(path, true, HashSet::new())? })
     }
 
-    pub(crate) fn entry(&self, name: &[u8], any_case: bool) -> Result<HomeEntry> {
+    pub(crate) fn entry(&self, name: &[u8], case: Case) -> Result<HomeEntry> {
         let root = &self.folder.root;
         if !name.is_empty() {
-            return self.entry_in(root, name, any_case);
+            return self.entry_in(root, name, case);
         }
         Ok(match root.metadata() {
             Ok(found) => HomeEntry::Found(root.clone(), found),
@@ -77,21 +78,21 @@ impl HomeFolder {
         })
     }
 
-    fn entry_in(&self, folder: &Path, name: &[u8], any_case: bool) -> Result<HomeEntry> {
+    fn entry_in(&self, folder: &Path, name: &[u8], case: Case) -> Result<HomeEntry> {
         let Some(slash) = name.iter().position(|byte| *byte == b'/') else {
-            return self.child(lpak_files::child_of(folder, path_of(name))?, any_case);
+            return self.child(lpak_files::child_of(folder, path_of(name))?, case);
         };
         let (exact, rest) = (lpak_files::child_of(folder, path_of(&name[..slash]))?, &name[slash + 1..]);
         let through = |path: &Path| match status_if_present(path)? {
-            Some(found) if found.is_dir() => self.entry_in(path, rest, any_case).map(Some),
+            Some(found) if found.is_dir() => self.entry_in(path, rest, case).map(Some),
             Some(found) if found.is_symlink() => Ok(Some(HomeEntry::BehindLink)),
             Some(_) => Ok(Some(HomeEntry::BehindFile)),
             None => Ok(None),
         };
         let is_settled = |entry: &HomeEntry| !matches!(entry, HomeEntry::Absent { .. } | HomeEntry::BehindFile);
         let mut best = through(&exact)?;
-        if any_case && !best.as_ref().is_some_and(is_settled) {
-            for other in self.other_spellings(&exact)? {
+        if case.is_ignored() && !best.as_ref().is_some_and(is_settled) {
+            for other in self.other_spellings(&exact, case)? {
                 match through(&other)? {
                     Some(entry) if is_settled(&entry) => return Ok(entry),
                     entry => best = best.or(entry),
@@ -101,11 +102,11 @@ impl HomeFolder {
         Ok(best.unwrap_or_else(|| HomeEntry::Absent { path: exact.join(path_of(rest)) }))
     }
 
-    fn child(&self, path: PathBuf, any_case: bool) -> Result<HomeEntry> {
-        if let Some((path, found)) = self.spelled(&path, any_case)? {
+    fn child(&self, path: PathBuf, case: Case) -> Result<HomeEntry> {
+        if let Some((path, found)) = self.spelled(&path, case)? {
             return Ok(HomeEntry::Found(path, found));
         }
-        if let Some((mark, _)) = self.spelled(&mark_for(&path), any_case)? {
+        if let Some((mark, _)) = self.spelled(&mark_for(&path), case)? {
             return Ok(HomeEntry::MovedAway { path, mark });
         }
         // Between the two looks, the file may have come and its mark gone.
@@ -115,11 +116,11 @@ impl HomeFolder {
         })
     }
 
-    fn spelled(&self, exact: &Path, any_case: bool) -> Result<Option<(PathBuf, fs::Metadata)>> {
+    fn spelled(&self, exact: &Path, case: Case) -> Result<Option<(PathBuf, fs::Metadata)>> {
         if let Some(found) = status_if_present(exact)? {
             return Ok(Some((exact.to_owned(), found)));
         }
-        for other in if any_case { self.other_spellings(exact)? } else { Vec::new() } {
+        for other in if case.is_ignored() { self.other_spellings(exact, case)? } else { Vec::new() } {
             if let Some(found) = status_if_present(&other)? {
                 return Ok(Some((other, found)));
             }
@@ -127,21 +128,21 @@ impl HomeFolder {
         Ok(None)
     }
 
-    fn other_spellings(&self, exact: &Path) -> Result<Vec<PathBuf>> {
+    fn other_spellings(&self, exact: &Path, case: Case) -> Result<Vec<PathBuf>> {
         let (Some(folder), Some(name)) = (exact.parent(), exact.file_name()) else { return Ok(Vec::new()) };
-        let mut paths = self.folder.spellings.of(folder, name)?;
+        let mut paths = self.folder.spellings.of(folder, name, case)?;
         paths.retain(|path| path != exact);
         Ok(paths)
     }
 
     /// As a source: only files and folders, through links that stay inside.
-    pub(crate) fn find(&self, name: &[u8], any_case: bool) -> Result<Option<Node>> {
+    pub(crate) fn find(&self, name: &[u8], case: Case) -> Result<Option<Node>> {
         if legal(name).is_none() {
             return Ok(None);
         }
-        match self.entry(name, any_case)? {
+        match self.entry(name, case)? {
             HomeEntry::Found(path, found) if !found.is_symlink() => Ok(Node::on_disk(path, &found)),
-            HomeEntry::Found(..) | HomeEntry::BehindLink => self.folder.find(name, any_case),
+            HomeEntry::Found(..) | HomeEntry::BehindLink => self.folder.find(name, case),
             HomeEntry::MovedAway { mark, .. } => Ok(Some(deleted(mark))),
             HomeEntry::Absent { .. } | HomeEntry::BehindFile => Ok(None),
         }

@@ -15,6 +15,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::stamp::Stamp;
+use crate::case::Case;
 use crate::{Error, Result};
 
 const MIN_NAMES: usize = 128;
@@ -31,8 +32,8 @@ pub(crate) struct Spellings {
 }
 
 struct Names {
-    /// By the name in lower case. Some may have been removed since.
-    spellings: HashMap<OsString, Vec<OsString>>,
+    /// By the folded name. Some may have been removed since.
+    spellings: HashMap<Vec<u8>, Vec<OsString>>,
     stamp: Stamp,
     reading_time: Duration,
     expiry: Option<Instant>,
@@ -45,7 +46,7 @@ impl Names {
     }
 
     fn add(&mut self, name: &OsStr) {
-        let spellings = self.spellings.entry(name.to_ascii_lowercase()).or_default();
+        let spellings = self.spellings.entry(folded(name)).or_default();
         if !spellings.iter().any(|known| known == name) {
             spellings.push(name.to_owned());
         }
@@ -54,6 +55,11 @@ impl Names {
     fn doubt(&mut self) {
         self.expiry.get_or_insert_with(|| Instant::now() + self.reading_time * DOUBT_IN_READINGS);
     }
+}
+
+/// In the widest way, so that it serves each `Case`.
+fn folded(name: &OsStr) -> Vec<u8> {
+    Case::Unicode.fold(name.as_encoded_bytes()).into_owned()
 }
 
 fn stamp_of(folder: &Path) -> io::Result<Stamp> {
@@ -75,8 +81,8 @@ impl Spellings {
         None
     }
 
-    /// The paths in `folder` that may be called `name` if ASCII case is ignored, in byte order.
-    pub(crate) fn of(&self, folder: &Path, name: &OsStr) -> Result<Vec<PathBuf>> {
+    /// The paths in `folder` that may be spellings of `name`, in byte order.
+    pub(crate) fn of(&self, folder: &Path, name: &OsStr, case: Case) -> Result<Vec<PathBuf>> {
         let mut names = match self.names_like(folder, name) {
             Ok(names) => names,
             Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
@@ -84,23 +90,24 @@ impl Spellings {
             Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => vec![name.to_owned()],
             Err(cause) => return Err(Error::io("list", folder, cause)),
         };
+        names.retain(|other| case.same(other.as_encoded_bytes(), name.as_encoded_bytes()));
         names.sort();
         Ok(names.into_iter().map(|name| folder.join(name)).collect())
     }
 
+    /// The spellings of `name`, and perhaps other names too.
     fn names_like(&self, folder: &Path, name: &OsStr) -> io::Result<Vec<OsString>> {
         let stamp = stamp_of(folder)?;
         if let Some(folders) = self.folders()
             && let Some(names) = folders.get(folder).filter(|names| names.is_current(stamp))
         {
-            return Ok(names.spellings.get(&name.to_ascii_lowercase()).cloned().unwrap_or_default());
+            return Ok(names.spellings.get(&folded(name)).cloned().unwrap_or_default());
         }
         let began = Instant::now();
-        let mut all = lpak_files::names_in(folder)?;
+        let all = lpak_files::names_in(folder)?;
         if all.len() >= MIN_NAMES {
             self.keep(folder, &all, stamp, began);
         }
-        all.retain(|other| other.eq_ignore_ascii_case(name));
         Ok(all)
     }
 

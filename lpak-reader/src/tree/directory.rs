@@ -9,6 +9,7 @@ use once_cell::race::OnceBox;
 
 use super::history::{History, name_hash};
 use super::layer::Layer;
+use crate::case::Case;
 
 /// With fewer archives than this, asking each is as quick.
 const MIN_ARCHIVES: usize = 4;
@@ -59,18 +60,18 @@ impl Directory {
         self.position(hash).map_or(0, |at| self.slots[at].top_leaf.into())
     }
 
-    pub(super) fn sharers(&self, folder: &[u8], any_case: bool) -> Option<&Sharers> {
-        self.folders.get(&name_hash(folder, any_case))
+    pub(super) fn sharers(&self, folder: &[u8], case: Case) -> Option<&Sharers> {
+        self.folders.get(&name_hash(folder, case))
     }
 
-    fn build(layers: &[Arc<Layer>], any_case: bool) -> Option<Directory> {
+    fn build(layers: &[Arc<Layer>], case: Case) -> Option<Directory> {
         let (mut names, mut folders) = (Vec::new(), HashMap::<u64, Sharers>::new());
         for (layer, depth) in layers.iter().zip(0..NONE).filter(|(layer, _)| layer.archive().is_some()) {
             let history = History::of_archive(layer);
-            layer.each_name(any_case, |name, is_folder| {
+            layer.each_name(case, |name, is_folder| {
                 names.push((Key::new(name).hash, depth, is_folder));
                 if is_folder {
-                    let sharers = folders.entry(name_hash(name, any_case)).or_default();
+                    let sharers = folders.entry(name_hash(name, case)).or_default();
                     if sharers.depths.last() != Some(&depth) {
                         sharers.depths.push(depth);
                         sharers.history.add(history);
@@ -110,18 +111,18 @@ impl LazyDirectory {
     }
 
     #[inline]
-    pub(super) fn get(&self, layers: &[Arc<Layer>], any_case: bool) -> Option<&Directory> {
+    pub(super) fn get(&self, layers: &[Arc<Layer>], case: Case) -> Option<&Directory> {
         if self.is_wanted.load(Relaxed) {
-            self.count_lookup(layers, any_case);
+            self.count_lookup(layers, case);
         }
         self.built.get()
     }
 
     #[cold]
-    fn count_lookup(&self, layers: &[Arc<Layer>], any_case: bool) {
+    fn count_lookup(&self, layers: &[Arc<Layer>], case: Case) {
         if self.probes_left.fetch_sub(layers.len(), Relaxed) <= layers.len()
             && self.is_wanted.swap(false, Relaxed)
-            && let Some(directory) = Directory::build(layers, any_case)
+            && let Some(directory) = Directory::build(layers, case)
         {
             self.built.get_or_init(|| Box::new(directory));
         }

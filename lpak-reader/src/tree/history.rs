@@ -9,13 +9,18 @@ use std::time::{Duration, SystemTime};
 use lpak_format::Key;
 
 use super::layer::Layer;
+use crate::case::Case;
 
 const DIGEST_NANOSECONDS: u64 = 1_000_000;
 
 /// Tells names apart as the tree does, and is the same in every process.
 #[inline]
-pub(crate) fn name_hash(name: &[u8], any_case: bool) -> u64 {
-    if any_case { Key::new(name).hash } else { xxhash_rust::xxh3::xxh3_64(name) }
+pub(crate) fn name_hash(name: &[u8], case: Case) -> u64 {
+    match case {
+        Case::Exact => xxhash_rust::xxh3::xxh3_64(name),
+        _ if case.goes_beyond_ascii(name) => Key::new(&case.fold(name)).hash,
+        _ => Key::new(name).hash,
+    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -7,6 +7,7 @@ use lpak_format::{Key, Kind};
 
 use super::placement::{Package, Placement};
 use crate::Result;
+use crate::case::Case;
 use crate::source::{Archive, Location, Node, Source, Stamp};
 
 /// One source in a tree.
@@ -61,12 +62,12 @@ impl Layer {
         matches!(self.source, Source::Home(_))
     }
 
-    fn relation<'a>(&'a self, name: &'a [u8], any_case: bool) -> Relation<'a> {
+    fn relation<'a>(&'a self, name: &'a [u8], case: Case) -> Relation<'a> {
         let at = &self.placement.at;
-        if let Some(rest) = strip_folder(name, at.as_bytes(), any_case) {
+        if let Some(rest) = strip_folder(name, at.as_bytes(), case) {
             return Relation::Inside(rest);
         }
-        let below = strip_folder(at.as_bytes(), name, any_case).and_then(|rest| at.get(at.len() - rest.len()..));
+        let below = strip_folder(at.as_bytes(), name, case).and_then(|rest| at.get(at.len() - rest.len()..));
         below.and_then(|below| below.split('/').next()).map_or(Relation::Apart, Relation::Above)
     }
 
@@ -91,41 +92,41 @@ impl Layer {
     }
 
     #[inline]
-    pub(crate) fn find(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>> {
+    pub(crate) fn find(&self, key: Key<'_>, case: Case) -> Result<Option<Node>> {
         match self.unplaced_archive() {
-            Some(archive) => archive.find(key, any_case),
-            None => self.find_placed(key.name, any_case),
+            Some(archive) => archive.find(key, case),
+            None => self.find_placed(key.name, case),
         }
     }
 
-    fn find_placed(&self, name: &[u8], any_case: bool) -> Result<Option<Node>> {
-        match self.relation(name, any_case) {
+    fn find_placed(&self, name: &[u8], case: Case) -> Result<Option<Node>> {
+        match self.relation(name, case) {
             Relation::Inside([]) | Relation::Above(_) => Ok(Some(Node::IMPLIED_FOLDER)),
             Relation::Inside(rest) => {
-                Ok(self.with_inner_key(rest, |key| self.source.find(key, any_case))?.map(|node| self.marked(node)))
+                Ok(self.with_inner_key(rest, |key| self.source.find(key, case))?.map(|node| self.marked(node)))
             }
             Relation::Apart => Ok(None),
         }
     }
 
-    pub(super) fn has_folder(&self, key: Key<'_>, any_case: bool) -> Result<bool> {
-        Ok(self.find(key, any_case)?.is_some_and(|node| node.kind == Kind::Folder))
+    pub(super) fn has_folder(&self, key: Key<'_>, case: Case) -> Result<bool> {
+        Ok(self.find(key, case)?.is_some_and(|node| node.kind == Kind::Folder))
     }
 
     /// Where a folder source has this folder.
-    pub(super) fn folder_on_disk(&self, folder: &[u8], any_case: bool) -> Result<Option<PathBuf>> {
-        let Relation::Inside(rest) = self.relation(folder, any_case) else { return Ok(None) };
-        Ok(match self.with_inner_key(rest, |key| self.source.find(key, any_case))? {
+    pub(super) fn folder_on_disk(&self, folder: &[u8], case: Case) -> Result<Option<PathBuf>> {
+        let Relation::Inside(rest) = self.relation(folder, case) else { return Ok(None) };
+        Ok(match self.with_inner_key(rest, |key| self.source.find(key, case))? {
             Some(Node { kind: Kind::Folder, location: Location::Disk(path), .. }) => Some(path),
             _ => None,
         })
     }
 
-    pub(crate) fn list(&self, folder: &[u8], any_case: bool, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
-        match self.relation(folder, any_case) {
+    pub(crate) fn list(&self, folder: &[u8], case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
+        match self.relation(folder, case) {
             Relation::Inside(rest) => {
                 self.with_inner_key(rest, |key| {
-                    self.source.list(key, any_case, &mut |name, node| each(name, self.marked(node)))
+                    self.source.list(key, case, &mut |name, node| each(name, self.marked(node)))
                 })?;
             }
             Relation::Above(next) => each(next, Node::IMPLIED_FOLDER),
@@ -135,9 +136,9 @@ impl Layer {
     }
 
     /// The file or deletion mark that this layer has in place of a folder above `name`. It hides `name` beneath.
-    pub(crate) fn cover(&self, name: &[u8], any_case: bool) -> Result<Option<Node>> {
+    pub(crate) fn cover(&self, name: &[u8], case: Case) -> Result<Option<Node>> {
         for folder in ancestors(name) {
-            match self.find(Key::new(folder), any_case)? {
+            match self.find(Key::new(folder), case)? {
                 Some(node) if node.kind == Kind::Folder => {}
                 other => return Ok(other),
             }
@@ -147,13 +148,13 @@ impl Layer {
 
     /// How this layer spells `name`, if it has it in any case.
     pub(crate) fn other_case(&self, name: &str) -> Option<String> {
-        let Relation::Inside(rest) = self.relation(name.as_bytes(), true) else { return None };
+        let Relation::Inside(rest) = self.relation(name.as_bytes(), Case::Ascii) else { return None };
         let inner = self.with_inner_key(rest, |key| self.source.spelling(key))?;
         Some(lpak_format::name::join(&self.placement.at, inner.get(inner.len().checked_sub(rest.len())?..)?))
     }
 
     /// Calls `each` with every name that an archive shows, the root included, and whether it is a folder.
-    pub(super) fn each_name(&self, any_case: bool, mut each: impl FnMut(&[u8], bool)) -> Option<()> {
+    pub(super) fn each_name(&self, case: Case, mut each: impl FnMut(&[u8], bool)) -> Option<()> {
         let index = self.archive()?.index();
         let (from, at) = (self.placement.from.as_bytes(), self.placement.at.as_bytes());
         for folder in [&b""[..]].into_iter().chain(ancestors(at)).chain([at]) {
@@ -162,7 +163,7 @@ impl Layer {
         let mut placed = if at.is_empty() { Vec::new() } else { [at, b"/"].concat() };
         let prefix_length = placed.len();
         for (name, found) in index.findable() {
-            let Some(rest) = strip_folder(name, from, any_case).filter(|rest| !rest.is_empty()) else { continue };
+            let Some(rest) = strip_folder(name, from, case).filter(|rest| !rest.is_empty()) else { continue };
             placed.truncate(prefix_length);
             placed.extend_from_slice(rest);
             let is_folder = found.is_parent || index.entry(found.position).ok()?.kind() == Ok(Kind::Folder);
@@ -173,8 +174,8 @@ impl Layer {
 }
 
 /// What `name` is called inside `folder`: empty for the folder itself, `None` if it is elsewhere.
-fn strip_folder<'a>(name: &'a [u8], folder: &[u8], any_case: bool) -> Option<&'a [u8]> {
+fn strip_folder<'a>(name: &'a [u8], folder: &[u8], case: Case) -> Option<&'a [u8]> {
     let (head, rest) = name.split_at_checked(folder.len())?;
-    let matches = if any_case { head.eq_ignore_ascii_case(folder) } else { head == folder };
+    let matches = case.same(head, folder);
     if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix(b"/") }.filter(|_| matches)
 }

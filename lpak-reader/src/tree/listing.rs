@@ -5,6 +5,7 @@ use lpak_format::{Key, Kind, name};
 use super::history::History;
 use super::layer::Layer;
 use super::lookup::{Hit, Tree};
+use crate::case::Case;
 use crate::source::{Location, Node};
 use crate::{Error, Result};
 
@@ -28,15 +29,14 @@ fn reporter<'a, 'b>(all: &'b mut Reported<'a>, rank: usize, layer: &'a Layer) ->
 impl Tree {
     /// The children of a folder that [`find`](Tree::find) found, in byte order, deletion marks included.
     pub fn list(&self, folder: &[u8]) -> Result<Vec<Child<'_>>> {
-        let (key, any_case) = (Key::new(folder), self.ignores_case());
+        let (key, case) = (Key::new(folder), self.case());
         let mut all = Vec::new();
         for rank in self.depths_to_ask(folder) {
             let layer = &*self.layers[rank];
-            let own =
-                if folder.is_empty() { Some(Kind::Folder) } else { layer.find(key, any_case)?.map(|node| node.kind) };
+            let own = if folder.is_empty() { Some(Kind::Folder) } else { layer.find(key, case)?.map(|node| node.kind) };
             match own {
-                Some(Kind::Folder) => layer.list(folder, any_case, &mut reporter(&mut all, rank, layer))?,
-                None if layer.cover(folder, any_case)?.is_none() => {}
+                Some(Kind::Folder) => layer.list(folder, case, &mut reporter(&mut all, rank, layer))?,
+                None if layer.cover(folder, case)?.is_none() => {}
                 _ => break,
             }
         }
@@ -45,12 +45,12 @@ impl Tree {
 
     /// The layers that may have `folder` or hide it, top first. Asking them all would make a walk quadratic.
     fn depths_to_ask(&self, folder: &[u8]) -> impl Iterator<Item = usize> + use<> {
-        let Some(directory) = self.directory.get(&self.layers, self.ignores_case()) else {
+        let Some(directory) = self.directory_for(folder) else {
             return Vec::new().into_iter().chain(0..self.layers.len());
         };
         let covers = name::ancestors(folder).chain([folder]).map(|name| directory.top_leaf(Key::new(name).hash));
         let top_cover = covers.min().unwrap_or(0);
-        let sharers = directory.sharers(folder, self.ignores_case()).into_iter().flat_map(|sharers| &sharers.depths);
+        let sharers = directory.sharers(folder, self.case()).into_iter().flat_map(|sharers| &sharers.depths);
         let mut depths: Vec<usize> = sharers.map(|depth| usize::from(*depth)).chain(self.live.clone()).collect();
         depths.retain(|depth| *depth < top_cover);
         depths.sort();
@@ -59,19 +59,19 @@ impl Tree {
 
     /// Of every source that has `folder`.
     pub(crate) fn folder_history(&self, folder: &[u8]) -> Result<History> {
-        let (key, any_case) = (Key::new(folder), self.ignores_case());
+        let (key, case) = (Key::new(folder), self.case());
         let mut history = History::default();
-        if let Some(directory) = self.directory.get(&self.layers, any_case) {
-            history = directory.sharers(folder, any_case).map_or(history, |sharers| sharers.history);
+        if let Some(directory) = self.directory_for(folder) {
+            history = directory.sharers(folder, case).map_or(history, |sharers| sharers.history);
         } else {
             for layer in self.layers.iter().filter(|layer| layer.archive().is_some()) {
-                if folder.is_empty() || layer.has_folder(key, any_case)? {
+                if folder.is_empty() || layer.has_folder(key, case)? {
                     history.add(History::of_archive(layer));
                 }
             }
         }
         for layer in self.live.iter().map(|depth| &self.layers[*depth]) {
-            if let Some(path) = layer.folder_on_disk(folder, any_case)? {
+            if let Some(path) = layer.folder_on_disk(folder, case)? {
                 history.add(History::of_time(path.metadata().and_then(|found| found.modified()).ok()));
             }
         }
@@ -80,7 +80,7 @@ impl Tree {
 
     /// As [`list`](Tree::list), but asks only the layers that have the folder.
     fn list_inside<'a>(&'a self, folder: &Child<'a>) -> Result<Vec<Child<'a>>> {
-        let (name, any_case) = (folder.name.as_bytes(), self.ignores_case());
+        let (name, case) = (folder.name.as_bytes(), self.case());
         let hits = Vec::from_iter([&folder.hit].into_iter().chain(&folder.shadowed));
         let mut all = Vec::new();
         for (rank, spellings) in hits.chunk_by(|a, b| std::ptr::eq(a.layer, b.layer)).enumerate() {
@@ -91,7 +91,7 @@ impl Tree {
                 [Hit { node: Node { kind: Kind::Folder, location: Location::Disk(path), .. }, .. }] => {
                     layer.source.list_on_disk(path, &mut report)?
                 }
-                _ if layer.has_folder(Key::new(name), any_case)? => layer.list(name, any_case, &mut report)?,
+                _ if layer.has_folder(Key::new(name), case)? => layer.list(name, case, &mut report)?,
                 _ => break,
             }
         }
@@ -99,8 +99,12 @@ impl Tree {
     }
 
     fn merge<'a>(&self, mut all: Reported<'a>) -> Vec<Child<'a>> {
-        let any_case = self.ignores_case();
-        let compare = |a: &str, b: &str| if any_case { lowered(a).cmp(lowered(b)) } else { a.cmp(b) };
+        let case = self.case();
+        let compare = |a: &str, b: &str| match case {
+            Case::Exact => a.cmp(b),
+            Case::Unicode if !a.is_ascii() || !b.is_ascii() => case.fold(a.as_bytes()).cmp(&case.fold(b.as_bytes())),
+            _ => lowered(a).cmp(lowered(b)),
+        };
         let is_mark = |child: &Child<'_>| child.hit.node.kind == Kind::Deleted;
         all.sort_by(|(a_rank, a), (b_rank, b)| {
             compare(&a.name, &b.name).then_with(|| (a_rank, is_mark(a), &a.name).cmp(&(b_rank, is_mark(b), &b.name)))
@@ -112,7 +116,7 @@ impl Tree {
                 None => merged.push(child),
             }
         }
-        if any_case {
+        if case.is_ignored() {
             merged.sort_by(|a, b| a.name.cmp(&b.name));
         }
         merged

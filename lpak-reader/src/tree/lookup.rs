@@ -7,6 +7,7 @@ use lpak_format::{Key, Kind};
 
 use super::directory::{Directory, LazyDirectory};
 use super::layer::Layer;
+use crate::case::Case;
 use crate::source::{Node, Source};
 use crate::{Options, Result};
 
@@ -61,10 +62,22 @@ impl Tree {
         !self.live.is_empty() || self.is_traced
     }
 
-    /// Whether lookups ignore case.
+    /// How letter case counts in its lookups.
     #[inline]
-    pub fn ignores_case(&self) -> bool {
-        self.options.ignore_case
+    pub fn case(&self) -> Case {
+        self.options.case()
+    }
+
+    /// Whether `\` in a name that is looked up stands for `/`.
+    #[inline]
+    pub fn takes_backslashes(&self) -> bool {
+        self.options.windows_names
+    }
+
+    /// The directory, if it knows of every spelling of `name`.
+    #[inline]
+    pub(super) fn directory_for(&self, name: &[u8]) -> Option<&Directory> {
+        self.directory.get(&self.layers, self.case()).filter(|_| !self.case().goes_beyond_ascii(name))
     }
 
     /// The file, folder or deletion mark that the top source with this resolved name has.
@@ -74,11 +87,11 @@ impl Tree {
             let layer = self.layers.iter().find(|layer| !layer.is_home()).map_or(&self.nothing, |layer| layer);
             return Ok(Some(Hit { layer, node: Node::IMPLIED_FOLDER }));
         }
-        let (key, any_case) = (Key::new(name), self.ignores_case());
-        let directory = self.directory.get(&self.layers, any_case);
+        let (key, case) = (Key::new(name), self.case());
+        let directory = self.directory_for(name);
         for depth in self.layers_from(directory.map_or(0, |directory| directory.top(key.hash))) {
             let layer = &*self.layers[depth];
-            if let Some(node) = layer.find(key, any_case)? {
+            if let Some(node) = layer.find(key, case)? {
                 let is_covered = depth > 0 && self.is_covered(name, depth, directory)?;
                 return Ok((!is_covered).then_some(Hit { layer, node }));
             }
@@ -102,7 +115,7 @@ impl Tree {
             None => 0,
         };
         for above in self.layers_from(top).take_while(|above| *above < depth) {
-            if self.layers[above].cover(name, self.ignores_case())?.is_some() {
+            if self.layers[above].cover(name, self.case())?.is_some() {
                 return Ok(true);
             }
         }
@@ -122,11 +135,11 @@ impl Tree {
 
     /// Every source that has the name or hides it, top first. A hidden name counts as deleted.
     pub fn providers(&self, name: &[u8]) -> Result<Vec<Hit<'_>>> {
-        let (key, any_case) = (Key::new(name), self.ignores_case());
+        let (key, case) = (Key::new(name), self.case());
         let mut hits = Vec::new();
         for layer in &self.layers {
-            let node = match layer.find(key, any_case)? {
-                None => layer.cover(name, any_case)?.map(|cover| Node { kind: Kind::Deleted, ..cover }),
+            let node = match layer.find(key, case)? {
+                None => layer.cover(name, case)?.map(|cover| Node { kind: Kind::Deleted, ..cover }),
                 own => own,
             };
             hits.extend(node.map(|node| Hit { layer, node }));

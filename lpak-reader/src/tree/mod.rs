@@ -17,5 +17,4 @@ pub use lookup::{Hit, Tree};
 pub(crate) use near_miss::explain_missing;
 pub(crate) use placement::Package;
 pub use placement::{Dependency, Placement};
-pub(crate) use reading::resolve;
 pub(crate) use shortcut::Shortcut;

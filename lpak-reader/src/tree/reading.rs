@@ -10,14 +10,28 @@ use crate::error::error;
 use crate::trace::{self, Operation, Outcome};
 use crate::{Bytes, ErrorKind, File, Result};
 
-#[inline]
-pub(crate) fn resolve(name: &str) -> Result<Cow<'_, [u8]>> {
-    name::resolve(name.as_bytes()).map_err(|cause| {
-        error(ErrorKind::InvalidName, format_args!("{cause} (names are relative, and stay inside the tree)"))
-    })
-}
-
 impl Tree {
+    #[inline]
+    pub(super) fn has_backslash_for_slash(&self, name: &[u8]) -> bool {
+        self.takes_backslashes() && name.contains(&b'\\')
+    }
+
+    /// A name as it was typed, in the form that the other methods take.
+    #[inline]
+    pub fn resolve<'a>(&self, typed: &'a str) -> Result<Cow<'a, [u8]>> {
+        self.try_resolve(typed).map_err(|cause| {
+            error(ErrorKind::InvalidName, format_args!("{cause} (names are relative, and stay inside the tree)"))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn try_resolve<'a>(&self, typed: &'a str) -> Result<Cow<'a, [u8]>, name::NameError> {
+        if self.has_backslash_for_slash(typed.as_bytes()) {
+            return name::resolve(typed.replace('\\', "/").as_bytes()).map(|name| name.into_owned().into());
+        }
+        name::resolve(typed.as_bytes())
+    }
+
     /// The file or folder of this resolved name. The lookup is traced.
     #[inline(never)]
     pub(crate) fn visible(&self, name: &[u8], operation: Operation) -> Result<Option<Hit<'_>>> {
@@ -30,7 +44,7 @@ impl Tree {
 
     #[inline]
     pub(crate) fn require(&self, name: &str, operation: Operation) -> Result<Hit<'_>> {
-        let name = resolve(name)?;
+        let name = self.resolve(name)?;
         self.visible(&name, operation)?.ok_or_else(|| explain_missing(self, &name))
     }
 
@@ -39,7 +53,7 @@ impl Tree {
         if self.require(name, Operation::List)?.node.kind != Kind::Folder {
             return Err(error(ErrorKind::NotADirectory, "it is a file"));
         }
-        Ok(String::from_utf8_lossy(&resolve(name)?).into_owned())
+        Ok(String::from_utf8_lossy(&self.resolve(name)?).into_owned())
     }
 
     /// The most bytes that one file may have.

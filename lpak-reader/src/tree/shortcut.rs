@@ -15,11 +15,11 @@ pub(crate) enum Shortcut<'a> {
 impl Tree {
     #[inline(always)]
     pub(crate) fn shortcut(&self, name: &[u8]) -> Shortcut<'_> {
-        if self.is_traced || name.is_empty() || !name::is_resolved(name) {
+        if self.is_traced || name.is_empty() || !name::is_resolved(name) || self.has_backslash_for_slash(name) {
             return Shortcut::Unsure;
         }
-        let (key, any_case) = (Key::new(name), self.ignores_case());
-        let directory = self.directory.get(&self.layers, any_case);
+        let (key, case) = (Key::new(name), self.case());
+        let directory = self.directory_for(name);
         let top = directory.map_or(0, |directory| directory.top(key.hash));
         if self.live.first().is_some_and(|live| *live < top) {
             return Shortcut::Unsure;
@@ -27,7 +27,7 @@ impl Tree {
         for (depth, layer) in self.layers.iter().enumerate().skip(top) {
             let Some(archive) = layer.unplaced_archive() else { return Shortcut::Unsure };
             let entry = match archive.index().find_by_hash(key) {
-                Probed::Absent if !any_case => continue,
+                Probed::Absent if !case.is_ignored() => continue,
                 Probed::At(found) if !found.is_parent => archive.index().entries.get(found.position as usize),
                 _ => None,
             };

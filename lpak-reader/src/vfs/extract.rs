@@ -9,7 +9,7 @@ use super::handle::Vfs;
 use crate::Result;
 use crate::error::cannot;
 use crate::trace::Operation;
-use crate::tree::{Hit, Tree, resolve};
+use crate::tree::{Hit, Tree};
 
 impl Vfs {
     /// Writes each of these files under `folder`, by its full name, replacing what is there.
@@ -20,7 +20,7 @@ impl Vfs {
         names.into_iter().try_for_each(|name| {
             let name = name.as_ref();
             let hit = tree.require(name, Operation::Open).map_err(|cause| cannot("extract", name, cause))?;
-            extract(tree, &String::from_utf8_lossy(&resolve(name)?), &hit, folder.as_ref())
+            extract(tree, &String::from_utf8_lossy(&tree.resolve(name)?), &hit, folder.as_ref())
         })
     }
 }

@@ -4,6 +4,7 @@ use lpak_format::name::ancestors;
 
 use super::handle::Vfs;
 use crate::Result;
+use crate::case::Case;
 use crate::error::cannot;
 use crate::tree::Child;
 
@@ -11,16 +12,21 @@ use crate::tree::Child;
 pub struct Glob {
     pattern: String,
     mode: Mode,
+    case: Case,
 }
 
 impl Glob {
     /// Any text is a pattern.
-    pub fn new(pattern: &str, any_case: bool) -> Glob {
-        let mode = Mode::NO_MATCH_SLASH_LITERAL | if any_case { Mode::IGNORE_CASE } else { Mode::empty() };
-        Glob { pattern: pattern.trim_start_matches("./").trim_end_matches('/').to_owned(), mode }
+    pub fn new(pattern: &str, case: Case) -> Glob {
+        let mode = Mode::NO_MATCH_SLASH_LITERAL | if case.is_ignored() { Mode::IGNORE_CASE } else { Mode::empty() };
+        Glob { pattern: pattern.trim_start_matches("./").trim_end_matches('/').to_owned(), mode, case }
     }
 
     fn matches(&self, name: &[u8]) -> bool {
+        if self.case.goes_beyond_ascii(self.pattern.as_bytes()) {
+            let (pattern, name) = (self.case.fold(self.pattern.as_bytes()), self.case.fold(name));
+            return pattern == name || gix_glob::wildmatch((*pattern).into(), (*name).into(), self.mode);
+        }
         self.pattern.as_bytes() == name || gix_glob::wildmatch(self.pattern.as_str().into(), name.into(), self.mode)
     }
 
@@ -43,7 +49,7 @@ impl Vfs {
     pub fn glob(&self, pattern: &str) -> Result<Vec<String>> {
         let now = self.now();
         let tree = now.tree();
-        let glob = Glob::new(pattern, tree.ignores_case());
+        let glob = Glob::new(pattern, tree.case());
         let mut names = Vec::new();
         let mut keep = |Child { name, hit, .. }: Child<'_>| {
             names.extend((hit.node.kind == Kind::File && glob.matches(name.as_bytes())).then_some(name));

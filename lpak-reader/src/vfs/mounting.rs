@@ -12,7 +12,7 @@ impl Vfs {
         Vfs::from_index_with(path, Options::new())
     }
 
-    /// As [`from_index`](Vfs::from_index). The index can turn `ignorecase` and `verify` on, but not off.
+    /// As [`from_index`](Vfs::from_index). The index can turn `ignorecase`, `names` and `verify` on, but not off.
     pub fn from_index_with(path: impl AsRef<Path>, options: Options) -> Result<Vfs> {
         IndexFile::read(path.as_ref())?.mount(options)
     }

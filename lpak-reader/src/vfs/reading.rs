@@ -1,11 +1,11 @@
 //! The methods of [`Vfs`] that read.
 
-use lpak_format::{Kind, name};
+use lpak_format::Kind;
 
 use super::handle::Vfs;
 use crate::error::{cannot, error};
 use crate::trace::Operation;
-use crate::tree::{Child, Hit, Shortcut, resolve};
+use crate::tree::{Child, Hit, Shortcut};
 use crate::{Bytes, DirEntry, Error, ErrorKind, File, Metadata, Provider, Result};
 
 impl Vfs {
@@ -54,8 +54,9 @@ impl Vfs {
         match tree.shortcut(name.as_bytes()) {
             Shortcut::File(..) => true,
             Shortcut::Absent => false,
-            Shortcut::Unsure => name::resolve(name.as_bytes())
-                .is_ok_and(|name| matches!(tree.visible(&name, Operation::Stat), Ok(Some(_)))),
+            Shortcut::Unsure => {
+                tree.try_resolve(name).is_ok_and(|name| matches!(tree.visible(&name, Operation::Stat), Ok(Some(_))))
+            }
         }
     }
 
@@ -64,7 +65,7 @@ impl Vfs {
         let now = self.now();
         let tree = now.tree();
         for name in names {
-            let hit = resolve(name).and_then(|name| tree.visible(&name, Operation::Stat));
+            let hit = tree.resolve(name).and_then(|name| tree.visible(&name, Operation::Stat));
             if hit.map_err(|cause| cannot("find", name, cause))?.is_some_and(|hit| hit.node.kind == Kind::File) {
                 return Ok(name);
             }
@@ -103,7 +104,8 @@ impl Vfs {
     pub fn which(&self, name: &str) -> Result<Vec<Provider>> {
         let now = self.now();
         let tree = now.tree();
-        let hits = resolve(name).and_then(|name| tree.providers(&name)).map_err(|cause| cannot("find", name, cause))?;
+        let hits =
+            tree.resolve(name).and_then(|name| tree.providers(&name)).map_err(|cause| cannot("find", name, cause))?;
         let describe = |hit: &Hit<'_>| Provider {
             source: hit.layer.path().to_owned(),
             metadata: (hit.node.kind != Kind::Deleted).then(|| Metadata::of(&hit.node)),

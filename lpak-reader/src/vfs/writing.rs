@@ -46,7 +46,7 @@ impl Vfs {
     /// A handle on the same tree that can write only to names inside `folder`.
     pub fn writable_only_in(&self, folder: &str) -> Result<Vfs> {
         let confine = || {
-            let scope = legal(folder)?;
+            let scope = self.legal(folder)?;
             if self.write_scope.as_ref() != Some(&scope) {
                 self.check_writable(&self.now(), &scope)?;
             }
@@ -92,7 +92,7 @@ impl Vfs {
                 .find(name.as_bytes())
                 .is_ok_and(|hit| hit.is_some_and(|hit| hit.node.kind == Kind::Folder))
         };
-        let made = if legal(name).is_ok_and(is_folder) { Ok(()) } else { self.at(name, true, make) };
+        let made = if self.legal(name).is_ok_and(is_folder) { Ok(()) } else { self.at(name, true, make) };
         made.map_err(|cause| cannot("make the folder", name, cause))
     }
 
@@ -131,7 +131,7 @@ impl Vfs {
 
     /// Calls `work` with the place of a name that this handle may write. There is no disk beneath a `Vfs`.
     fn at<T>(&self, name: &str, follow: bool, work: impl FnOnce(&Place<'_>) -> Result<T>) -> Result<T> {
-        let (now, name, no_roots) = (self.now(), legal(name)?, Roots::default());
+        let (now, name, no_roots) = (self.now(), self.legal(name)?, Roots::default());
         self.check_writable(&now, &name)?;
         let scope = self.write_scope.as_deref().unwrap_or_default();
         now.view(&no_roots).named(name.as_bytes(), Path::new(""))?.following_links(scope.as_bytes(), follow, work)
@@ -143,8 +143,9 @@ impl Vfs {
             _ => work(place),
         })
     }
-}
 
-fn legal(name: &str) -> Result<Name> {
-    Name::new(name).map_err(|cause| error(ErrorKind::InvalidName, cause))
+    fn legal(&self, typed: &str) -> Result<Name> {
+        let slashed = self.now().tree().takes_backslashes().then(|| typed.replace('\\', "/"));
+        Name::new(slashed.as_deref().unwrap_or(typed)).map_err(|cause| error(ErrorKind::InvalidName, cause))
+    }
 }

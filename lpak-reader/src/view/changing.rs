@@ -134,7 +134,7 @@ impl Place<'_> {
 
     /// Keeps lookups that ignore case from reading the folder again after each change.
     fn noting<T>(&self, home: &Home, path: &Path, change: impl FnOnce() -> T) -> T {
-        if self.view.sources.ignores_case() {
+        if self.view.sources.case().is_ignored() {
             home.contents.folder.spellings.while_changing(path, change)
         } else {
             change()

@@ -40,7 +40,7 @@ impl Listed {
 }
 
 /// By name, in lower case if case is ignored. `None` for a name that is hidden.
-type Rows = BTreeMap<OsString, Option<Row>>;
+type Rows = BTreeMap<Vec<u8>, Option<Row>>;
 
 pub(crate) fn rows_on_disk(folder: &Path) -> io::Result<Vec<Row>> {
     let mut rows = Vec::new();
@@ -98,8 +98,8 @@ impl Place<'_> {
 }
 
 impl View<'_> {
-    fn key_of(self, name: &OsStr) -> OsString {
-        if self.sources.ignores_case() { name.to_ascii_lowercase() } else { name.to_owned() }
+    fn key_of(self, name: &OsStr) -> Vec<u8> {
+        self.sources.case().fold(name.as_encoded_bytes()).into_owned()
     }
 
     fn rows_of_tree(self, folder: &[u8]) -> Result<Rows> {
@@ -143,8 +143,10 @@ impl View<'_> {
         let (Some(home), mut rows) = (self.home, Rows::new()) else { return Ok(Rows::new()) };
         let HomeEntry::Found(path, _) = self.home_entry(home, folder)? else { return Ok(rows) };
         let mut all = rows_if_present(&path)?;
-        if self.sources.ignores_case() {
-            for other in home.contents.folder.paths_of(folder, true)?.iter().filter(|other| **other != path) {
+        if self.sources.case().is_ignored() {
+            for other in
+                home.contents.folder.paths_of(folder, self.sources.case())?.iter().filter(|other| **other != path)
+            {
                 all.extend(rows_if_present(other)?);
             }
         }

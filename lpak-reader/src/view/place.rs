@@ -179,7 +179,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn home_entry(self, home: &Home, name: &[u8]) -> Result<HomeEntry> {
-        home.contents.entry(name, self.sources.ignores_case())
+        home.contents.entry(name, self.sources.case())
     }
 
     pub(super) fn has_source_folder(self, name: &[u8]) -> Result<bool> {

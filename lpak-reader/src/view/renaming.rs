@@ -84,7 +84,7 @@ impl Place<'_> {
         if matches!(self.what, What::Real) {
             return name == other_name && self.path == other.path;
         }
-        name == other_name || (self.view.sources.ignores_case() && name.eq_ignore_ascii_case(other_name))
+        self.view.sources.case().same(name, other_name)
     }
 
     /// A rename onto itself changes nothing, except for the case of a name in home.

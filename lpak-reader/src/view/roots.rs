@@ -13,6 +13,8 @@ pub struct Roots {
     aliases: Vec<(PathBuf, PathBuf)>,
     /// Roots that are not on disk, each with the length of the part that is.
     missing: Vec<(PathBuf, usize)>,
+    /// Whether `\` stands for `/` in a path that then leads under a root.
+    pub takes_backslashes: bool,
 }
 
 impl Roots {

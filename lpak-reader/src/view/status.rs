@@ -48,7 +48,7 @@ impl View<'_> {
     /// A hash of the name. Bit 62 keeps it clear of the numbers that filesystems give out.
     #[inline]
     pub(super) fn inode_of(self, name: &[u8]) -> u64 {
-        name_hash(name, self.sources.ignores_case()) >> 2 | 1 << 62
+        name_hash(name, self.sources.case()) >> 2 | 1 << 62
     }
 }
 

@@ -14,6 +14,7 @@ mod packages;
 mod process_wide;
 mod reading;
 mod threads;
+mod windows_names;
 mod zips;
 
 use lpak_reader::{Mount, Result, Vfs};

@@ -21,6 +21,16 @@ const NOTE: &str = "# added by lpak fetch: ";
 pub(super) struct Added {
     pub(super) archives: BTreeSet<String>,
     ignorecase: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    windows_names: bool,
+}
+
+impl Added {
+    fn has_line(&self, line: &str) -> bool {
+        line.starts_with(NOTE)
+            || (self.ignorecase && line == "ignorecase")
+            || (self.windows_names && line == "names windows")
+    }
 }
 
 pub(super) struct IndexText {
@@ -73,16 +83,18 @@ impl IndexText {
         let replaced: HashSet<usize> =
             self.packs().filter(|(name, _)| is_ours(name)).flat_map(|(_, source)| source.lines.clone()).collect();
         let ignorecase = manifest.ignore_case && (self.added.ignorecase || !self.parsed.ignore_case);
-        let note = serde_json::json!(Added { archives: listed.clone(), ignorecase });
+        let windows_names = manifest.windows_names && (self.added.windows_names || !self.parsed.windows_names);
+        let note = serde_json::json!(Added { archives: listed.clone(), ignorecase, windows_names });
         let packs = manifest.archives.iter().filter(|archive| listed.contains(&archive.name));
         let mut block = format!("{NOTE}{note}\n{}", if ignorecase { "ignorecase\n" } else { "" });
+        block.extend(windows_names.then_some("names windows\n"));
         block.extend(packs.map(|archive| lines_for(archive, &path_of(archive))));
 
         let (mut text, mut block) = (String::new(), Some(block));
         for (number, line) in (1..).zip(raw_lines(&self.text)) {
             if replaced.contains(&number) {
                 text.extend(block.take());
-            } else if !(line.trim().starts_with(NOTE) || (self.added.ignorecase && line.trim() == "ignorecase")) {
+            } else if !self.added.has_line(line.trim()) {
                 text.extend([line, "\n"]);
             }
         }

@@ -18,6 +18,7 @@ pub(super) struct Lineup {
     pub(super) archives: Vec<Archive>,
     pub(super) has_index: bool,
     pub(super) ignore_case: bool,
+    pub(super) windows_names: bool,
     pub(super) warnings: Vec<String>,
     folder: PathBuf,
     packages: HashSet<PathBuf>,
@@ -53,7 +54,7 @@ impl Lineup {
     }
 
     fn follow(&mut self, index: &IndexFile) -> Result<()> {
-        (self.has_index, self.ignore_case) = (true, index.ignore_case);
+        (self.has_index, self.ignore_case, self.windows_names) = (true, index.ignore_case, index.windows_names);
         for source in index.sources() {
             let (placement, group) = (source.placement().clone(), source.group().unwrap_or_default().into());
             let options = Archive {

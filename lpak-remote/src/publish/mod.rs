@@ -63,7 +63,9 @@ pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
     let mut manifest = Manifest {
         format: FORMAT,
         index: Fingerprint::of(index_text.as_bytes()),
-        ignore_case: lineup.ignore_case,
+        // An older lpak knows only the first, which is the nearest that it has.
+        ignore_case: lineup.ignore_case || lineup.windows_names,
+        windows_names: lineup.windows_names,
         archives,
     };
     manifest.check()?;

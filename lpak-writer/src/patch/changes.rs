@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use lpak_format::name::ancestors;
 use lpak_format::{Kind, PackId};
+use lpak_reader::unstable::tree::Case;
 
 use super::version::Version;
 use crate::blobs::same_bytes;
@@ -29,12 +30,12 @@ pub struct Changes {
 /// What each name in a tree is, the folders above its entries included.
 struct Kinds {
     kinds: HashMap<Vec<u8>, Kind>,
-    any_case: bool,
+    case: Case,
 }
 
 impl Kinds {
-    fn of(items: &[Item], any_case: bool) -> Kinds {
-        let mut all = Kinds { kinds: HashMap::with_capacity(items.len()), any_case };
+    fn of(items: &[Item], case: Case) -> Kinds {
+        let mut all = Kinds { kinds: HashMap::with_capacity(items.len()), case };
         for item in items {
             all.kinds.insert(all.key(item.name.as_bytes()), item.kind);
             for folder in ancestors(item.name.as_bytes()).rev() {
@@ -47,7 +48,7 @@ impl Kinds {
     }
 
     fn key(&self, name: &[u8]) -> Vec<u8> {
-        if self.any_case { name.to_ascii_lowercase() } else { name.to_vec() }
+        self.case.fold(name).into_owned()
     }
 
     fn get(&self, name: &[u8]) -> Option<Kind> {
@@ -79,8 +80,8 @@ fn is_same_file(old: &Item, new: &Item) -> Result<bool> {
 impl Changes {
     /// Reads each file that both versions have with the same size.
     pub fn between(old: &Version, new: Version) -> Result<Changes> {
-        let (any_case, old, new) = (old.ignores_case(), &old.items, new.items);
-        let (old_kinds, new_kinds) = (Kinds::of(old, any_case), Kinds::of(&new, any_case));
+        let (case, old, new) = (old.case(), &old.items, new.items);
+        let (old_kinds, new_kinds) = (Kinds::of(old, case), Kinds::of(&new, case));
         let mut changes = Changes::default();
         let mut marks = BTreeSet::new();
         for gone in old.iter().filter(|item| new_kinds.get(item.name.as_bytes()) != Some(item.kind)) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lpak_format::PackId;
 use lpak_reader::Vfs;
-use lpak_reader::unstable::tree::{Child, Kind, Location, Snapshot, snapshot};
+use lpak_reader::unstable::tree::{Case, Child, Kind, Location, Snapshot, snapshot};
 
 use crate::item::{Content, Item, legal_name};
 use crate::{Error, Summary, Warning, Writer};
@@ -61,8 +61,8 @@ impl Version {
         self.items.iter().filter_map(|item| item.name.split('/').next()).collect()
     }
 
-    pub(super) fn ignores_case(&self) -> bool {
-        self.mounted.as_ref().is_some_and(|mounted| mounted.tree().ignores_case())
+    pub(super) fn case(&self) -> Case {
+        self.mounted.as_ref().map_or(Case::Exact, |mounted| mounted.tree().case())
     }
 }
 

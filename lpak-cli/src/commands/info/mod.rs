@@ -40,7 +40,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         Ok(())
     })?;
     let sizes = Sizes::of(&files);
-    let coverage = arguments.trace.map(|path| Coverage::read(&path, &files, tree.ignores_case())).transpose()?;
+    let coverage = arguments.trace.map(|path| Coverage::read(&path, &files, tree.case())).transpose()?;
     if arguments.json {
         let mut report = sizes.json();
         report["mounts"] = mounts.iter().map(Mounted::json).collect();

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use lpak_format::text::printable;
 use lpak_reader::unstable::trace::{Operation, Outcome, parse_trace_line};
+use lpak_reader::unstable::tree::Case;
 use serde_json::{Value, json};
 
 use crate::output::Output;
@@ -20,8 +21,8 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn read(path: &Path, files: &[(String, u64)], any_case: bool) -> Result<Coverage> {
-        let key = |name: &str| if any_case { name.to_ascii_lowercase() } else { name.to_owned() };
+    pub fn read(path: &Path, files: &[(String, u64)], case: Case) -> Result<Coverage> {
+        let key = |name: &str| case.fold(name.as_bytes()).into_owned();
         let cannot_read = || format!("cannot read {}", path.display());
         let (mut coverage, mut opened) = (Coverage::default(), HashSet::new());
         for (number, line) in (1u64..).zip(BufReader::new(std::fs::File::open(path).with_context(cannot_read)?).lines())

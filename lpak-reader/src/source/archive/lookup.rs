@@ -2,14 +2,15 @@
 
 use lpak_format::{FormatError, Found, Index, Key, Kind};
 
-use super::opened::Archive;
+use super::opened::{Archive, WideNames};
 use crate::Result;
+use crate::case::Case;
 use crate::source::node::{Location, Node};
 
 impl Archive {
     #[inline]
-    pub(crate) fn find(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>> {
-        self.find_in_index(key, any_case).map_err(|cause| self.blame(cause))
+    pub(crate) fn find(&self, key: Key<'_>, case: Case) -> Result<Option<Node>> {
+        self.find_in_index(key, case).map_err(|cause| self.blame(cause))
     }
 
     pub(crate) fn spelling(&self, key: Key<'_>) -> Option<String> {
@@ -18,8 +19,32 @@ impl Archive {
         Some(String::from_utf8_lossy(spelling?).into_owned())
     }
 
-    pub(crate) fn list(&self, folder: Key<'_>, any_case: bool, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
-        self.list_in_index(folder, any_case, each).map_err(|cause| self.blame(cause))
+    pub(crate) fn list(&self, folder: Key<'_>, case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
+        self.list_in_index(folder, case, each).map_err(|cause| self.blame(cause))
+    }
+
+    fn each_spelling<'a>(
+        &'a self,
+        key: Key<'_>,
+        case: Case,
+        mut each: impl FnMut(&'a [u8], Found),
+    ) -> Result<(), FormatError> {
+        let index = self.index();
+        if !case.goes_beyond_ascii(key.name) {
+            return index.each_spelling(key, each);
+        }
+        let spellings = self.wide_names.get_or_init(|| {
+            let mut all = WideNames::new();
+            for (name, found) in index.findable().filter(|(name, _)| !name.is_ascii()) {
+                all.entry(case.fold(name).into_owned()).or_default().push(found);
+            }
+            Box::new(all)
+        });
+        for found in spellings.get(&*case.fold(key.name)).into_iter().flatten() {
+            let name = index.name(index.entry(found.position)?)?;
+            each(name.get(..key.name.len()).unwrap_or(name), *found);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -33,31 +58,26 @@ impl Archive {
     }
 
     #[inline]
-    fn find_in_index(&self, key: Key<'_>, any_case: bool) -> Result<Option<Node>, FormatError> {
+    fn find_in_index(&self, key: Key<'_>, case: Case) -> Result<Option<Node>, FormatError> {
         let index = self.index();
         let mut found = index.find(key)?;
         // A patch that renames `Hero` to `hero` has a mark for one and a file for the other.
         let is_mark = |found: Found| Archive::node(index, found).is_ok_and(|node| node.kind == Kind::Deleted);
-        if any_case && found.is_none_or(is_mark) {
-            index.each_spelling(key, |_, other| {
+        if case.is_ignored() && found.is_none_or(is_mark) {
+            self.each_spelling(key, case, |_, other| {
                 found = found.into_iter().chain([other]).min_by_key(|found| (is_mark(*found), found.position));
             })?;
         }
         found.map(|found| Archive::node(index, found)).transpose()
     }
 
-    fn list_in_index(
-        &self,
-        folder: Key<'_>,
-        any_case: bool,
-        each: &mut dyn FnMut(&str, Node),
-    ) -> Result<(), FormatError> {
+    fn list_in_index(&self, folder: Key<'_>, case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<(), FormatError> {
         let index = self.index();
         let mut spellings = Vec::new();
         if folder.name.is_empty() {
             spellings.push((folder.name, Found { position: 0, is_parent: true }));
-        } else if any_case {
-            index.each_spelling(folder, |name, found| spellings.push((name, found)))?;
+        } else if case.is_ignored() {
+            self.each_spelling(folder, case, |name, found| spellings.push((name, found)))?;
         } else {
             spellings.extend(index.find(folder)?.map(|found| (folder.name, found)));
         }

@@ -1,11 +1,13 @@
 //! An archive that has been opened, and what can be said of it as a whole.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::SystemTime;
 
-use lpak_format::{Header, Index, PackId};
+use lpak_format::{Found, Header, Index, PackId};
+use once_cell::race::OnceBox;
 
 use super::layout::{self, HeldIndex, Layout};
 use super::lender::Lender;
@@ -15,6 +17,9 @@ use crate::source::foreign::Intake;
 use crate::source::stamp::Stamp;
 use crate::{Bytes, Error, Options, Result};
 
+/// The names that are not ASCII, by their folded form.
+pub(super) type WideNames = HashMap<Vec<u8>, Vec<Found>>;
+
 /// An `.lpak`, a zip or a Quake PAK.
 pub struct Archive {
     pub(super) path: Arc<Path>,
@@ -22,6 +27,8 @@ pub struct Archive {
     pub(super) lender: Lender,
     pub(super) layout: Layout,
     index: HeldIndex,
+    /// Built by the first lookup that needs it.
+    pub(super) wide_names: OnceBox<WideNames>,
     pub(crate) stamp: Option<Stamp>,
     pub(crate) encoding: Option<Encoding>,
     losses: Vec<String>,
@@ -59,6 +66,7 @@ impl Archive {
             lender,
             layout,
             index,
+            wide_names: OnceBox::new(),
             stamp: None,
             encoding,
             losses,
