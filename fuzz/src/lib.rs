@@ -8,7 +8,14 @@ const MAX_FILE_SIZE: u64 = 1 << 20;
 
 /// Errors are fine. A panic, a hang, a large allocation, or two ways of reading that disagree is a finding.
 pub fn exercise(archive: Vec<u8>) {
+    exercise_over(None, archive);
+}
+
+pub fn exercise_over(base: Option<&'static [u8]>, archive: Vec<u8>) {
     let vfs = Vfs::with_options(Options::new().ignore_case(archive.len() % 2 == 1).max_file_size(MAX_FILE_SIZE));
+    if let Some(base) = base {
+        vfs.mount(Mount::bytes("base", base)).unwrap();
+    }
     let archive: std::sync::Arc<[u8]> = archive.into();
     if vfs.mount(Mount::bytes("input", archive.clone())).is_err() {
         return;
@@ -36,5 +43,14 @@ fn read_both_ways(vfs: &Vfs, name: &str) {
             .and_then(|_| stream.read_to_end(&mut streamed))
             .expect("it read whole");
         assert_eq!(streamed, whole[start..]);
+    }
+}
+
+/// Makes a version 2 header's checksum right, or nearly every change would stop there.
+pub fn mend_header(pack: &mut [u8]) {
+    if let Some(header) = pack.get_mut(..128) {
+        header[..8].copy_from_slice(b"LPAK\x02\0\0\0");
+        let crc = crc32fast::hash(&header[..124]);
+        header[124..].copy_from_slice(&crc.to_le_bytes());
     }
 }

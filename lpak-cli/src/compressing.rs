@@ -25,12 +25,13 @@ impl Compressing {
     }
 
     pub fn apply_to(&self, writer: &mut Writer) {
-        let Some(level) = self.compress else { return };
-        writer.compress(match level {
-            Level::Fast => Compression::Fast,
-            Level::Default => Compression::Default,
-            Level::Max => Compression::Max,
-        });
+        if let Some(level) = self.compress {
+            writer.compress(match level {
+                Level::Fast => Compression::Fast,
+                Level::Default => Compression::Default,
+                Level::Max => Compression::Max,
+            });
+        }
         for pattern in &self.store {
             writer.store(pattern);
         }

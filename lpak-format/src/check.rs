@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::error::require;
 use crate::hash_index::probe;
 use crate::name::{self, is_inside};
-use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, Key, Kind, ZSTD_FRAMES};
+use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, Key, Kind};
 
 /// Checks the index's checksum, the pack's id, and every rule that entries obey.
 pub fn check_index(header: &Header, index: &Index<'_>) -> Result<(), FormatError> {
@@ -28,8 +28,8 @@ pub fn check_index(header: &Header, index: &Index<'_>) -> Result<(), FormatError
         let end = offset.checked_add(size).filter(|end| *end <= header.pack_size.get());
         require(end.is_some() && (size == 0 || offset >= header.blobs_offset.get()), "a blob lies outside the blobs")?;
         require(offset.is_multiple_of(entry.alignment()), "a blob is not aligned")?;
-        let is_announced = entry.codec != ZSTD_FRAMES || header.is_compressed();
-        require(is_announced, "a blob is compressed, and the header does not say so")?;
+        let is_announced = entry.required_features() & !header.required_features.get() == 0;
+        require(is_announced, "a codec needs a feature that the header lacks")?;
     }
     check_slots(index)
 }

@@ -8,9 +8,16 @@ use crate::error::{require, span};
 pub const STORED: u8 = 0;
 /// The codec of a blob of zstd [`Frames`](crate::Frames).
 pub const ZSTD_FRAMES: u8 = 1;
+/// The codec of a blob of frames that each start with a [`DeltaStart`](crate::DeltaStart).
+pub const DELTA_FRAMES: u8 = 2;
+/// The codec of a blob that is a [`Reference`](crate::Reference) to a file with the same bytes.
+pub const COPY: u8 = 3;
 /// Stored blobs of this size and more own whole pages, so that they can be mapped without a copy.
 pub const LARGE_BLOB: u64 = 64 * 1024;
 pub const PAGE: u64 = 4096;
+/// Required features.
+pub(crate) const COMPRESSION: u32 = 1;
+pub(crate) const DELTAS: u32 = 2;
 const EXECUTABLE: u8 = 1;
 const OUTSIDE: &str = "an entry points outside the archive";
 
@@ -65,7 +72,27 @@ impl Entry {
 
     /// The boundary that its blob starts on and is padded to. A compressed one is never used in place, and has none.
     pub fn alignment(&self) -> u64 {
-        if self.codec == ZSTD_FRAMES { 1 } else { blob_alignment(self.stored_size.get()) }
+        if matches!(self.codec, ZSTD_FRAMES | DELTA_FRAMES) { 1 } else { blob_alignment(self.stored_size.get()) }
+    }
+
+    /// For a file that refers to another pack: a number that the entries which refer to that pack have in common.
+    pub fn base_number(&self) -> Option<u16> {
+        matches!(self.codec, DELTA_FRAMES | COPY).then(|| u16::from_le_bytes([self.reserved[1], self.reserved[2]]))
+    }
+
+    /// The same entry, with a codec that refers to another pack.
+    pub fn referring(self, codec: u8, base_number: u16) -> Entry {
+        let [low, high] = base_number.to_le_bytes();
+        Entry { codec, reserved: [self.reserved[0], low, high], ..self }
+    }
+
+    /// The header's bits that its codec needs.
+    pub(crate) fn required_features(&self) -> u32 {
+        match self.codec {
+            ZSTD_FRAMES => COMPRESSION,
+            DELTA_FRAMES | COPY => COMPRESSION | DELTAS,
+            _ => 0,
+        }
     }
 
     #[inline]

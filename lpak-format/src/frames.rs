@@ -27,6 +27,15 @@ impl Frames {
         Ok(Frames { size_log, size, table_offset: table_offset.ok_or(BAD_TABLE)? })
     }
 
+    /// The most that one frame decodes to.
+    pub fn frame_size(&self) -> u64 {
+        1 << self.size_log
+    }
+
+    pub fn count(&self) -> u64 {
+        self.size.div_ceil(self.frame_size())
+    }
+
     /// The number of the frame that holds this offset of the file.
     #[inline]
     pub fn number_at(&self, offset: u64) -> u64 {

@@ -1,6 +1,7 @@
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
+use crate::entry::{COMPRESSION, DELTAS};
 use crate::error::{require, span};
 use crate::hash_index::Slot;
 use crate::{Entry, FormatError, Index, PackId};
@@ -10,8 +11,6 @@ pub const HEADER_SIZE: usize = size_of::<Header>();
 pub const MAX_ENTRIES: usize = 1 << 24;
 pub(crate) const TOO_MANY_ENTRIES: FormatError = FormatError::TooLarge("16,777,216 entries in one archive");
 pub(crate) const VERSION: u32 = 2;
-/// The required feature of a pack that has a compressed blob.
-pub(crate) const COMPRESSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -55,7 +54,7 @@ impl Header {
         let cut = FormatError::Truncated { actual: bytes.len() as u64, expected: HEADER_SIZE as u64 };
         let (header, _) = Header::read_from_prefix(bytes).map_err(|_| cut)?;
         require(header.crc_holds(), "the header's checksum is wrong")?;
-        if let unknown @ 1.. = header.required_features.get() & !COMPRESSION {
+        if let unknown @ 1.. = header.required_features.get() & !(COMPRESSION | DELTAS) {
             return Err(FormatError::Newer("features", unknown));
         }
         if header.entry_count.get() > MAX_ENTRIES as u64 {
@@ -99,6 +98,11 @@ impl Header {
     /// Whether it may have compressed blobs.
     pub fn is_compressed(&self) -> bool {
         self.required_features.get() & COMPRESSION != 0
+    }
+
+    /// Whether its files may refer to those of other packs.
+    pub fn has_deltas(&self) -> bool {
+        self.required_features.get() & DELTAS != 0
     }
 
     /// The pack that this one is a patch for.

@@ -3,8 +3,8 @@ use alloc::vec::Vec;
 use zerocopy::{FromZeros, IntoBytes};
 
 use crate::hash_index::{Slot, build_slots};
-use crate::header::{COMPRESSION, TOO_MANY_ENTRIES, VERSION};
-use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, MAGIC, MAX_ENTRIES, Name, PackId, ZSTD_FRAMES};
+use crate::header::{TOO_MANY_ENTRIES, VERSION};
+use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, MAGIC, MAX_ENTRIES, Name, PackId};
 
 /// An index in memory: for a pack being written, or for an archive that has none of its own.
 pub struct OwnedIndex {
@@ -60,11 +60,11 @@ impl OwnedIndex {
     ) -> Result<(), E> {
         let base_id = base.unwrap_or_default();
         let (index_crc, id) = self.view().fingerprints(&base_id);
-        let is_compressed = self.entries.iter().any(|entry| entry.codec == ZSTD_FRAMES);
+        let features = self.entries.iter().fold(0, |all, entry| all | entry.required_features());
         let mut header = Header {
             magic: MAGIC,
             version: VERSION.into(),
-            required_features: if is_compressed { COMPRESSION } else { 0 }.into(),
+            required_features: features.into(),
             pack_size: pack_size.into(),
             table_offset: (HEADER_SIZE as u64).into(),
             entry_count: (self.entries.len() as u64).into(),

@@ -17,11 +17,12 @@ mod id;
 mod index;
 mod index_builder;
 pub mod name;
+mod reference;
 pub mod text;
 pub mod v1;
 
 pub use check::{BlobSpan, blob_spans, check_index, check_overlaps, padding_spans};
-pub use entry::{Entry, Kind, LARGE_BLOB, PAGE, STORED, ZSTD_FRAMES, blob_alignment};
+pub use entry::{COPY, DELTA_FRAMES, Entry, Kind, LARGE_BLOB, PAGE, STORED, ZSTD_FRAMES, blob_alignment};
 pub use error::FormatError;
 pub use frames::{Frames, checked_frame, frame_checksum};
 pub use hash_index::{Found, Key, PROBE_LIMIT};
@@ -30,3 +31,4 @@ pub use id::{PackId, id_text};
 pub use index::{Index, Probed};
 pub use index_builder::OwnedIndex;
 pub use name::Name;
+pub use reference::{DeltaStart, MAX_CHAIN, MAX_PART_IN_FRAMES, Reference};

@@ -19,6 +19,8 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub(crate) fn new(stack: Stack) -> Snapshot {
+        // Mounting has reported any failure, unless it was unchecked. Reading the patch reports it then.
+        _ = stack.link_deltas();
         let tree_of = |layers| Tree::new(layers, stack.options.clone(), crate::trace::trace_path().is_some());
         let mut layers: Vec<_> = stack.layers().map(|(_, layer)| layer.clone()).collect();
         layers.reverse();

@@ -64,17 +64,19 @@ impl Catalogue {
         for (height, (archive, contents)) in listed.into_iter().enumerate() {
             let name = &archive.name;
             if !outlines.contains_key(name) {
-                let base = match contents.base.as_ref().map(|id| (id, by_id.get(id))) {
-                    Some((_, Some((base_height, base)))) if *base_height > height => {
-                        return Err(invalid(format_args!(
-                            "{name} is a patch for {base}, but comes before it (give the order in packs.index)"
-                        )));
-                    }
-                    Some((_, Some((_, base)))) => Some(Ok((*base).clone())),
-                    Some((id, None)) => Some(Err(format!("the pack with id {id}"))),
-                    None => None,
-                };
-                needs.insert(name.clone(), contents.dependencies.iter().map(resolve).chain(base).collect());
+                let mut own: Vec<_> = contents.dependencies.iter().map(resolve).collect();
+                for id in contents.needed_ids() {
+                    own.push(match by_id.get(id) {
+                        Some((base_height, base)) if *base_height > height => {
+                            return Err(invalid(format_args!(
+                                "{name} is a patch for {base}, but comes before it (give the order in packs.index)"
+                            )));
+                        }
+                        Some((_, base)) => Ok((*base).clone()),
+                        None => Err(format!("the pack with id {id}")),
+                    });
+                }
+                needs.insert(name.clone(), own);
                 outlines.insert(name, contents.outline().map_err(|cause| cause.within(name))?.into());
             }
             mounts.push((name.clone(), archive.place(Mount::bytes(name, outlines[name].clone()))));

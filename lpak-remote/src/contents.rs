@@ -32,6 +32,8 @@ pub(crate) struct Contents {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) base: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) refers_to: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) dependencies: Vec<Dependency>,
     /// Each file's size.
     files: BTreeMap<String, u64>,
@@ -53,9 +55,11 @@ pub(crate) struct Dependency {
 impl Contents {
     pub(crate) fn of(archive: &Archive) -> Result<Contents> {
         let dependencies = dependencies_of(archive)?.into_iter().map(|(name, version)| Dependency { name, version });
+        let base = archive.header().and_then(|header| header.base());
         let mut contents = Contents {
             id: archive.id().map(id_text),
-            base: archive.header().and_then(|header| header.base()).map(id_text),
+            base: base.map(id_text),
+            refers_to: archive.needed_ids().filter(|id| Some(*id) != base).map(id_text).collect(),
             dependencies: dependencies.collect(),
             ..Contents::default()
         };
@@ -72,6 +76,11 @@ impl Contents {
             }
         }
         Ok(Contents { files: files.into_iter().collect(), ..contents })
+    }
+
+    /// The ids of the packs that it mounts only above.
+    pub(crate) fn needed_ids(&self) -> impl Iterator<Item = &String> {
+        self.base.iter().chain(&self.refers_to)
     }
 
     /// A pack with these names and sizes, but no bytes. Mounting such packs answers questions about the whole tree by

@@ -111,3 +111,10 @@ impl From<lpak_reader::Error> for Error {
         Error { path, cause: cause.raw_os_error().map(io::Error::from_raw_os_error), ..plain }
     }
 }
+
+impl From<lpak_writer::Error> for Error {
+    fn from(cause: lpak_writer::Error) -> Error {
+        let kind = if cause.kind() == lpak_writer::ErrorKind::Io { ErrorKind::Io } else { ErrorKind::InvalidInput };
+        Error { path: cause.path().map(Path::to_owned), ..error(kind, &cause) }
+    }
+}

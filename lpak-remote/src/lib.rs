@@ -21,6 +21,7 @@ mod hash;
 mod local;
 mod manifest;
 mod publish;
+mod recipe;
 mod remote;
 mod session;
 mod transfer;
@@ -30,6 +31,6 @@ pub use client::{Client, Fetched};
 pub use error::{Error, ErrorKind, Result};
 /// For the types that a [`Remote`] returns.
 pub use lpak_reader as reader;
-pub use publish::{Published, publish};
+pub use publish::{Extras, Published, publish, publish_with};
 pub use remote::Remote;
 pub use transfer::{Deadlines, Progress};

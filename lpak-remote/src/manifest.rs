@@ -66,6 +66,24 @@ pub(crate) struct Archive {
     /// A package that is mounted only when something asks for it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) on_demand: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) recipes: Vec<Recipe>,
+}
+
+/// A smaller file from which an archive can be rebuilt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    /// The id of the pack that it needs, if any.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) base: String,
+    pub(crate) size: u64,
+    pub(crate) sha256: String,
+}
+
+impl Recipe {
+    pub(crate) fn name(&self) -> String {
+        format!("lpak-{}.recipe", self.sha256)
+    }
 }
 
 /// Reads either of the two files. A newer format is refused as that, whatever else it has changed.
@@ -139,7 +157,9 @@ impl Archive {
             .all(|text| fits_a_line(text))
         {
             Some("its name or options do not fit on a line of packs.index")
-        } else if !hash::is_well_formed(&self.sha256) {
+        } else if !hash::is_well_formed(&self.sha256)
+            || !self.recipes.iter().all(|recipe| hash::is_well_formed(&recipe.sha256))
+        {
             Some("its hash is malformed")
         } else {
             (self.size > MAX_ARCHIVE_SIZE).then_some("it is past the limit of 16 TiB")

@@ -1,5 +1,8 @@
 //! What the `lpak` command and the fuzzers build on. **It may change in any release.**
 
+use std::io::Write;
+use std::path::Path;
+
 use crate::Result;
 use crate::catalogue::Catalogue;
 use crate::contents::NameIndex;
@@ -17,4 +20,9 @@ pub fn count_files(manifest: &[u8], index: &[u8]) -> Result<usize> {
     let catalogue = Catalogue::new(&manifest, &NameIndex::parse(index)?.archives)?;
     catalogue.with_needs(manifest.archives.iter().map(|archive| archive.name.clone()), &mut |_| {});
     Ok(catalogue.names.files("")?.len())
+}
+
+/// Rebuilds a pack of `size` bytes from a recipe that needs no base, with `scratch` as a folder to work in.
+pub fn follow_recipe(recipe: &Path, size: u64, scratch: &Path, out: &mut dyn Write) -> Result<()> {
+    crate::recipe::follow(recipe, None, size, scratch, out)
 }

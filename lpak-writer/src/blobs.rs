@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 
-use lpak_format::{Entry, blob_alignment, v1};
+use lpak_format::{COPY, DELTA_FRAMES, Entry, blob_alignment, v1};
 
 use crate::compression::Compression;
-use crate::item::Item;
+use crate::item::{Coding, Item};
 use crate::read_ahead::{Digest, Piece};
 
 const COMPARE_SIZE: u64 = 1 << 16;
@@ -18,6 +18,24 @@ pub(crate) enum Style {
     Version1,
     Stored,
     Compressed(Compression),
+}
+
+/// Equal bytes share a blob only within one of these.
+#[derive(PartialEq, Eq, Hash)]
+enum Sharing {
+    Any,
+    Stored,
+    References,
+}
+
+impl Sharing {
+    fn of(item: &Item) -> Sharing {
+        match item.coding {
+            Coding::Any | Coding::Delta(_) => Sharing::Any,
+            Coding::Stored => Sharing::Stored,
+            Coding::Copy { .. } => Sharing::References,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -41,8 +59,8 @@ pub(crate) struct Blobs<'a> {
     before: u64,
     /// Where each of the current item's frames starts, but the first.
     seek_table: Vec<u8>,
-    /// The first file with each size and digest. One that must stay stored shares only with others that must.
-    placed: HashMap<(u64, Digest, bool), Placed>,
+    /// The first file with each size and digest.
+    placed: HashMap<(u64, Digest, Sharing), Placed>,
 }
 
 impl<'a> Blobs<'a> {
@@ -72,8 +90,19 @@ impl<'a> Blobs<'a> {
         let item = &self.items[piece.item];
         let placed = self.close(piece, digest)?;
         let entry = Entry::file(placed.offset, item.size, digest.checksum, item.executable);
-        Ok(Some(match (placed.compressed_size, self.style) {
-            (Some(size), Style::Compressed(level)) => entry.in_frames(size, level.frame_size_log()),
+        // A twin's blob is in the coding of the first.
+        let first = &self.items[placed.item];
+        let entry = match (placed.compressed_size, self.style) {
+            (Some(size), Style::Compressed(level)) => entry.in_frames(size, level.frame_size_log(first)),
+            _ => entry,
+        };
+        Ok(Some(match first.coding {
+            Coding::Delta(ref old) if placed.compressed_size.is_some() => {
+                entry.referring(DELTA_FRAMES, old.base_number)
+            }
+            Coding::Copy { size, crc, base_number } => {
+                Entry { size: size.into(), crc: crc.into(), ..entry }.referring(COPY, base_number)
+            }
             _ => entry,
         }))
     }
@@ -99,7 +128,7 @@ impl<'a> Blobs<'a> {
             let offset = if self.style == Style::Version1 { self.end } else { 0 };
             return Ok(Placed { item: last.item, offset, compressed_size: None });
         }
-        let key = (item.size, digest, item.stays_stored);
+        let key = (item.size, digest, Sharing::of(item));
         let own_bytes = || if last.is_first { Ok(Box::new(last.bytes) as Box<dyn Read>) } else { item.open() };
         if let Some(twin) = self.placed.get(&key).copied()
             && self.holds(twin, &mut own_bytes()?)?

@@ -6,12 +6,12 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use crate::compression::{Compression, Encoder};
-use crate::item::Item;
+use crate::item::{Coding, Item};
 use crate::read_ahead::{Digest, Piece};
 use crate::{Error, ErrorKind};
 
 /// For each thread. One slow frame holds up the writing of all later ones, so the others need work in hand.
-const BYTES_AHEAD: usize = 3 << 20;
+const BYTES_AHEAD: usize = 5 << 20;
 const PIECES_AHEAD: usize = 1024;
 
 pub(crate) type Consume<'a> = &'a mut dyn FnMut(Piece<'_>) -> Result<(), Error>;
@@ -20,6 +20,7 @@ pub(crate) type Consume<'a> = &'a mut dyn FnMut(Piece<'_>) -> Result<(), Error>;
 type Done = io::Result<(Vec<u8>, Option<Vec<u8>>)>;
 
 struct Job {
+    item: usize,
     number: u64,
     bytes: Vec<u8>,
     reply: SyncSender<Done>,
@@ -45,7 +46,7 @@ pub(crate) fn compress_in_order(
     std::thread::scope(|scope| {
         let mut queue = Queue {
             items,
-            frame_size: 1 << level.frame_size_log(),
+            level,
             threads,
             jobs,
             consume,
@@ -57,7 +58,7 @@ pub(crate) fn compress_in_order(
         };
         for _ in 0..threads {
             let (encoder, waiting) = (Encoder::new(level).map_err(failed)?, &waiting);
-            std::thread::Builder::new().spawn_scoped(scope, move || work(encoder, waiting)).map_err(failed)?;
+            std::thread::Builder::new().spawn_scoped(scope, move || work(items, encoder, waiting)).map_err(failed)?;
         }
         read(&mut |piece| queue.push(piece))?;
         while !queue.awaited.is_empty() {
@@ -71,10 +72,10 @@ fn failed(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Io, format!("cannot compress: {cause}"))
 }
 
-fn work(mut encoder: Encoder, waiting: &Mutex<Receiver<Job>>) {
+fn work(items: &[Item], mut encoder: Encoder, waiting: &Mutex<Receiver<Job>>) {
     let next = || waiting.lock().ok()?.recv().ok();
-    while let Some(Job { number, bytes, reply }) = next() {
-        let frame = encoder.frame(number, &bytes);
+    while let Some(Job { item, number, bytes, reply }) = next() {
+        let frame = encoder.frame(&items[item], number, &bytes);
         if reply.send(frame.map(|frame| (bytes, Some(frame)))).is_err() {
             return;
         }
@@ -83,7 +84,7 @@ fn work(mut encoder: Encoder, waiting: &Mutex<Receiver<Job>>) {
 
 struct Queue<'a, 'b> {
     items: &'a [Item],
-    frame_size: usize,
+    level: Compression,
     threads: usize,
     jobs: Sender<Job>,
     consume: Consume<'b>,
@@ -98,13 +99,13 @@ struct Queue<'a, 'b> {
 
 impl Queue<'_, '_> {
     fn push(&mut self, piece: Piece<'_>) -> Result<(), Error> {
-        let mut rest = piece.bytes;
+        let (mut rest, frame_size) = (piece.bytes, 1 << self.level.frame_size_log(&self.items[piece.item]));
         loop {
-            let (head, tail) = rest.split_at(rest.len().min(self.frame_size - self.open_frame.len()));
+            let (head, tail) = rest.split_at(rest.len().min(frame_size - self.open_frame.len()));
             self.open_frame.extend_from_slice(head);
             rest = tail;
             let digest = piece.digest.filter(|_| rest.is_empty());
-            if digest.is_some() || self.open_frame.len() == self.frame_size {
+            if digest.is_some() || self.open_frame.len() == frame_size {
                 self.close_frame(piece.item, digest)?;
             }
             if rest.is_empty() {
@@ -120,10 +121,10 @@ impl Queue<'_, '_> {
         self.awaited.push_back(Awaited { item, is_first: number == 0, digest, done });
         self.awaited_bytes += bytes.len();
         let mut is_repeat = || number == 0 && digest.is_some_and(|digest| !self.seen.insert(digest));
-        if bytes.is_empty() || self.items[item].stays_stored || is_repeat() {
+        if bytes.is_empty() || matches!(self.items[item].coding, Coding::Stored | Coding::Copy { .. }) || is_repeat() {
             reply.send(Ok((bytes, None))).map_err(failed)?;
         } else {
-            self.jobs.send(Job { number, bytes, reply }).map_err(failed)?;
+            self.jobs.send(Job { item, number, bytes, reply }).map_err(failed)?;
         }
         while self.awaited_bytes > self.threads * BYTES_AHEAD || self.awaited.len() > self.threads * PIECES_AHEAD {
             self.hand_over_oldest()?;

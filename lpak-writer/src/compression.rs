@@ -2,8 +2,11 @@
 
 use std::io;
 
-use lpak_format::frame_checksum;
+use lpak_format::{DeltaStart, frame_checksum};
 use zstd_safe::{CCtx, CParameter};
+
+use crate::item::{Coding, Item};
+use crate::old_file::{DELTA_FRAME_SIZE_LOG, OldFile, Source};
 
 /// How hard to compress. Reading is about as quick at each level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +21,12 @@ pub enum Compression {
 }
 
 impl Compression {
-    pub(crate) fn frame_size_log(self) -> u8 {
-        if self == Compression::Max { 20 } else { 17 }
+    pub(crate) fn frame_size_log(self, item: &Item) -> u8 {
+        match (&item.coding, self) {
+            (Coding::Delta(_), _) => DELTA_FRAME_SIZE_LOG,
+            (_, Compression::Max) => 20,
+            _ => 17,
+        }
     }
 
     fn zstd_level(self) -> i32 {
@@ -50,14 +57,43 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     pub(crate) fn new(level: Compression) -> io::Result<Encoder> {
-        let mut context = CCtx::try_create().ok_or(io::ErrorKind::OutOfMemory)?;
-        // The entry says how much each frame holds.
-        context.set_parameter(CParameter::ContentSizeFlag(false)).map_err(failure)?;
-        Ok(Encoder { level, context })
+        Ok(Encoder { level, context: new_context()? })
     }
 
     /// One frame of a file, with its checksum.
-    pub(crate) fn frame(&mut self, number: u64, bytes: &[u8]) -> io::Result<Vec<u8>> {
+    pub(crate) fn frame(&mut self, item: &Item, number: u64, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        let mut frame = match &item.coding {
+            Coding::Delta(old) => {
+                self.against(old, old.source_for(bytes, number << DELTA_FRAME_SIZE_LOG, item.size)?, bytes)?
+            }
+            _ => self.alone(bytes)?,
+        };
+        frame.extend(frame_checksum(number, &frame));
+        Ok(frame)
+    }
+
+    fn against(&self, old: &OldFile, source: Source, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        let (offset, size, coded) = match source {
+            Source::Copy(offset) => (offset, bytes.len(), Vec::new()),
+            Source::Similar(offset, prefix) => (offset, prefix.len(), self.after(&prefix, bytes)?),
+        };
+        let (old_size, crc) = ((size as u32).into(), crc32fast::hash(bytes).into());
+        Ok([DeltaStart { old: old.reference, old_offset: offset.into(), old_size, crc }.bytes(), &coded].concat())
+    }
+
+    fn after(&self, prefix: &[u8], bytes: &[u8]) -> io::Result<Vec<u8>> {
+        let mut context = new_context()?;
+        // The window must reach back over all of the prefix, which is further than most levels look by themselves.
+        let is_far = prefix.len() > 1 << 17;
+        let level = CParameter::CompressionLevel(self.level.zstd_level());
+        for parameter in [level, CParameter::WindowLog(24), CParameter::EnableLongDistanceMatching(is_far)] {
+            context.set_parameter(parameter).map_err(failure)?;
+        }
+        context.ref_prefix(prefix).map_err(failure)?;
+        compress(&mut context, bytes)
+    }
+
+    fn alone(&mut self, bytes: &[u8]) -> io::Result<Vec<u8>> {
         let mut frame = self.at_level(QUICK_LEVEL, bytes)?;
         // Most of a game is images and sound that are compressed already, and the slow search finds nothing in them.
         let is_promising = frame.len() < bytes.len() - bytes.len() / 200;
@@ -67,16 +103,26 @@ impl Encoder {
                 frame = thorough;
             }
         }
-        frame.extend(frame_checksum(number, &frame));
         Ok(frame)
     }
 
     fn at_level(&mut self, level: i32, bytes: &[u8]) -> io::Result<Vec<u8>> {
         self.context.set_parameter(CParameter::CompressionLevel(level)).map_err(failure)?;
-        let mut frame = Vec::with_capacity(zstd_safe::compress_bound(bytes.len()));
-        self.context.compress2(&mut frame, bytes).map_err(failure)?;
-        Ok(frame)
+        compress(&mut self.context, bytes)
     }
+}
+
+fn new_context<'a>() -> io::Result<CCtx<'a>> {
+    let mut context = CCtx::try_create().ok_or(io::ErrorKind::OutOfMemory)?;
+    // The entry says how much each frame holds.
+    context.set_parameter(CParameter::ContentSizeFlag(false)).map_err(failure)?;
+    Ok(context)
+}
+
+fn compress(context: &mut CCtx<'_>, bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(bytes.len()));
+    context.compress2(&mut frame, bytes).map_err(failure)?;
+    Ok(frame)
 }
 
 fn failure(code: usize) -> io::Error {

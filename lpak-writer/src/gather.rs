@@ -9,7 +9,7 @@ use lpak_format::name::{self, NameError};
 use lpak_format::{Kind, MAX_ENTRIES};
 
 use crate::ignore::{self, Rules};
-use crate::item::{Content, Item, legal_name};
+use crate::item::{Coding, Content, Item, legal_name};
 use crate::{Error, ErrorKind, LeftOut, Summary, Warning};
 
 #[derive(Default)]
@@ -191,7 +191,7 @@ impl Walk<'_> {
                 kind: Kind::File,
                 size: found.len(),
                 executable,
-                stays_stored: false,
+                coding: Coding::Any,
                 content,
             })?;
         } else {

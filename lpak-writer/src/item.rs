@@ -6,6 +6,7 @@ use std::sync::Arc;
 use lpak_format::{Kind, Name};
 
 use crate::Error;
+use crate::old_file::OldFile;
 
 /// Opens an item's bytes, as often as they are needed.
 pub type Opener = Box<dyn Fn() -> io::Result<Box<dyn Read>> + Send + Sync>;
@@ -20,10 +21,23 @@ pub struct Item {
     pub size: u64,
     /// Whether it gets the executable bit.
     pub executable: bool,
-    /// Whether it is kept from being compressed.
-    pub stays_stored: bool,
+    /// How it is to be written, in a pack that is compressed.
+    pub coding: Coding,
     /// Where its bytes come from.
     pub content: Content,
+}
+
+/// How an [`Item`] is written.
+pub enum Coding {
+    /// Compressed, if that is worthwhile.
+    Any,
+    /// As it is.
+    Stored,
+    /// Against an older file, if that is worthwhile.
+    Delta(Box<OldFile>),
+    /// Its content is a reference to a file of this size and CRC-32.
+    #[allow(missing_docs)]
+    Copy { size: u64, crc: u32, base_number: u16 },
 }
 
 /// Where an [`Item`]'s bytes come from.
@@ -41,7 +55,7 @@ pub enum Content {
 impl Item {
     /// An empty folder or a deletion mark.
     pub fn bare(name: Name, kind: Kind) -> Item {
-        Item { name, kind, size: 0, executable: false, stays_stored: false, content: Content::Bytes(Vec::new()) }
+        Item { name, kind, size: 0, executable: false, coding: Coding::Any, content: Content::Bytes(Vec::new()) }
     }
 
     /// Its bytes, from the start.

@@ -17,6 +17,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod anchors;
 mod blobs;
 mod compress_ahead;
 mod compression;
@@ -24,6 +25,7 @@ mod error;
 mod gather;
 mod ignore;
 mod item;
+mod old_file;
 #[cfg(feature = "patch")]
 mod patch;
 mod plan;

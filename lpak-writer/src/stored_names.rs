@@ -5,7 +5,7 @@ use gix_glob::{Pattern, wildmatch};
 use lpak_format::name::ancestors;
 
 use crate::Warning;
-use crate::item::Item;
+use crate::item::{Coding, Item};
 
 /// Marks each item that a pattern selects, and warns of each pattern that selects none.
 pub(crate) fn mark(items: &mut [Item], patterns: &[String]) -> Vec<Warning> {
@@ -15,7 +15,9 @@ pub(crate) fn mark(items: &mut [Item], patterns: &[String]) -> Vec<Warning> {
         let pattern = Pattern::from_bytes_without_negation(spelling.as_bytes());
         let mut has_matched = false;
         for item in items.iter_mut().filter(|item| pattern.as_ref().is_some_and(|pattern| selects(pattern, item))) {
-            item.stays_stored = true;
+            if !matches!(item.coding, Coding::Copy { .. }) {
+                item.coding = Coding::Stored;
+            }
             has_matched = true;
         }
         if !has_matched {

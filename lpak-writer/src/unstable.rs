@@ -7,9 +7,10 @@ use std::path::Path;
 use lpak_format::PackId;
 
 pub use crate::blobs::same_bytes;
-pub use crate::item::{Content, Item, Opener};
+pub use crate::item::{Coding, Content, Item, Opener};
+pub use crate::old_file::OldFile;
 #[cfg(feature = "patch")]
-pub use crate::patch::{Changes, Version, folder_warnings};
+pub use crate::patch::{Ancestors, Changes, Version, folder_warnings};
 use crate::{Error, Writer};
 
 /// Adds an item, unless it is the pack itself.

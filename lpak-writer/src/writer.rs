@@ -10,7 +10,7 @@ use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
 use crate::blobs::{Blobs, Style};
 use crate::compress_ahead::{Consume, compress_in_order};
 use crate::gather::Gathered;
-use crate::item::{Content, Item, legal_name};
+use crate::item::{Coding, Content, Item, legal_name};
 use crate::read_ahead::{Piece, read_in_order};
 use crate::{Compression, Error, ErrorKind, Progress, Summary, plan, stored_names};
 
@@ -126,7 +126,7 @@ impl Writer {
             kind: Kind::File,
             size: bytes.len() as u64,
             executable: false,
-            stays_stored: false,
+            coding: Coding::Any,
             content: Content::Bytes(bytes),
         };
         self.gathered.push(item).map(|()| self)

@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use lpak_writer::Writer;
 use lpak_writer::unstable::{Changes, Version, folder_warnings, skip};
+use lpak_writer::{Compression, Writer};
 use serde_json::json;
 
 use crate::compressing::Compressing;
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Let the patch mount over anything, not only over OLD
     #[arg(long, requires = "out")]
     any_base: bool,
+    /// Code each file against its old version, and compress the rest, at the level max unless --compress says otherwise
+    #[arg(long, requires = "out", conflicts_with = "any_base")]
+    delta: bool,
     /// Look for a folder in DIR, and name its files from there
     #[arg(short = 'C', value_name = "DIR", default_value = ".", hide_default_value = true)]
     base: PathBuf,
@@ -66,6 +69,9 @@ impl Arguments {
         let mut inputs = layers.map(|layer| layer.path()).chain([self.old.as_path(), &self.new]);
         let is_input = inputs.any(|input| same_file::is_same_file(input, patch).unwrap_or(false));
         ensure!(!is_input, "{} is part of what is being compared; write the patch to another file", patch.display());
+        if self.delta {
+            changes.refer_to(old)?;
+        }
         let base = old.base_id().filter(|_| !self.any_base);
         if base.is_none() && !self.any_base {
             output::warn(format_args!(
@@ -74,6 +80,9 @@ impl Arguments {
             ));
         }
         let mut pack = Writer::new(patch);
+        if self.delta {
+            pack.compress(Compression::Max);
+        }
         self.compressing.apply_to(&mut pack);
         changes.fill_patch(&mut pack, base)?;
         Ok(gathering::write(pack)?.pack_size)

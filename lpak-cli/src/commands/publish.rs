@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use lpak_remote::{Extras, publish_with};
 
 use crate::interrupt;
 use crate::output::{self, Output, count, size};
@@ -11,6 +12,12 @@ pub struct Arguments {
     dir: PathBuf,
     /// Read only these archives again, and keep what is published for the others
     archive: Vec<PathBuf>,
+    /// Also write a delta to each pack from its version in these folders, each as it was once published
+    #[arg(long, value_name = "OLD", num_args = 1..)]
+    previous: Vec<PathBuf>,
+    /// Also write a compressed copy of each stored pack, for the first download
+    #[arg(long)]
+    compress: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -27,11 +34,21 @@ fn name_in(folder: &Path, archive: &Path) -> String {
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     interrupt::survive_size_limit()?;
     let names: Vec<String> = arguments.archive.iter().map(|archive| name_in(&arguments.dir, archive)).collect();
-    let published = lpak_remote::publish(&arguments.dir, &Vec::from_iter(names.iter().map(String::as_str)))?;
+    let extras = arguments.previous.iter().fold(Extras::new().compress(arguments.compress), Extras::previous);
+    let published = publish_with(&arguments.dir, &Vec::from_iter(names.iter().map(String::as_str)), &extras)?;
     published.warnings.iter().for_each(output::warn);
     if arguments.json {
-        return out.json(&serde_json::json!({"archives": published.archives, "bytes": published.bytes, "warnings": published.warnings}));
+        return out.json(&serde_json::json!({
+            "archives": published.archives,
+            "bytes": published.bytes,
+            "recipes": published.recipes,
+            "warnings": published.warnings,
+        }));
     }
     let archives = count(published.archives.len(), "archive");
-    out.line(format_args!("published {archives}, {}, in {}", size(published.bytes), arguments.dir.display()))
+    let recipes = match published.recipes.len() {
+        0 => String::new(),
+        number => format!(" and {},", count(number, "recipe")),
+    };
+    out.line(format_args!("published {archives}, {},{recipes} in {}", size(published.bytes), arguments.dir.display()))
 }

@@ -26,6 +26,9 @@ pub fn check(source: &Source, as_json: bool, out: &mut Output) -> Result<()> {
             problems.extend(now.skipped().map(|path| format!("{}: it cannot be mounted", path.display())));
             for archive in now.tree().layers().iter().rev().filter_map(|layer| layer.archive()) {
                 archives += 1;
+                if archive.depth().is_none() {
+                    output::hint("a delta patch is checked against its base only if SOURCE is an index of both");
+                }
                 problems.extend(archive.verify().iter().map(ToString::to_string));
             }
         }

@@ -3,6 +3,7 @@
 mod bundle;
 mod bundle_safety;
 mod compression;
+mod deltas;
 mod diff;
 mod documents;
 mod inspecting;

@@ -1,48 +1,53 @@
 //! A pack's compressed blobs: zstd frames that each decode by themselves.
 
-use std::io;
-use std::sync::Mutex;
+use std::borrow::Cow;
 
-use lpak_format::{FormatError, Frames, checked_frame};
-use zstd_safe::DCtx;
+use lpak_format::{Frames, checked_frame};
 
 use super::decoder::{Decoder, Window, copy_start};
+use super::delta::Delta;
+use super::frame;
 use crate::Result;
 use crate::byte_source::ByteSource;
-
-/// Making a context takes longer than decoding a small file. None is ever waited for, so a signal handler or the child
-/// of a `fork` can read too.
-static CONTEXTS: [Mutex<Option<DCtx<'static>>>; 32] = [const { Mutex::new(None) }; 32];
 
 pub(super) struct FrameDecoder {
     blob: ByteSource,
     frames: Frames,
     size: u64,
+    /// Set if the frames refer to an older file.
+    delta: Option<Delta>,
     window: Window,
 }
 
+/// A frame with its check.
+fn stored<'a>(blob: &'a ByteSource, frames: &Frames, number: u64) -> Result<Cow<'a, [u8]>> {
+    let place = frames.stored(number, |offset| {
+        let mut start = [0; 8];
+        blob.read_at(&mut start, offset).map(|_| u64::from_le_bytes(start))
+    })?;
+    blob.get(place.start, place.end - place.start)
+}
+
+/// All that can be checked without decoding.
+pub(crate) fn check_frames(blob: &ByteSource, frames: &Frames) -> Result<()> {
+    for number in 0..frames.count() {
+        checked_frame(number, &stored(blob, frames, number)?)?;
+    }
+    Ok(())
+}
+
 impl FrameDecoder {
-    pub(super) fn new(blob: ByteSource, frames: Frames, size: u64) -> FrameDecoder {
-        FrameDecoder { blob, frames, size, window: Window::default() }
+    pub(super) fn new(blob: ByteSource, frames: Frames, size: u64, delta: Option<Delta>) -> FrameDecoder {
+        FrameDecoder { blob, frames, size, delta, window: Window::default() }
     }
 
     /// `out` has the size that the frame must decode to.
-    fn decode(&self, number: u64, out: &mut [u8]) -> Result<()> {
-        let place = self.frames.stored(number, |offset| {
-            let mut start = [0; 8];
-            self.blob.read_at(&mut start, offset).map(|_| u64::from_le_bytes(start))
-        })?;
-        let stored = self.blob.get(place.start, place.end - place.start)?;
-        let frame = checked_frame(number, &stored)?;
-        let (mut shared, mut own) = (CONTEXTS.iter().find_map(|context| context.try_lock().ok()), None);
-        let context = shared.as_deref_mut().unwrap_or(&mut own);
-        if context.is_none() {
-            *context = DCtx::try_create();
-        }
-        let context = context.as_mut().ok_or(io::Error::from(io::ErrorKind::OutOfMemory))?;
-        match context.decompress(out, frame) {
-            Ok(size) if size == out.len() => Ok(()),
-            _ => Err(FormatError::Damaged("a frame does not decode to its declared size").into()),
+    fn decode(&mut self, number: u64, out: &mut [u8]) -> Result<()> {
+        let stored = stored(&self.blob, &self.frames, number)?;
+        let checked = checked_frame(number, &stored)?;
+        match &mut self.delta {
+            Some(delta) => delta.decode(checked, self.frames.frame_size(), out),
+            None => frame::decode(checked, out),
         }
     }
 }

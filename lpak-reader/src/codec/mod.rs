@@ -3,6 +3,10 @@
 mod blob;
 mod decoder;
 #[cfg(feature = "zstd")]
+mod delta;
+#[cfg(feature = "zstd")]
+mod frame;
+#[cfg(feature = "zstd")]
 mod frames;
 #[cfg(feature = "zip")]
 mod inflate;
@@ -13,5 +17,7 @@ mod stored;
 #[cfg(feature = "zip-codecs")]
 mod zip_streams;
 
-pub(crate) use blob::{Blob, Codec};
+pub(crate) use blob::{Bases, Blob, Codec};
 pub(crate) use decoder::{Decoder, copy_start};
+#[cfg(feature = "zstd")]
+pub(crate) use frames::check_frames;

@@ -16,7 +16,12 @@ impl Blob {
             Codec::Stored => Box::new(Stored::new(self.bytes.clone())),
             #[cfg(feature = "zstd")]
             Codec::ZstdFrames(frames) => {
-                Box::new(super::frames::FrameDecoder::new(self.bytes.clone(), frames, self.size))
+                Box::new(super::frames::FrameDecoder::new(self.bytes.clone(), frames, self.size, None))
+            }
+            #[cfg(feature = "zstd")]
+            Codec::DeltaFrames(frames) => {
+                let delta = super::delta::Delta::new(self.bases.clone());
+                Box::new(super::frames::FrameDecoder::new(self.bytes.clone(), frames, self.size, Some(delta)))
             }
             #[cfg(feature = "zip")]
             Codec::Deflate => self.sequential(|blob| Ok(Box::new(super::inflate::Inflater::new(blob)))),

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lpak_format::PackId;
+
 use super::batch::Batch;
 use super::limits::Tally;
 use super::mount::{Mount, MountId, MountInfo, Origin};
 use crate::error::error;
 use crate::home::Home;
-use crate::source::Stamp;
+use crate::source::{Source, Stamp};
 use crate::tree::Layer;
 use crate::{Error, ErrorKind, Options, Result};
 
@@ -145,15 +147,20 @@ impl Stack {
 
     /// Fails if a patch, in the mount `only` or else anywhere, lacks its base beneath it.
     pub(crate) fn check_bases(&self, only: Option<MountId>) -> Result<()> {
-        let is_patch = |layer: &Arc<Layer>| layer.archive().and_then(|archive| archive.header()?.base()).is_some();
+        let is_patch =
+            |layer: &Arc<Layer>| layer.archive().is_some_and(|archive| archive.needed_ids().next().is_some());
         if self.mounts.last().is_some_and(|top| only == Some(top.id) && !top.layers.iter().any(is_patch)) {
             return Ok(());
         }
-        let headers =
-            || self.layers().filter_map(|(mounted, layer)| Some((mounted.id, layer, layer.archive()?.header()?)));
-        for (height, (id, layer, header)) in headers().enumerate() {
-            if let Some(base) = header.base().filter(|_| only.is_none_or(|only| only == id))
-                && !headers().take(height).any(|(_, _, beneath)| beneath.id == base)
+        let packs = || {
+            self.layers().filter_map(|(mounted, layer)| {
+                Some((mounted.id, layer, layer.archive().filter(|pack| pack.id().is_some())?))
+            })
+        };
+        for (height, (id, layer, pack)) in packs().enumerate() {
+            let is_beneath = |base: &PackId| packs().take(height).any(|(_, _, beneath)| beneath.id() == Some(*base));
+            if only.is_none_or(|only| only == id)
+                && let Some(base) = pack.needed_ids().find(|base| !is_beneath(base))
             {
                 let (path, base) = (layer.path().display(), lpak_format::id_text(base));
                 let message = format_args!(
@@ -161,6 +168,20 @@ impl Stack {
                 );
                 return Err(error(ErrorKind::InvalidInput, message).about(layer.path()));
             }
+        }
+        self.link_deltas()
+    }
+
+    /// Gives each delta patch the packs that it refers to, if they are beneath it.
+    pub(crate) fn link_deltas(&self) -> Result<()> {
+        let archives = || {
+            self.layers().filter_map(|(_, layer)| match &layer.source {
+                Source::Archive(archive) => Some(archive),
+                _ => None,
+            })
+        };
+        for (height, patch) in archives().enumerate().filter(|(_, archive)| archive.depth().is_none()) {
+            patch.link(|id| archives().take(height).find(|pack| pack.id() == Some(id)).cloned())?;
         }
         Ok(())
     }

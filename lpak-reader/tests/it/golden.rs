@@ -41,3 +41,11 @@ fn version_2_compressed() {
     vfs.verify().unwrap();
     assert_eq!(contents(&vfs), format!("a.txt=hello\n ha={}", "ha".repeat(70_000)));
 }
+
+#[test]
+fn version_2_with_deltas() {
+    let vfs = mounted(include_bytes!("../golden/version-2-compressed.lpak").into()).unwrap();
+    vfs.mount(Mount::bytes("delta", &include_bytes!("../golden/version-2-delta.lpak")[..])).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), format!("a.txt=hello\n copy={0} ha={0}!", "ha".repeat(70_000)));
+}

@@ -1,11 +1,12 @@
 //! Writes the metadata for a folder of archives.
 
 mod lineup;
+mod recipes;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use lpak_files::AtomicFile;
@@ -13,6 +14,7 @@ use lpak_reader::Options;
 use lpak_reader::unstable::archive::Stamp;
 
 use self::lineup::Lineup;
+use self::recipes::{Recipes, Release};
 use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
 use crate::error::{cannot, damaged, invalid};
@@ -27,8 +29,35 @@ pub struct Published {
     pub archives: Vec<String>,
     /// The sum of their sizes.
     pub bytes: u64,
+    /// The names of the deltas and compressed copies, which must be uploaded too.
+    pub recipes: Vec<String>,
     /// What was left out, or may be a mistake.
     pub warnings: Vec<String>,
+}
+
+/// What [`publish_with`] writes to make downloads smaller.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    previous: Vec<PathBuf>,
+    compresses: bool,
+}
+
+impl Extras {
+    /// Nothing.
+    pub fn new() -> Extras {
+        Extras::default()
+    }
+
+    /// A delta to each pack from its version in `folder`, which is as it was once published. Repeatable.
+    pub fn previous(mut self, folder: impl Into<PathBuf>) -> Extras {
+        self.previous.push(folder.into());
+        self
+    }
+
+    /// A compressed copy of each stored pack, for the first download.
+    pub fn compress(self, on: bool) -> Extras {
+        Extras { compresses: on, ..self }
+    }
 }
 
 type Known = HashMap<String, (Fingerprint, Contents)>;
@@ -38,7 +67,13 @@ type Known = HashMap<String, (Fingerprint, Contents)>;
 /// The order is that of the folder's `packs.index`, or else gamedir order. If `only` names archives, just those are
 /// read, and the others keep what was published for them. After a failure the published files are as they were.
 pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
+    publish_with(folder, only, &Extras::new())
+}
+
+/// As [`publish`]. An archive that has not changed keeps the extras that it was last published with.
+pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) -> Result<Published> {
     let folder = folder.as_ref();
+    let previous = extras.previous.iter().map(|folder| Release::read(folder)).collect::<Result<Vec<_>>>()?;
     let lineup = Lineup::of(folder)?;
     if let Some(stranger) = only.iter().find(|name| lineup.archives.iter().all(|archive| archive.name != **name)) {
         return Err(invalid(format_args!("{stranger} is not one of the archives of {}", folder.display())));
@@ -79,6 +114,9 @@ pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
     let names: Vec<String> = manifest.files().map(|archive| archive.name.clone()).collect();
     catalogue.with_needs(names.clone(), &mut |warning| warnings.push(warning));
 
+    let recipes = Recipes { folder, previous: &previous, compresses: extras.compresses };
+    let recipes = recipes.add_to(&mut manifest, only, &mut warnings)?;
+
     let manifest_text = serde_json::to_string_pretty(&manifest).map_err(invalid)? + "\n";
     let files = [prepare(folder, INDEX_FILE, &index_text)?, prepare(folder, MANIFEST_FILE, &manifest_text)?];
     let changed =
@@ -87,13 +125,13 @@ pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
         return Err(damaged(format_args!("{changed} changed while it was being published; try again")));
     }
     files.into_iter().flatten().try_for_each(AtomicFile::commit).map_err(cannot("write into", folder))?;
-    Ok(Published { archives: names, bytes: manifest.files().map(|archive| archive.size).sum(), warnings })
+    Ok(Published { archives: names, bytes: manifest.files().map(|archive| archive.size).sum(), recipes, warnings })
 }
 
 /// An index that lists a patch without its base does not mount, here or for any player.
 fn require_bases(index: &NameIndex) -> Result<()> {
     let ids: HashSet<&String> = index.archives.values().filter_map(|contents| contents.id.as_ref()).collect();
-    match index.archives.iter().find(|(_, contents)| contents.base.as_ref().is_some_and(|base| !ids.contains(base))) {
+    match index.archives.iter().find(|(_, contents)| contents.needed_ids().any(|base| !ids.contains(base))) {
         Some((patch, _)) => Err(invalid(format_args!(
             "{patch} is a patch for a pack that packs.index does not list (was its base rebuilt?)"
         ))),

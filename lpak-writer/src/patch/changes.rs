@@ -6,6 +6,7 @@ use lpak_format::name::ancestors;
 use lpak_format::{Kind, PackId};
 use lpak_reader::unstable::tree::Case;
 
+use super::ancestors::Ancestors;
 use super::version::Version;
 use crate::blobs::same_bytes;
 use crate::item::{Item, legal_name};
@@ -105,6 +106,21 @@ impl Changes {
             changes.patch.push(Item::bare(legal_name(mark)?, Kind::Deleted));
         }
         Ok(changes)
+    }
+
+    /// Makes the patch's files refer to those of `old`. It must then be written compressed.
+    pub fn refer_to(&mut self, old: &Version) -> Result<()> {
+        let Some(mounted) = old.mounted.clone().filter(|_| old.base_id().is_some()) else {
+            return Err(Error::invalid(
+                "a delta refers to the packs that players have, so OLD must be an .lpak or an index",
+            ));
+        };
+        let ancestors = Ancestors::of(mounted)?;
+        for item in &mut self.patch {
+            let name = item.name.clone();
+            ancestors.refer(item, &name)?;
+        }
+        Ok(())
     }
 
     /// Makes `writer`'s pack a patch that, mounted over the old version, gives exactly the new one.

@@ -1,7 +1,10 @@
 //! Patches: what differs between two versions of a game, as a pack that mounts over the older.
 
+mod ancestors;
 mod changes;
+mod sketch;
 mod version;
 
+pub use ancestors::Ancestors;
 pub use changes::Changes;
 pub use version::{Version, folder_warnings};

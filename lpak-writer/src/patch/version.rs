@@ -7,7 +7,7 @@ use lpak_format::PackId;
 use lpak_reader::Vfs;
 use lpak_reader::unstable::tree::{Case, Child, Kind, Location, Snapshot, snapshot};
 
-use crate::item::{Content, Item, legal_name};
+use crate::item::{Coding, Content, Item, legal_name};
 use crate::{Error, Summary, Warning, Writer};
 
 /// The files and empty folders of one version.
@@ -36,7 +36,7 @@ impl Version {
                 kind: node.kind,
                 size: node.size,
                 executable: node.executable,
-                stays_stored: false,
+                coding: Coding::Any,
                 content,
             });
             Ok::<(), Error>(())

@@ -1,5 +1,6 @@
 //! Any kind of archive, read through its index.
 
+mod bases;
 mod layout;
 mod lender;
 mod lookup;

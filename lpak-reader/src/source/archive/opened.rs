@@ -20,6 +20,13 @@ use crate::{Bytes, Error, Options, Result};
 /// The names that are not ASCII, by their folded form.
 pub(super) type WideNames = HashMap<Vec<u8>, Vec<Found>>;
 
+/// The packs that a delta patch refers to. They are found once, and kept: an id always means the same files.
+pub(super) struct Linked {
+    pub(super) packs: Vec<Arc<Archive>>,
+    /// How many delta patches lead down from this one, itself included.
+    pub(super) depth: usize,
+}
+
 /// An `.lpak`, a zip or a Quake PAK.
 pub struct Archive {
     pub(super) path: Arc<Path>,
@@ -29,12 +36,16 @@ pub struct Archive {
     index: HeldIndex,
     /// Built by the first lookup that needs it.
     pub(super) wide_names: OnceBox<WideNames>,
+    /// The ids that a delta patch refers to, and then those packs.
+    pub(super) referred_ids: Vec<PackId>,
+    pub(super) linked: OnceBox<Arc<Linked>>,
     pub(crate) stamp: Option<Stamp>,
     pub(crate) encoding: Option<Encoding>,
     losses: Vec<String>,
     guess: Option<String>,
-    /// One bit for each entry whose checksum has been checked, if they are to be.
+    /// One bit for each entry whose checksum has been checked, if any are to be. A copy's always is.
     pub(super) checked: Option<Box<[AtomicU64]>>,
+    pub(super) checks_own_files: bool,
 }
 
 impl Archive {
@@ -67,16 +78,24 @@ impl Archive {
             layout,
             index,
             wide_names: OnceBox::new(),
+            referred_ids: Vec::new(),
+            linked: OnceBox::new(),
             stamp: None,
             encoding,
             losses,
             guess,
             checked: None,
+            checks_own_files: false,
         };
         if let Some(header) = archive.header().filter(|_| options.check_indexes) {
             lpak_format::check_index(header, archive.index())?;
         }
-        if options.check_files {
+        let has_deltas = archive.header().is_some_and(Header::has_deltas);
+        if has_deltas {
+            archive.referred_ids = archive.find_referred_ids()?;
+        }
+        archive.checks_own_files = options.check_files;
+        if options.check_files || has_deltas {
             let words = archive.index().entries.len().div_ceil(64);
             archive.checked = Some(std::iter::repeat_with(AtomicU64::default).take(words).collect());
         }

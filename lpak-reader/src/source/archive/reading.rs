@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lpak_format::{Entry, FormatError, STORED, ZSTD_FRAMES, v1};
+use lpak_format::{COPY, Entry, FormatError, STORED, ZSTD_FRAMES, v1};
 
 use super::layout::Layout;
 use super::opened::Archive;
@@ -12,6 +12,12 @@ use crate::decoded::Origin;
 use crate::error::error;
 use crate::source::node::{Location, Node};
 use crate::{Bytes, ErrorKind, File, Result};
+
+enum Contents {
+    InPlace(Bytes),
+    /// With the position of its entry.
+    Encoded(Blob, u32),
+}
 
 impl Archive {
     /// The entry with the offset of its blob, and its codec.
@@ -26,33 +32,51 @@ impl Archive {
             _ if entry.codec == STORED => Ok((*entry, Codec::Stored)),
             #[cfg(feature = "zstd")]
             _ if entry.codec == ZSTD_FRAMES => Ok((*entry, Codec::ZstdFrames(lpak_format::Frames::of(entry)?))),
+            #[cfg(feature = "zstd")]
+            _ if entry.codec == lpak_format::DELTA_FRAMES => {
+                Ok((*entry, Codec::DeltaFrames(lpak_format::Frames::of(entry)?)))
+            }
             #[cfg(not(feature = "zstd"))]
             _ if entry.codec == ZSTD_FRAMES => Err(super::layout::no_zstd()),
             _ => Err(FormatError::Newer("codec", entry.codec.into()).into()),
         }
     }
 
+    /// For a copy, that of its original.
     pub(super) fn blob(&self, entry: &Entry) -> Result<Blob> {
+        let is_referring = self.header().is_some() && entry.base_number().is_some();
+        if is_referring && entry.codec == COPY {
+            return self.original(entry);
+        }
         let (entry, codec) = self.locate(entry)?;
-        Ok(Blob::of(&self.bytes, &entry, codec)?)
+        let blob = Blob::of(&self.bytes, &entry, codec)?;
+        Ok(if is_referring { Blob { bases: Some(self.bases()?.clone()), ..blob } } else { blob })
     }
 
-    /// As [`locate`](Archive::locate). A stored file's checksum is checked first, once, if that was asked for.
+    /// A stored file in memory is lent as it is. Its checksum is checked first, once, if that was asked for, or if it
+    /// is a copy, whose original may have been damaged.
     #[inline]
-    fn locate_checked(&self, file: &Node) -> Result<(Entry, Codec)> {
+    fn contents(&self, file: &Node) -> Result<Contents> {
         let Location::Entry(position) = file.location else {
             return Err(error(ErrorKind::IsADirectory, "it is a folder"));
         };
-        let (entry, codec) = self.locate(self.index().entry(position)?)?;
-        let bit = 1 << (position % 64);
+        let entry = self.index().entry(position)?;
+        if let Some(bytes) = self.ready(entry) {
+            return Ok(Contents::InPlace(bytes));
+        }
+        let (blob, bit) = (self.blob(entry)?, 1 << (position % 64));
         if let Some(word) = self.checked.as_ref().and_then(|words| words.get(position as usize / 64))
-            && codec == Codec::Stored
+            && blob.codec == Codec::Stored
+            && (self.checks_own_files || entry.codec == COPY)
             && word.load(Relaxed) & bit == 0
         {
-            self.check_stored(&Blob::of(&self.bytes, &entry, codec)?)?;
+            self.check_stored(&blob)?;
             word.fetch_or(bit, Relaxed);
         }
-        Ok((entry, codec))
+        Ok(match blob.bytes.in_memory() {
+            Some(bytes) if blob.codec == Codec::Stored => Contents::InPlace(bytes.clone()),
+            _ => Contents::Encoded(blob, position),
+        })
     }
 
     pub(super) fn check_stored(&self, blob: &Blob) -> Result<()> {
@@ -77,36 +101,35 @@ impl Archive {
     /// The file's bytes, if they lie in memory as they are.
     #[inline]
     pub(crate) fn stored(&self, file: &Node) -> Result<Option<Bytes>> {
-        let stored = || match (self.locate_checked(file)?, self.bytes()) {
-            ((entry, Codec::Stored), Some(all)) => Ok(Some(self.lender.lend(all, entry.blob(all)?))),
-            _ => Ok(None),
-        };
-        stored().map_err(|cause: crate::Error| self.blame(cause))
+        Ok(match self.contents(file).map_err(|cause| self.blame(cause))? {
+            Contents::InPlace(bytes) => Some(bytes),
+            Contents::Encoded(..) => None,
+        })
     }
 
     /// A file's bytes, if they need no checking, decoding or locating first.
     #[inline]
     pub(crate) fn ready(&self, entry: &Entry) -> Option<Bytes> {
-        let is_ready = matches!(self.layout, Layout::Version2(_)) && entry.codec == STORED && self.checked.is_none();
+        let is_ready = matches!(self.layout, Layout::Version2(_)) && entry.codec == STORED && !self.checks_own_files;
         let all = self.bytes().filter(|_| is_ready)?;
         Some(self.lender.lend(all, entry.blob(all).ok()?))
     }
 
     #[inline]
     pub(crate) fn read(&self, file: &Node) -> Result<Bytes> {
-        let read = || match (self.locate_checked(file)?, self.bytes()) {
-            ((entry, Codec::Stored), Some(all)) => Ok(self.lender.lend(all, entry.blob(all)?)),
-            ((entry, codec), _) => Blob::of(&self.bytes, &entry, codec)?.whole(),
+        let read = || match self.contents(file)? {
+            Contents::InPlace(bytes) => Ok(bytes),
+            Contents::Encoded(blob, _) => blob.whole(),
         };
         read().map_err(|cause| self.blame(cause))
     }
 
     pub(crate) fn open_file(&self, file: &Node) -> Result<File> {
-        let open = || match (self.locate_checked(file)?, self.bytes()) {
-            ((entry, Codec::Stored), Some(all)) => Ok(File::over(self.lender.lend(all, entry.blob(all)?))),
-            ((entry, codec), _) => {
-                let origin = Origin { archive: self.path.clone(), name: self.index().name(&entry)?.into() };
-                Ok(File::decoding(Blob::of(&self.bytes, &entry, codec)?, origin))
+        let open = || match self.contents(file)? {
+            Contents::InPlace(bytes) => Ok(File::over(bytes)),
+            Contents::Encoded(blob, position) => {
+                let name = self.index().name(self.index().entry(position)?)?.into();
+                Ok(File::decoding(blob, Origin { archive: self.path.clone(), name }))
             }
         };
         open().map_err(|cause: crate::Error| self.blame(cause))

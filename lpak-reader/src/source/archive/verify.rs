@@ -66,6 +66,10 @@ impl Archive {
     }
 
     fn verify_file(&self, entry: &Entry) -> Result<()> {
+        #[cfg(feature = "zstd")]
+        if self.depth().is_none() && entry.base_number().is_some() {
+            return self.verify_without_base(entry);
+        }
         let blob = self.blob(entry)?;
         if blob.codec == Codec::Stored {
             return self.check_stored(&blob);
@@ -76,6 +80,15 @@ impl Archive {
             offset += bytes.len() as u64;
         }
         if crc.finalize() == blob.crc { Ok(()) } else { Err(FormatError::Damaged("its checksum is wrong").into()) }
+    }
+
+    #[cfg(feature = "zstd")]
+    fn verify_without_base(&self, entry: &Entry) -> Result<()> {
+        if entry.codec == lpak_format::COPY {
+            return self.reference_of(entry).map(drop);
+        }
+        let blob = self.bytes.part(entry.offset.get(), entry.stored_size.get());
+        crate::codec::check_frames(&blob, &lpak_format::Frames::of(entry)?)
     }
 
     fn check_padding(&self, header: &Header) -> Result<()> {

@@ -1,0 +1,119 @@
+use lpak_reader::{ErrorKind, Mount, Vfs};
+use lpak_testing::{Scratch, mentions, noise, random_tree};
+
+use crate::Shell;
+
+/// `base.lpak`, and in `assets` a version with a moved folder, an edited and renamed file, and a changed one.
+fn two_versions(flags: &str) -> Scratch {
+    let scratch = Scratch::default();
+    scratch.write("assets/music/theme", noise(1, 300_000));
+    scratch.write("assets/font", noise(2, 300_000));
+    scratch.write("assets/level", noise(3, 1000).repeat(3000));
+    let script = "mv assets/music assets/sound; echo more | cat - assets/font > assets/typeface; rm assets/font
+        printf edit | dd of=assets/level bs=1 seek=2500000 conv=notrunc; seq 9000 > assets/new";
+    scratch.sh(&format!("lpak pack -o base.lpak {flags}; {script}")).ok();
+    scratch.write("packs.index", "base.lpak\npatch.lpak");
+    scratch
+}
+
+const DIFF: &str = "lpak diff base.lpak assets --delta --compress=fast -o patch.lpak";
+
+#[test]
+fn a_delta_is_small_and_gives_the_new_version_through_every_front_end() {
+    for flags in ["", "--compress=fast"] {
+        let scratch = two_versions(flags);
+        scratch.sh(DIFF).ok();
+        assert!(scratch.read("patch.lpak").len() < 25_000);
+        let script = "mv assets new; lpak verify packs.index; lpak extract packs.index -o out; diff -r new out/assets
+            lpak run -- diff -r new assets; LPAK_FD=real lpak run -- diff -r new assets
+            lpak pack --from packs.index -o flat.lpak; lpak pack --add new=assets; cmp flat.lpak game.lpak";
+        scratch.sh(script).ok();
+    }
+}
+
+#[test]
+fn a_moved_file_is_read_in_place_even_after_its_base_is_unmounted() {
+    let scratch = two_versions("");
+    scratch.sh(DIFF).ok();
+    let vfs = Vfs::new();
+    let base = vfs.mount(Mount::new(scratch.path("base.lpak")).at("game")).unwrap();
+    let original = vfs.read("game/assets/music/theme").unwrap();
+    vfs.mount(Mount::new(scratch.path("patch.lpak")).at("game")).unwrap();
+    vfs.unmount(base);
+    assert_eq!(vfs.read("game/assets/sound/theme").unwrap().as_ptr(), original.as_ptr());
+}
+
+#[test]
+fn a_damaged_base_is_an_error_and_never_wrong_bytes() {
+    let scratch = two_versions("");
+    scratch.sh(DIFF).ok();
+    let mut base = scratch.read("base.lpak");
+    base[4096..].iter_mut().step_by(100_000).for_each(|byte| *byte ^= 1);
+    scratch.write("base.lpak", base);
+    let vfs = Vfs::from_index(scratch.path("packs.index")).unwrap();
+    for name in ["assets/sound/theme", "assets/typeface", "assets/level"] {
+        assert_eq!(vfs.read(name).unwrap_err().kind(), ErrorKind::Damaged, "{name}");
+    }
+}
+
+#[test]
+fn no_changed_bit_of_a_delta_gets_past_verify_even_without_its_base() {
+    let scratch = two_versions("");
+    scratch.sh(&format!("rm assets/new; {DIFF}")).ok();
+    let good = scratch.read("patch.lpak");
+    lpak_reader::Pack::from_bytes(good.clone()).unwrap().verify().unwrap();
+    for at in 0..good.len() {
+        let mut patch = good.clone();
+        patch[at] ^= 1 << (at % 8);
+        assert!(lpak_reader::Pack::from_bytes(patch).and_then(|pack| pack.verify()).is_err(), "byte {at}");
+    }
+}
+
+#[test]
+fn a_delta_needs_every_pack_that_it_refers_to() {
+    let scratch = two_versions("");
+    scratch.pack("dlc.lpak", &[("dlc", "more")]);
+    scratch.write("old.index", "base.lpak\ndlc.lpak");
+    scratch.write("packs.index", "dlc.lpak\npatch.lpak");
+    scratch.sh("lpak diff old.index assets --delta --compress=fast -o patch.lpak").ok();
+    scratch.sh("lpak ls packs.index").ends(1, &["not beneath it"]);
+    scratch.sh("lpak cat patch.lpak assets/level").ends(1, &["it is a delta"]);
+    scratch.sh("lpak diff base.lpak assets --delta --any-base -o x").ends(2, &["--any-base"]);
+    scratch.sh("lpak diff assets assets --delta -o x").ends(1, &["OLD must be"]);
+}
+
+#[test]
+fn a_chain_reads_back_up_to_its_limit() {
+    let scratch = Scratch::with(&[("packs.index", "0.lpak\n")]);
+    scratch.write("assets/a", noise(1, 5000));
+    let step = "echo $n >> assets/a; lpak diff packs.index assets --delta -o $n.lpak; echo $n.lpak >> packs.index";
+    scratch.sh(&format!("lpak pack -o 0.lpak; for n in $(seq 16); do {step}; done")).ok();
+    scratch.sh("lpak cat packs.index assets/a | cmp - assets/a").ok();
+    mentions(&scratch.sh(&format!("n=17; {step}")).ends(1, &[]).stderr, &["16 delta patches", "pack --from"]);
+}
+
+#[test]
+fn the_parts_of_a_large_file_are_found_wherever_they_have_moved() {
+    let (scratch, old) = (Scratch::with(&[("packs.index", "game.lpak\npatch.lpak")]), noise(1, 20 << 20));
+    scratch.write("assets/a", &old);
+    scratch.sh("lpak pack").ok();
+    scratch.write("assets/a", [&old[14 << 20..], &old[..5 << 20], &[7; 4096], &old[5 << 20..13 << 20]].concat());
+    scratch.sh("lpak diff game.lpak assets --delta --compress=fast -o patch.lpak").ok();
+    assert!(scratch.read("patch.lpak").len() < 20_000);
+    scratch.sh("lpak cat packs.index assets/a | cmp - assets/a").ok();
+}
+
+#[test]
+fn deltas_between_random_trees_give_exactly_the_new_tree() {
+    for seed in 0..10 {
+        let (scratch, mut rng) = (Scratch::with(&[("packs.index", "0.lpak\n")]), fastrand::Rng::with_seed(seed));
+        for version in 0..3 {
+            scratch.write_tree(&format!("v{version}"), &random_tree(&mut rng));
+        }
+        let script = "lpak pack -C v0 . -o 0.lpak; for n in 1 2; do lpak pack -C v$n . -o new.lpak
+            lpak diff packs.index new.lpak --delta --compress=fast -o $n.lpak; echo $n.lpak >> packs.index; done
+            lpak verify packs.index; lpak extract packs.index -o out";
+        scratch.sh(script).ok();
+        assert_eq!(scratch.read_tree("out"), scratch.read_tree("v2"), "seed {seed}");
+    }
+}

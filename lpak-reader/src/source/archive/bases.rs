@@ -1,0 +1,90 @@
+//! The way from a delta patch to the packs beneath it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use lpak_format::{Entry, FormatError, MAX_CHAIN, PackId, Reference, checked_frame, id_text};
+
+use super::opened::{Archive, Linked};
+use crate::codec::{Bases, Blob, Codec, Decoder};
+use crate::error::error;
+use crate::{ErrorKind, Result};
+
+const NO_SUCH_FILE: FormatError = FormatError::Damaged("it refers to a file that the packs beneath it lack");
+
+impl Archive {
+    /// Reads one blob for each pack that is referred to.
+    pub(super) fn find_referred_ids(&self) -> Result<Vec<PackId>> {
+        let (mut numbers, mut ids) = (HashSet::new(), Vec::new());
+        for entry in
+            self.index().entries.iter().filter(|entry| entry.base_number().is_some_and(|new| numbers.insert(new)))
+        {
+            ids.push(Reference::parse(&self.bytes.get(entry.offset.get(), size_of::<Reference>() as u64)?)?.pack);
+        }
+        Ok(ids)
+    }
+
+    /// The packs that it mounts only above: its base, and those that its deltas refer to.
+    pub fn needed_ids(&self) -> impl Iterator<Item = PackId> {
+        self.header().and_then(|header| header.base()).into_iter().chain(self.referred_ids.iter().copied())
+    }
+
+    /// How many delta patches lead down from it. `None` if it is one, and has not found its packs.
+    pub fn depth(&self) -> Option<usize> {
+        if self.referred_ids.is_empty() { Some(0) } else { self.linked.get().map(|linked| linked.depth) }
+    }
+
+    /// Does nothing unless `find` has every pack. Each of those is linked already, so no circle can form.
+    pub(crate) fn link(&self, find: impl Fn(PackId) -> Option<Arc<Archive>>) -> Result<()> {
+        let (mut packs, mut depth) = (Vec::new(), 1);
+        for id in &self.referred_ids {
+            let Some((below, pack)) = find(*id).and_then(|pack| Some((pack.depth()?, pack))) else { return Ok(()) };
+            depth = depth.max(below + 1);
+            packs.push(pack);
+        }
+        if depth > MAX_CHAIN {
+            let limit = FormatError::TooLarge("16 delta patches in a chain (lpak pack --from flattens one)");
+            return Err(self.blame(limit));
+        }
+        self.linked.get_or_init(|| Box::new(Arc::new(Linked { packs, depth })));
+        Ok(())
+    }
+
+    pub(super) fn bases(&self) -> Result<&Arc<Linked>> {
+        self.linked.get().ok_or_else(|| {
+            let ids = Vec::from_iter(self.referred_ids.iter().copied().map(id_text)).join(" and ");
+            let message = format_args!("it is a delta, so mount the pack with id {ids} beneath, as in a packs.index");
+            error(ErrorKind::InvalidInput, message)
+        })
+    }
+
+    /// What the blob of a copy holds.
+    pub(super) fn reference_of(&self, copy: &Entry) -> Result<Reference> {
+        let stored = self.bytes.get(copy.offset.get(), copy.stored_size.get().min(64))?;
+        Ok(Reference::parse(checked_frame(0, &stored)?)?)
+    }
+
+    /// The blob, in a pack beneath, of the file that this one is a copy of.
+    pub(super) fn original(&self, copy: &Entry) -> Result<Blob> {
+        let blob = self.bases()?.blob(self.reference_of(copy)?)?;
+        if (blob.size, blob.crc) == (copy.size.get(), copy.crc.get()) { Ok(blob) } else { Err(NO_SUCH_FILE.into()) }
+    }
+}
+
+impl Linked {
+    fn blob(&self, reference: Reference) -> Result<Blob> {
+        let pack = self.packs.iter().find(|pack| pack.id() == Some(reference.pack)).ok_or(NO_SUCH_FILE)?;
+        match (reference.position.get(), pack.header()) {
+            (Reference::HEAD, Some(header)) => {
+                Ok(Blob::of(&pack.bytes, &Entry::file(0, header.blobs_offset.get(), 0, false), Codec::Stored)?)
+            }
+            (position, _) => pack.blob(pack.index().entry(position)?).map_err(|cause| pack.blame(cause)),
+        }
+    }
+}
+
+impl Bases for Linked {
+    fn decoder(&self, reference: Reference) -> Result<Box<dyn Decoder>> {
+        Ok(self.blob(reference)?.decoder())
+    }
+}
