@@ -25,13 +25,13 @@ struct State {
     verified: BTreeMap<String, (String, SystemTime)>,
 }
 
-/// Locked against other fetches for as long as this lives.
+/// Locked against other fetches for as long as this lives, unless it is only inspected.
 pub(crate) struct Folder {
     path: PathBuf,
     state: State,
     saved_state: State,
     index: IndexText,
-    _lock: File,
+    _lock: Option<File>,
 }
 
 /// The name counts too: as one file, two equal archives would be mounted once.
@@ -50,15 +50,25 @@ impl Folder {
             .and_then(|()| File::create(own.join("lock")))
             .map_err(cannot("write into", path))?;
         lock.lock().map_err(cannot("lock", path))?;
-        let state: State =
-            serde_json::from_slice(&fs::read(own.join("state.json")).unwrap_or_default()).unwrap_or_default();
+        Ok(Folder { _lock: Some(lock), ..Folder::inspect(path)? })
+    }
+
+    /// Writes nothing, so the folder need not exist.
+    pub(crate) fn inspect(path: &Path) -> Result<Folder> {
+        let saved = fs::read(path.join(OWN_FOLDER).join("state.json")).unwrap_or_default();
+        let state: State = serde_json::from_slice(&saved).unwrap_or_default();
         Ok(Folder {
             path: path.to_owned(),
             saved_state: state.clone(),
             state,
             index: IndexText::read(path)?,
-            _lock: lock,
+            _lock: None,
         })
+    }
+
+    /// Makes [`has`](Folder::has) hash each archive again, whatever its modification time says.
+    pub(crate) fn forget_hashes(&mut self) {
+        self.state.verified.clear();
     }
 
     pub(crate) fn scratch(&self) -> PathBuf {
@@ -176,15 +186,13 @@ impl Folder {
 
     /// Removes staged files, and unfinished downloads of what is no longer published.
     fn sweep(&self, manifest: &Manifest) {
-        let resumable: HashSet<String> =
-            manifest.archives.iter().map(|archive| format!("{}.part", key(archive))).collect();
+        let published: HashSet<String> = manifest.archives.iter().map(key).collect();
         for child in fs::read_dir(self.scratch()).into_iter().flatten().flatten() {
             let name = child.file_name().to_string_lossy().into_owned();
-            if !(resumable.contains(&name)
-                || name.ends_with(".cache")
-                || matches!(name.as_str(), "lock" | "state.json"))
-            {
-                let _costs_only_space = fs::remove_file(child.path());
+            let is_resumable =
+                name.ends_with(".part") && name.split('.').next().is_some_and(|key| published.contains(key));
+            if !(is_resumable || name.ends_with(".cache") || matches!(name.as_str(), "lock" | "state.json")) {
+                let _costs_only_space = fs::remove_file(child.path()).or_else(|_| fs::remove_dir_all(child.path()));
             }
         }
     }
