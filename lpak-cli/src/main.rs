@@ -4,6 +4,7 @@
 
 mod commands;
 mod compressing;
+mod fetch_progress;
 mod gathering;
 mod interrupt;
 mod output;

@@ -14,6 +14,12 @@ pub use crate::error::error;
 pub mod archive {
     pub use crate::byte_source::ByteSource;
     pub use crate::source::{Archive, Encoding, Stamp};
+
+    /// A file's bytes, whether or not it opens as an archive.
+    pub fn map(path: &std::path::Path) -> std::io::Result<crate::Bytes> {
+        let file = std::fs::File::open(path)?;
+        crate::Bytes::map(&file, file.metadata()?.len())
+    }
 }
 
 /// The layered tree. Start from [`snapshot`](tree::snapshot).

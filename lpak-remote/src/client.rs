@@ -2,11 +2,10 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use crate::local::Folder;
 use crate::manifest::Manifest;
 use crate::session::Session;
-use crate::transfer::{Http, Site, Watcher};
-use crate::{Deadlines, ErrorKind, Progress, Remote, Result};
+use crate::transfer::{Hosts, Http, Site, Watcher};
+use crate::{Deadlines, ErrorKind, Planned, Progress, Remote, Result};
 
 /// How often a fetch starts over because the origin has been published again meanwhile.
 const RESTARTS: usize = 2;
@@ -18,6 +17,8 @@ pub struct Client {
     folder: PathBuf,
     deadlines: Deadlines,
     watcher: Watcher,
+    is_dry_run: bool,
+    repairs: bool,
 }
 
 /// What [`Client::fetch`] did.
@@ -30,6 +31,8 @@ pub struct Fetched {
     pub updated: Vec<String>,
     /// Bytes that came over the network, metadata included.
     pub received_bytes: u64,
+    /// After a [dry run](Client::dry_run), what would have been downloaded.
+    pub planned: Vec<Planned>,
 }
 
 impl Client {
@@ -42,7 +45,15 @@ impl Client {
             }),
             progress: Progress::default(),
         };
-        Client { url: url.into(), mirrors: Vec::new(), folder: folder.into(), deadlines: Deadlines::default(), watcher }
+        Client {
+            url: url.into(),
+            mirrors: Vec::new(),
+            folder: folder.into(),
+            deadlines: Deadlines::default(),
+            watcher,
+            is_dry_run: false,
+            repairs: false,
+        }
     }
 
     /// Adds a server to try first for each archive. Only bytes that the origin's manifest vouches for are taken.
@@ -54,6 +65,16 @@ impl Client {
     /// Sets how long to wait.
     pub fn deadlines(self, deadlines: Deadlines) -> Client {
         Client { deadlines, ..self }
+    }
+
+    /// Makes [`fetch`](Client::fetch) only say what it would do. It writes nothing to the folder.
+    pub fn dry_run(self, on: bool) -> Client {
+        Client { is_dry_run: on, ..self }
+    }
+
+    /// Makes [`fetch`](Client::fetch) hash the archives that are here, and download what is damaged in them.
+    pub fn repair(self, on: bool) -> Client {
+        Client { repairs: on, ..self }
     }
 
     /// Calls `report` as bytes arrive, and ten times a second while none do. `Break` cancels, and the download
@@ -70,9 +91,10 @@ impl Client {
     }
 
     fn into_session(self) -> Result<Session> {
+        let mirrors = self.mirrors.iter().map(|url| Site::new(url)).collect::<Result<_>>()?;
         Ok(Session {
-            origin: Site::new(&self.url)?,
-            mirrors: self.mirrors.iter().map(|url| Site::new(url)).collect::<Result<_>>()?,
+            hosts: Hosts { origin: Site::new(&self.url)?, mirrors },
+            is_dry_run: self.is_dry_run,
             folder: self.folder,
             http: Http::new(self.deadlines, self.watcher),
             downloaded: BTreeSet::new(),
@@ -81,7 +103,7 @@ impl Client {
 
     /// Reads the metadata, and no archive. If the origin cannot be reached, the last metadata that it gave is used.
     pub fn connect(self) -> Result<Remote> {
-        Remote::new(self.into_session()?)
+        Remote::new(self.dry_run(false).into_session()?)
     }
 
     /// Gets every archive, or only those that own the globs and what they need, and writes `packs.index`.
@@ -89,33 +111,37 @@ impl Client {
     /// Archives that the folder mounts already are brought up to date too. A glob that matches a folder takes all of it.
     /// If this fails or is killed, the folder has either its old set of archives or the new one.
     pub fn fetch(self, globs: &[&str]) -> Result<Fetched> {
-        let mut session = self.into_session()?;
+        let (repairs, mut session) = (self.repairs, self.into_session()?);
         let mut manifest = session.manifest()?;
-        let mut outcome = fetch_once(&mut session, &manifest, globs);
+        let mut outcome = fetch_once(&mut session, &manifest, globs, repairs);
         for _ in 0..RESTARTS {
-            let may_be_stale =
-                outcome.as_ref().is_err_and(|cause| matches!(cause.kind(), ErrorKind::Damaged | ErrorKind::NotFound));
+            // S3 refuses what is no longer there.
+            let is_stale = |kind| matches!(kind, ErrorKind::Damaged | ErrorKind::NotFound | ErrorKind::Refused);
+            let may_be_stale = outcome.as_ref().is_err_and(|cause| is_stale(cause.kind()));
             let Some(newer) =
-                may_be_stale.then(|| session.manifest().ok()).flatten().filter(|newer| *newer != manifest)
+                may_be_stale.then(|| session.manifest_past_caches().ok()).flatten().filter(|newer| *newer != manifest)
             else {
                 break;
             };
             session.http.watcher.warn("the origin was published again meanwhile; starting over");
             manifest = newer;
-            outcome = fetch_once(&mut session, &manifest, globs);
+            outcome = fetch_once(&mut session, &manifest, globs, repairs);
         }
         outcome
     }
 }
 
-fn fetch_once(session: &mut Session, manifest: &Manifest, globs: &[&str]) -> Result<Fetched> {
+fn fetch_once(session: &mut Session, manifest: &Manifest, globs: &[&str], repairs: bool) -> Result<Fetched> {
     let names = |keep: &dyn Fn(&crate::manifest::Archive) -> bool| {
         Vec::from_iter(manifest.files().filter(|archive| keep(archive)).map(|archive| archive.name.clone()))
     };
     // To mount everything takes no search, so it does not depend on the searchable index.
     let is_plain = globs.is_empty() && manifest.archives.iter().all(|archive| !archive.on_demand);
     let catalogue = (!is_plain).then(|| session.catalogue(manifest, true)).transpose()?;
-    let mut folder = Folder::lock(&session.folder)?;
+    let mut folder = session.open_folder()?;
+    if repairs {
+        folder.forget_hashes();
+    }
     let mut listed = folder.listed(manifest);
     listed.extend(names(&|archive| globs.is_empty() && !archive.on_demand));
     if let Some(catalogue) = catalogue {
@@ -123,10 +149,14 @@ fn fetch_once(session: &mut Session, manifest: &Manifest, globs: &[&str]) -> Res
         listed = catalogue.with_needs(listed, &mut |warning| session.http.watcher.warn(warning));
     }
     let wanted = names(&|archive| globs.is_empty() || listed.contains(&archive.name));
-    session.install(&mut folder, manifest, &wanted.into_iter().collect(), &listed)?;
-    Ok(Fetched {
-        archives: names(&|archive| listed.contains(&archive.name)),
-        updated: names(&|archive| session.downloaded.contains(&archive.name)),
-        received_bytes: session.http.received,
-    })
+    let (wanted, mut planned) = (BTreeSet::from_iter(wanted), Vec::new());
+    let updated = if session.is_dry_run {
+        planned = session.plan(&mut folder, manifest, &wanted)?;
+        planned.iter().map(|download| download.name.clone()).collect()
+    } else {
+        session.install(&mut folder, manifest, &wanted, &listed)?;
+        names(&|archive| session.downloaded.contains(&archive.name))
+    };
+    let archives = names(&|archive| listed.contains(&archive.name));
+    Ok(Fetched { archives, updated, received_bytes: session.http.received, planned })
 }

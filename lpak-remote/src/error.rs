@@ -1,6 +1,7 @@
 use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 /// `Result` with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -38,6 +39,8 @@ pub struct Error {
     message: String,
     path: Option<PathBuf>,
     cause: Option<io::Error>,
+    /// How long the server asked to be left alone.
+    wait: Option<Duration>,
 }
 
 impl Display for Error {
@@ -53,7 +56,12 @@ impl std::error::Error for Error {
 }
 
 pub(crate) fn error(kind: ErrorKind, message: impl Display) -> Error {
-    Error { kind, message: lpak_format::text::printable(&message.to_string()).into_owned(), path: None, cause: None }
+    let message = lpak_format::text::printable(&message.to_string()).into_owned();
+    Error { kind, message, path: None, cause: None, wait: None }
+}
+
+pub(crate) fn cancelled() -> Error {
+    error(ErrorKind::Cancelled, "cancelled")
 }
 
 pub(crate) fn damaged(message: impl Display) -> Error {
@@ -87,6 +95,18 @@ impl Error {
         Error { message: error(self.kind, format_args!("{context}: {}", self.message)).message, ..self }
     }
 
+    pub(crate) fn and(self, remark: impl Display) -> Error {
+        Error { message: format!("{}; {remark}", self.message), ..self }
+    }
+
+    pub(crate) fn retry_after(self, wait: Option<Duration>) -> Error {
+        Error { wait, ..self }
+    }
+
+    pub(crate) fn wait(&self) -> Option<Duration> {
+        self.wait
+    }
+
     /// Whether the same request may do better next time.
     pub(crate) fn is_passing(&self) -> bool {
         matches!(self.kind, ErrorKind::Network | ErrorKind::TimedOut | ErrorKind::Damaged)
@@ -114,7 +134,11 @@ impl From<lpak_reader::Error> for Error {
 
 impl From<lpak_writer::Error> for Error {
     fn from(cause: lpak_writer::Error) -> Error {
-        let kind = if cause.kind() == lpak_writer::ErrorKind::Io { ErrorKind::Io } else { ErrorKind::InvalidInput };
+        let kind = match cause.kind() {
+            lpak_writer::ErrorKind::Io => ErrorKind::Io,
+            lpak_writer::ErrorKind::Cancelled => ErrorKind::Cancelled,
+            _ => ErrorKind::InvalidInput,
+        };
         Error { path: cause.path().map(Path::to_owned), ..error(kind, &cause) }
     }
 }

@@ -1,12 +1,12 @@
 //! What the `lpak` command and the fuzzers build on. **It may change in any release.**
 
-use std::io::Write;
 use std::path::Path;
 
 use crate::Result;
 use crate::catalogue::Catalogue;
 use crate::contents::NameIndex;
 use crate::manifest::Manifest;
+use crate::pace::Pace;
 use crate::transfer::Site;
 
 /// `url` itself, if a [`Client`](crate::Client) would take it.
@@ -22,7 +22,10 @@ pub fn count_files(manifest: &[u8], index: &[u8]) -> Result<usize> {
     Ok(catalogue.names.files("")?.len())
 }
 
-/// Rebuilds a pack of `size` bytes from a recipe that needs no base, with `scratch` as a folder to work in.
-pub fn follow_recipe(recipe: &Path, size: u64, scratch: &Path, out: &mut dyn Write) -> Result<()> {
-    crate::recipe::follow(recipe, None, size, scratch, out)
+/// Rebuilds a pack of `size` bytes, from a recipe that needs no base, with `scratch` as a folder to work in.
+pub fn follow_recipe(recipe: &Path, size: u64, scratch: &Path, out: &mut Vec<u8>) -> Result<()> {
+    crate::recipe::follow(recipe, None, size, scratch, &Pace::default(), &mut |bytes| {
+        out.extend_from_slice(bytes);
+        Ok(())
+    })
 }

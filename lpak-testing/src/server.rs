@@ -3,12 +3,14 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub enum Fault {
     Status(u16),
+    /// A status, and a line of header.
+    Answer(u16, &'static str),
     Redirect(String),
     WebPage,
     /// No headers come.
@@ -21,6 +23,18 @@ pub enum Fault {
     Trickle,
     WrongByte,
     IgnoreRange,
+    /// This status for any request with a range.
+    RefuseRange(u16),
+    /// At most this many bytes of a range.
+    ShortRange(usize),
+    /// This status for any URL with a query.
+    RefuseQuery(u16),
+    /// These bytes in place of the file, for a URL with no query.
+    Cached(Vec<u8>),
+    /// These bytes in place of the file, labelled as gzip.
+    Gzip(Vec<u8>),
+    /// No headers come until the barrier is full.
+    Meet(Arc<Barrier>),
     /// No length, and a body that never ends.
     Endless,
 }
@@ -31,6 +45,8 @@ pub struct Seen {
     pub name: String,
     pub target: String,
     pub range_start: Option<usize>,
+    /// The request line and the headers.
+    pub head: Vec<String>,
     pub status: u16,
     pub body_size: usize,
 }
@@ -100,6 +116,9 @@ fn reply(
     let etag = format!("\"{:x}\"", crc32fast::hash(file.as_deref().unwrap_or_default()));
     match (fault, file, range) {
         (Some(Fault::Status(status)), ..) => (*status, String::new(), Vec::new()),
+        (Some(Fault::RefuseRange(status)), _, Some(_)) => (*status, String::new(), Vec::new()),
+        (Some(Fault::Answer(status, header)), ..) => (*status, format!("{header}\r\n"), Vec::new()),
+        (Some(Fault::Gzip(bytes)), ..) => (200, "Content-Encoding: gzip\r\n".into(), bytes.clone()),
         (Some(Fault::Redirect(url)), ..) => (302, format!("Location: {url}\r\n"), Vec::new()),
         (Some(Fault::WebPage), ..) => {
             (200, "Content-Type: text/html\r\n".into(), b"<html>Log in to use this network</html>".into())
@@ -109,7 +128,8 @@ fn reply(
         (Some(Fault::IgnoreRange), Some(file), _) | (_, Some(file), None) => (200, format!("ETag: {etag}\r\n"), file),
         (_, Some(file), Some((first, _))) if first >= file.len() => (416, String::new(), Vec::new()),
         (_, Some(file), Some((first, last))) => {
-            let last = last.min(file.len() - 1);
+            let most = if let Some(Fault::ShortRange(most)) = fault { *most } else { file.len() };
+            let last = last.min(file.len() - 1).min(first + most - 1);
             (206, format!("Content-Range: bytes {first}-{last}/{}\r\n", file.len()), file[first..=last].to_vec())
         }
     }
@@ -131,18 +151,25 @@ fn answer(mut stream: TcpStream, folder: &Path, state: &Mutex<State>) -> io::Res
 
     let mut state = state.lock().unwrap();
     let earlier = state.log.iter().filter(|seen| seen.name == name).count();
-    let fault = (state.script)(&name, earlier);
-    let (status, headers, mut body) =
-        reply(std::fs::read(folder.join(&name)).ok(), range, header("if-none-match"), &fault);
+    let (fault, file) = match ((state.script)(&name, earlier), target.contains('?')) {
+        (Some(Fault::Cached(bytes)), false) => (None, Some(bytes)),
+        (Some(Fault::RefuseQuery(status)), true) => (Some(Fault::Status(status)), None),
+        (fault, _) => (fault, std::fs::read(folder.join(&name)).ok()),
+    };
+    let (status, headers, mut body) = reply(file, range, header("if-none-match"), &fault);
     state.log.push(Seen {
         name,
         target: target.into(),
         range_start: range.map(|range| range.0),
+        head: head.clone(),
         status,
         body_size: body.len(),
     });
     drop(state);
 
+    if let Some(Fault::Meet(barrier)) = &fault {
+        barrier.wait();
+    }
     let wait_for_close = |mut stream: TcpStream| io::copy(&mut stream, &mut io::sink()).map(drop);
     let length = match fault {
         Some(Fault::Silence) => return wait_for_close(stream),

@@ -1,13 +1,14 @@
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use lpak_remote::unstable::check_url;
-use lpak_remote::{Client, Deadlines};
+use lpak_remote::{Client, Deadlines, Fetched, Way};
+use serde_json::{Value, json};
 
+use crate::fetch_progress::Style;
 use crate::interrupt;
-use crate::output::{self, Output, count, size};
+use crate::output::{Output, count, size};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,6 +23,15 @@ pub struct Arguments {
     /// A server to try first for each archive
     #[arg(long, value_name = "URL", value_parser = check_url)]
     mirror: Vec<String>,
+    /// Say what would be downloaded and how much, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Hash the packs that are here, and download only what is damaged
+    #[arg(long)]
+    repair: bool,
+    /// How to show progress on stderr
+    #[arg(long, value_name = "STYLE", default_value = "bar")]
+    progress: Style,
     /// How long to wait for a response's headers [default: 15]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     header_timeout: Option<Duration>,
@@ -62,26 +72,58 @@ impl Arguments {
 /// Ctrl-C needs no handler: a fetch may be killed at any point, and resumes next time.
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     interrupt::survive_size_limit()?;
-    let bar = output::progress_bar();
-    let bar_to_hide = bar.clone();
     let client = Client::new(&arguments.url, &arguments.out)
         .deadlines(arguments.deadlines())
-        .on_warning(move |warning| bar_to_hide.suspend(|| output::warn(warning)))
-        .on_progress(move |progress| {
-            if bar.message() != progress.name || bar.length() != Some(progress.total) {
-                bar.reset();
-                bar.set_length(progress.total);
-                bar.set_message(progress.name.clone());
-            }
-            bar.set_position(progress.done);
-            ControlFlow::Continue(())
-        });
+        .dry_run(arguments.dry_run)
+        .repair(arguments.repair);
     let client = arguments.mirror.iter().fold(client, |client, url| client.mirror(url));
-    let fetched = client.fetch(&Vec::from_iter(arguments.glob.iter().map(String::as_str)))?;
+    let fetched = arguments.progress.fetch(client, &Vec::from_iter(arguments.glob.iter().map(String::as_str)))?;
     if arguments.json {
-        return out.json(&serde_json::json!({"archives": fetched.archives, "updated": fetched.updated, "received_bytes": fetched.received_bytes}));
+        return out.json(&as_json(&fetched, arguments.dry_run));
+    }
+    let index = arguments.out.join("packs.index");
+    if arguments.dry_run {
+        for planned in &fetched.planned {
+            out.line(format_args!(
+                "would fetch {}: {} ({})",
+                planned.name,
+                size(planned.bytes),
+                way_name(planned.way)
+            ))?;
+        }
+        let archives = count(fetched.planned.len(), "archive");
+        return out.line(format_args!(
+            "{} needs {archives}, {} to download",
+            index.display(),
+            size(planned_bytes(&fetched))
+        ));
     }
     fetched.updated.iter().try_for_each(|name| out.line(format_args!("fetched {name}")))?;
-    let (index, archives) = (arguments.out.join("packs.index"), count(fetched.archives.len(), "archive"));
+    let archives = count(fetched.archives.len(), "archive");
     out.line(format_args!("{} is up to date: {archives}, {} downloaded", index.display(), size(fetched.received_bytes)))
+}
+
+fn planned_bytes(fetched: &Fetched) -> u64 {
+    fetched.planned.iter().fold(0, |sum, planned| sum.saturating_add(planned.bytes))
+}
+
+fn way_name(way: Way) -> &'static str {
+    match way {
+        Way::Delta => "delta",
+        Way::Ranges => "ranges",
+        Way::Compressed => "compressed",
+        _ => "whole",
+    }
+}
+
+fn as_json(fetched: &Fetched, is_dry_run: bool) -> Value {
+    let mut report =
+        json!({"archives": fetched.archives, "updated": fetched.updated, "received_bytes": fetched.received_bytes});
+    if is_dry_run {
+        let planned = fetched.planned.iter();
+        report["planned"] =
+            planned.map(|one| json!({"name": one.name, "way": way_name(one.way), "bytes": one.bytes})).collect();
+        report["planned_bytes"] = planned_bytes(fetched).into();
+    }
+    report
 }

@@ -14,12 +14,17 @@ pub struct Nginx {
 
 impl Nginx {
     pub fn start(scratch: &Scratch) -> Nginx {
+        Nginx::start_with(scratch, "")
+    }
+
+    /// `more` follows the address in the `listen` line.
+    fn start_with(scratch: &Scratch, more: &str) -> Nginx {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let temporary =
             ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path temp;")).concat();
         let settings = format!(
             "daemon off; master_process off; pid nginx.pid; events {{}} http {{ {temporary}
-            log_format short '$status $bytes_sent $uri'; access_log access.log short; server {{ listen {address}; root site; }} }}"
+            log_format short '$status $bytes_sent $uri'; access_log access.log short; server {{ listen {address} {more}; root site; }} }}"
         );
         scratch.write("nginx.conf", settings);
         let process = scratch
@@ -98,4 +103,33 @@ fn one_file_of_200_archives_and_then_only_revalidation() {
     assert_eq!(names, ["/lpak-manifest.json", "/lpak-index.json", "/m0_1.pk3", "/m7_1.pk3"]);
     assert_eq!(scratch.json(&format!("{fetch} --json"))["received_bytes"], 0);
     assert_eq!(Vec::from_iter(nginx.take_log(&scratch).into_iter().map(|(status, ..)| status)), [304, 304]);
+}
+
+#[test]
+#[ignore = "second suite: needs nginx and openssl"]
+fn https_trusts_the_authorities_of_the_system_and_no_others() {
+    let scratch = Scratch::with(&[("assets/a", "hello")]);
+    let request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1";
+    let script = format!(
+        "mkdir site authorities; lpak pack -o site/game.lpak; lpak publish site
+        {request} -subj /CN=authority -keyout authority.key -out authorities/test.pem
+        {request} -subj /CN=host -keyout host.key -out host.pem -CA authorities/test.pem -CAkey authority.key \\
+          -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    );
+    scratch.sh(&script).ok();
+    let nginx = Nginx::start_with(
+        &scratch,
+        "ssl; ssl_certificate host.pem; ssl_certificate_key host.key; gzip on; gzip_types *",
+    );
+    let url = nginx.url.replace("http:", "https:");
+    let fetch = |variable: &str, url: &str| {
+        scratch
+            .sh(&format!("unset SSL_CERT_FILE SSL_CERT_DIR; rm -rf game; {variable} lpak fetch {url} -o game assets/a"))
+    };
+    fetch("", &url).ends(1, &["certificate", "UnknownIssuer"]);
+    fetch("SSL_CERT_DIR=authorities", &url.replace("127.0.0.1", "localhost")).ends(1, &["not valid for name"]);
+    for variable in ["SSL_CERT_DIR=authorities", "SSL_CERT_FILE=authorities/test.pem"] {
+        fetch(variable, &url).ok();
+        assert!(scratch.read("game/game.lpak") == scratch.read("site/game.lpak"));
+    }
 }

@@ -1,5 +1,6 @@
 use std::collections::HashMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use lpak_format::{Entry, Header, ZSTD_FRAMES};
@@ -13,10 +14,18 @@ use super::blobs::{HEAD, Likeness, blobs_of, likeness, owners};
 use super::write::item;
 use crate::Result;
 use crate::error::{cannot, damaged};
+use crate::pace::Pace;
 
 /// Rebuilds a pack of `size` bytes into `out`, with `scratch` as a folder to work in. A compressed blob that this
 /// release does not make alike is left as zeros, so the result must be hashed.
-pub(crate) fn follow(recipe: &Path, old: Option<&Path>, size: u64, scratch: &Path, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn follow(
+    recipe: &Path,
+    old: Option<&Path>,
+    size: u64,
+    scratch: &Path,
+    pace: &Pace,
+    out: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
     let mounted = Vfs::new();
     old.map(|old| mount_unchecked(&mounted, Mount::new(old))).transpose()?;
     mounted.mount(Mount::new(recipe).group("recipe"))?;
@@ -35,18 +44,23 @@ pub(crate) fn follow(recipe: &Path, old: Option<&Path>, size: u64, scratch: &Pat
         };
         let wanted: Vec<_> = blobs.iter().copied().filter(|(_, entry)| is_wanted(entry)).collect();
         if !wanted.is_empty() {
-            donors.push(compress(&recipe, &wanted, level, &work.path().join(donors.len().to_string()))?);
+            donors.push(compress(&recipe, &wanted, level, pace.clone(), &work.path().join(donors.len().to_string()))?);
         }
     }
 
     let (at_hand, mut end) = (all_blobs(&donors), 0);
+    let mut buffer = vec![0; 1 << 18];
     let mut put = |offset: u64, length: u64, bytes: &mut dyn Read| -> Result<()> {
         if offset < end || offset.saturating_add(length) > size {
             return Err(damaged("its recipe has a damaged index"));
         }
         let mut padded = io::repeat(0).take(offset - end).chain(bytes.chain(io::repeat(0)).take(length));
         end = offset + length;
-        io::copy(&mut padded, out).map(drop).map_err(|cause| lpak_reader::Error::from(cause).into())
+        while let count @ 1.. = padded.read(&mut buffer).map_err(lpak_reader::Error::from)? {
+            out(&buffer[..count])?;
+            pace.advance(count as u64)?;
+        }
+        Ok(())
     };
     put(0, head.len() as u64, &mut &*head)?;
     for (position, entry) in blobs {
@@ -64,8 +78,10 @@ fn all_blobs(packs: &[Archive]) -> HashMap<Likeness, &[u8]> {
     packs.iter().flat_map(blobs_of).collect()
 }
 
-fn compress(recipe: &Vfs, wanted: &[(usize, &Entry)], level: Compression, out: &Path) -> Result<Archive> {
+fn compress(recipe: &Vfs, wanted: &[(usize, &Entry)], level: Compression, pace: Pace, out: &Path) -> Result<Archive> {
     let mut writer = Writer::new(out);
+    writer
+        .on_progress(move |_| if pace.advance(0).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) });
     for (position, entry) in wanted {
         let (recipe, name) = (recipe.clone(), position.to_string());
         let file = item(&name.clone(), entry.size.get(), Box::new(move || Ok(Box::new(recipe.open(&name)?))))?;

@@ -6,5 +6,6 @@ mod blobs;
 mod follow;
 mod write;
 
+pub(crate) use blobs::{Likeness, blobs_of, likeness, owners};
 pub(crate) use follow::follow;
 pub(crate) use write::write;

@@ -1,79 +1,116 @@
-//! Gets one archive: from a mirror, or else from the origin, with retries.
+//! Gets one published file: from a mirror, or else from the origin, with retries.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::time::Instant;
-
-use super::delta::Donors;
-use super::http::Response;
+use super::donors::Donors;
+use super::head::Head;
+use super::http::{CONNECTIONS, Request};
 use super::part::Part;
-use super::{Http, Request, Site, with_retries};
-use crate::manifest::Archive;
+use super::{Http, Retries, Site, pieces};
 use crate::{ErrorKind, Result};
 
-impl Http {
-    /// Puts the archive at `target`, verified. `older` are packs that may share blobs with it.
-    /// A mirror that never answers is taken off `mirrors`, so that each archive does not wait for it again.
-    pub(crate) fn download(
-        &mut self,
-        origin: &Site,
-        mirrors: &mut Vec<Site>,
-        archive: &Archive,
-        older: &[PathBuf],
-        target: &Path,
-    ) -> Result<()> {
-        let mut part = Part::open(&target.with_extension("part"))?;
-        let donors = Donors::open(older);
-        self.watcher.start(&archive.name, archive.size);
-        for mirror in mirrors.clone() {
-            let received = self.received;
-            let Err(cause) = self.attempt(&mirror, archive, &mut part, donors.as_ref()) else {
-                return part.finish(target);
+const STALE_CACHE: &str =
+    "most likely a cache or CDN holds an old copy of it or of the manifest, or the upload is not finished";
+
+pub(crate) struct Hosts {
+    pub(crate) origin: Site,
+    pub(crate) mirrors: Vec<Site>,
+}
+
+pub(super) struct Download<'a> {
+    name: &'a str,
+    pub(super) part: Part,
+    pub(super) donors: Donors,
+    /// As much of the pack's header and index as has come.
+    head: Vec<u8>,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Outcome {
+    /// The part has its hash.
+    Complete,
+    /// More than the budget is left to download, so it was not begun.
+    OverBudget,
+}
+
+/// What failures have taught about one host.
+#[derive(Clone, Copy, Default)]
+struct Caution {
+    /// It may limit connections.
+    has_failed: bool,
+    /// It may be a cache with an old copy.
+    gave_wrong_bytes: bool,
+}
+
+impl<'a> Download<'a> {
+    pub(super) fn new(name: &'a str, part: Part, donors: Donors) -> Download<'a> {
+        Download { name, part, donors, head: Vec::new() }
+    }
+
+    /// A mirror that never answers is taken off `hosts`, so that each file does not wait for it again.
+    pub(super) fn run(&mut self, http: &mut Http, hosts: &mut Hosts, budget: u64) -> Result<Outcome> {
+        for mirror in hosts.mirrors.clone() {
+            let received = http.received;
+            let cause = match self.attempt(http, &mirror, budget, Caution::default()) {
+                Err(cause) if !cause.is_local() => cause,
+                outcome => return outcome,
             };
-            if cause.is_local() {
-                return Err(cause);
+            if cause.kind() == ErrorKind::TimedOut && received == http.received {
+                hosts.mirrors.retain(|other| other.shown("") != mirror.shown(""));
             }
-            if cause.kind() == ErrorKind::TimedOut && received == self.received {
-                mirrors.retain(|other| other.url("") != mirror.url(""));
-            }
-            self.watcher
-                .warn(format_args!("the mirror failed for {}: {cause}; using the origin", mirror.shown(&archive.name)));
+            http.watcher
+                .warn(format_args!("the mirror failed for {}: {cause}; using the origin", mirror.shown(self.name)));
         }
-        let downloaded = with_retries(|| self.attempt(origin, archive, &mut part, donors.as_ref()));
-        downloaded.map_err(|cause| cause.within(format_args!("cannot fetch {}", origin.shown(&archive.name))))?;
-        part.finish(target)
+        self.retry(http, &hosts.origin, budget).map_err(|cause| {
+            let cause = if cause.kind() == ErrorKind::Damaged { cause.and(STALE_CACHE) } else { cause };
+            cause.within(format_args!("cannot fetch {}", hosts.origin.shown(self.name)))
+        })
+    }
+
+    fn retry(&mut self, http: &mut Http, site: &Site, budget: u64) -> Result<Outcome> {
+        let (mut retries, mut caution) = (Retries::default(), Caution::default());
+        loop {
+            let cause = match self.attempt(http, site, budget, caution) {
+                Ok(outcome) => return Ok(outcome),
+                Err(cause) => cause,
+            };
+            if cause.kind() == ErrorKind::Damaged {
+                // With caches ruled out, the fault may be a local blob that only seemed to match.
+                if caution.gave_wrong_bytes {
+                    self.donors = Donors::default();
+                }
+                caution.gave_wrong_bytes = true;
+            }
+            caution.has_failed = true;
+            retries.after(cause, self.part.size + self.head.len() as u64, &mut http.watcher)?;
+        }
     }
 
     /// Bytes that turn out wrong are thrown away. Those of a transfer that broke off are kept.
-    fn attempt(&mut self, site: &Site, archive: &Archive, part: &mut Part, donors: Option<&Donors>) -> Result<()> {
-        let request = Request { site, name: &archive.name, is_metadata: false, header: None, began: Instant::now() };
-        if let Some(own) = donors.filter(|_| part.size < archive.size) {
-            match self.rebuild(&request, part, archive.size, own).and_then(|()| part.check(archive)) {
-                Err(cause) if cause.kind() == ErrorKind::Damaged => part.clear()?,
-                outcome => return outcome,
-            }
-        }
-        let outcome = self.append(&request, part, archive.size, archive.size).and_then(|()| part.check(archive));
+    fn attempt(&mut self, http: &mut Http, site: &Site, budget: u64, caution: Caution) -> Result<Outcome> {
+        let version = caution.gave_wrong_bytes.then(|| self.part.sha256.clone());
+        let request = Request::new(site, self.name).past_caches(version.as_deref());
+        let outcome = self.complete(http, &request, budget, if caution.has_failed { 1 } else { CONNECTIONS });
         if outcome.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::Damaged) {
-            part.clear()?;
+            self.head.clear();
+            self.part.clear()?;
         }
         outcome
     }
 
-    /// Downloads from the end of `part` up to `end`, or all of the archive if the server knows no ranges.
-    pub(super) fn append(&mut self, request: &Request<'_>, part: &mut Part, end: u64, size: u64) -> Result<()> {
-        if part.size >= end {
-            return Ok(());
+    fn complete(&mut self, http: &mut Http, request: &Request<'_>, budget: u64, connections: usize) -> Result<Outcome> {
+        let (size, part) = (self.part.full_size, &mut self.part);
+        let is_whole = self.donors.is_empty() || part.size >= size;
+        match if is_whole { Head::OfNoUse } else { http.complete_head(request, &mut self.head, size)? } {
+            Head::Complete => {
+                let pieces = pieces::plan(&self.head, &self.donors, part.size)?;
+                if pieces::remote_size(&pieces, part.size) > budget {
+                    return Ok(Outcome::OverBudget);
+                }
+                http.assemble(request, &pieces, part, connections)?;
+            }
+            Head::Whole(body) if size <= budget => http.store(&body, part)?,
+            Head::OfNoUse if size.saturating_sub(part.size) <= budget => http.append(request, part, size)?,
+            _ => return Ok(Outcome::OverBudget),
         }
-        let (response, held) = self.get_range(request, part.size..end, size)?;
-        self.store(&response, held, part)
-    }
-
-    pub(super) fn store(&mut self, response: &Response, held: Range<u64>, part: &mut Part) -> Result<()> {
-        if held.start != part.size {
-            part.clear()?;
-        }
-        self.watcher.progress.done = part.size;
-        self.read_exactly(response, held.end - held.start, |chunk| part.append(chunk))
+        part.check().map(|()| Outcome::Complete)
     }
 }

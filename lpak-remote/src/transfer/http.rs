@@ -1,21 +1,25 @@
-//! One request, under deadlines. It runs on a thread of its own, so that a stalled one can be cancelled at once.
+//! One request, under deadlines. It runs on a thread of its own, so that several can be under way, and a stalled one
+//! can be cancelled at once.
 
 use std::io::Read;
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
+use ureq::config::RedirectAuthHeaders;
 use ureq::http::response::Parts;
-use ureq::tls::TlsConfig;
 use ureq::{Agent, RequestBuilder, typestate::WithoutBody};
 
-use super::{Deadlines, Site, Watcher};
+use super::watcher::TICK;
+use super::{Deadlines, Site, Watcher, status, tls};
 use crate::error::{damaged, error};
 use crate::{Error, ErrorKind, Result};
 
-const CHUNK_SIZE: usize = 1 << 17;
-/// How often the progress callback is asked while nothing arrives.
-const TICK: Duration = Duration::from_millis(100);
+/// How many requests may be under way at once.
+pub(super) const CONNECTIONS: usize = 4;
+const CHUNK_SIZE: usize = 1 << 16;
+/// How far a response may get ahead of its reader.
+const WAITING_CHUNKS: usize = 128;
 
 pub(crate) struct Http {
     agent: Agent,
@@ -25,13 +29,44 @@ pub(crate) struct Http {
     pub(crate) received: u64,
 }
 
-pub(crate) struct Request<'a> {
-    pub(crate) site: &'a Site,
-    pub(crate) name: &'a str,
-    pub(crate) is_metadata: bool,
-    pub(crate) header: Option<(&'static str, String)>,
+#[derive(Clone)]
+pub(super) struct Request<'a> {
+    pub(super) site: &'a Site,
+    pub(super) name: &'a str,
+    pub(super) is_metadata: bool,
+    pub(super) etag: Option<&'a str>,
+    pub(super) range: Option<Range<u64>>,
+    /// Goes into the URL, to get past a cache that ignores `is_fresh`.
+    pub(super) version: Option<&'a str>,
+    /// Asks caches to check their copy.
+    pub(super) is_fresh: bool,
     /// When the attempt that this is part of began.
-    pub(crate) began: Instant,
+    pub(super) began: Instant,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn new(site: &'a Site, name: &'a str) -> Request<'a> {
+        let began = Instant::now();
+        Request { site, name, is_metadata: false, etag: None, range: None, version: None, is_fresh: false, began }
+    }
+
+    pub(super) fn past_caches(self, version: Option<&'a str>) -> Request<'a> {
+        Request { version, is_fresh: self.is_fresh || version.is_some(), ..self }
+    }
+
+    fn headers(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let all = [
+            ("Authorization", self.site.authorization.clone()),
+            ("Accept-Encoding", Some(if self.is_metadata { "gzip" } else { "identity" }.into())),
+            ("Cache-Control", self.is_fresh.then(|| "no-cache".into())),
+            ("If-None-Match", self.etag.map(Into::into)),
+            (
+                "Range",
+                self.range.as_ref().map(|range| format!("bytes={}-{}", range.start, range.end.saturating_sub(1))),
+            ),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
 }
 
 enum Event {
@@ -40,31 +75,18 @@ enum Event {
     Chunk(Vec<u8>),
 }
 
-struct Wait {
+/// A request that is under way. Dropping it ends its thread.
+pub(super) struct Sent<'a> {
+    pub(super) request: Request<'a>,
     events: Receiver<Result<Event>>,
-    began: Instant,
-    total: Duration,
 }
 
-pub(crate) struct Response {
-    head: Parts,
-    wait: Wait,
-    idle: Duration,
+pub(super) struct Response<'a> {
+    pub(super) head: Parts,
+    pub(super) sent: Sent<'a>,
 }
 
-#[cfg(any(windows, target_vendor = "apple"))]
-fn tls() -> TlsConfig {
-    use ureq::tls::{RootCerts, TlsProvider};
-    TlsConfig::builder().provider(TlsProvider::NativeTls).root_certs(RootCerts::PlatformVerifier).build()
-}
-
-#[cfg(not(any(windows, target_vendor = "apple")))]
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds with only a C compiler")]
-fn tls() -> TlsConfig {
-    TlsConfig::builder().unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into()).build()
-}
-
-fn network(cause: impl std::fmt::Display) -> Error {
+pub(super) fn network(cause: impl std::fmt::Display) -> Error {
     error(ErrorKind::Network, cause)
 }
 
@@ -84,50 +106,65 @@ fn exchange(request: RequestBuilder<WithoutBody>, events: &SyncSender<Result<Eve
 
 impl Http {
     pub(crate) fn new(deadlines: Deadlines, watcher: Watcher) -> Http {
-        let config = Agent::config_builder().http_status_as_error(false).tls_config(tls());
-        let config = config.user_agent(concat!("lpak/", env!("CARGO_PKG_VERSION"))).accept_encoding("identity");
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .tls_config(tls::config())
+            .user_agent(concat!("lpak/", env!("CARGO_PKG_VERSION")))
+            .redirect_auth_headers(RedirectAuthHeaders::SameHost)
+            .max_idle_connections_per_host(CONNECTIONS);
         Http { agent: config.build().into(), deadlines, watcher, received: 0 }
     }
 
-    /// Any status but 200, 206 and 304 is an error.
-    pub(crate) fn get(&mut self, request: &Request<'_>) -> Result<Response> {
-        let Deadlines { headers, archive_idle, archive_total, metadata_idle, metadata_total } = self.deadlines;
-        let (idle, total) =
-            if request.is_metadata { (metadata_idle, metadata_total) } else { (archive_idle, archive_total) };
-        let mut call = self.agent.get(request.site.url(request.name));
-        for (name, value) in
-            request.header.iter().cloned().chain(request.is_metadata.then(|| ("Cache-Control", "no-cache".into())))
-        {
+    /// Between two chunks, and for the attempt.
+    fn idle_and_total(&self, request: &Request<'_>) -> (Duration, Duration) {
+        let Deadlines { archive_idle, archive_total, metadata_idle, metadata_total, .. } = self.deadlines;
+        if request.is_metadata { (metadata_idle, metadata_total) } else { (archive_idle, archive_total) }
+    }
+
+    pub(super) fn send<'a>(&self, request: Request<'a>) -> Result<Sent<'a>> {
+        let mut call = self.agent.get(request.site.url(request.name, request.version));
+        for (name, value) in request.headers() {
             call = call.header(name, value);
         }
         // These only end a thread that has been given up on.
-        let patience = Some(headers.max(idle).min(Duration::from_secs(86_400)) + Duration::from_secs(1));
+        let longest = self.deadlines.headers.max(self.idle_and_total(&request).0);
+        let patience = Some(longest.min(Duration::from_secs(86_400)) + Duration::from_secs(1));
         let config = call.config().timeout_connect(patience).timeout_recv_response(patience).timeout_per_read(patience);
-        let call = config.https_only(request.site.is_secure()).build();
+        let call = config.proxy(request.site.proxy()?).https_only(request.site.is_secure()).build();
 
-        let (sender, events) = sync_channel(8);
+        let (sender, events) = sync_channel(WAITING_CHUNKS);
         let work = move || exchange(call, &sender).map_err(|cause| sender.send(Err(cause)).is_ok());
         std::thread::Builder::new().spawn(work).map_err(|cause| error(ErrorKind::Io, cause))?;
-        let wait = Wait { events, began: request.began, total };
-        let Event::Head(head) = self.next(&wait, headers, "no answer")? else { return Err(network("no headers")) };
-        let kind = match head.status.as_u16() {
-            200 | 206 | 304 => return Ok(Response { head, wait, idle }),
-            404 | 410 => ErrorKind::NotFound,
-            416 => ErrorKind::Damaged,
-            408 | 429 | 500.. => ErrorKind::Network,
-            _ => ErrorKind::Refused,
-        };
-        Err(error(kind, format_args!("the server answered {}", head.status)))
+        Ok(Sent { request, events })
     }
 
-    fn next(&mut self, wait: &Wait, patience: Duration, silence: &str) -> Result<Event> {
-        let since = Instant::now();
+    /// Waits for the headers. A host that objects to a version or a range is asked again without it.
+    pub(super) fn receive<'a>(&mut self, mut sent: Sent<'a>) -> Result<Response<'a>> {
+        loop {
+            let Event::Head(head) = self.next(&sent, self.deadlines.headers, "no answer")? else {
+                return Err(network("no headers"));
+            };
+            let plainer = match head.status.as_u16() {
+                400..=404 if sent.request.version.is_some() => Request { version: None, ..sent.request },
+                403 | 501 if sent.request.range.is_some() => Request { range: None, ..sent.request },
+                _ => return status::check(&head).map(|()| Response { head, sent }),
+            };
+            sent = self.send(plainer)?;
+        }
+    }
+
+    pub(super) fn get<'a>(&mut self, request: Request<'a>) -> Result<Response<'a>> {
+        self.receive(self.send(request)?)
+    }
+
+    fn next(&mut self, sent: &Sent<'_>, patience: Duration, silence: &str) -> Result<Event> {
+        let (since, (_, total)) = (Instant::now(), self.idle_and_total(&sent.request));
         loop {
             self.watcher.report()?;
-            if wait.began.elapsed() >= wait.total {
-                return Err(error(ErrorKind::TimedOut, format_args!("timed out: not finished in {:?}", wait.total)));
+            if sent.request.began.elapsed() >= total {
+                return Err(error(ErrorKind::TimedOut, format_args!("timed out: not finished in {total:?}")));
             }
-            match wait.events.recv_timeout(TICK.min(patience)) {
+            match sent.events.recv_timeout(TICK.min(patience)) {
                 Ok(event) => return event,
                 Err(RecvTimeoutError::Disconnected) => return Err(network("the request ended early")),
                 Err(RecvTimeoutError::Timeout) if since.elapsed() < patience => {}
@@ -139,95 +176,38 @@ impl Http {
     }
 
     /// Gives `take` the body, and stops at once if that is longer than `most`. Returns its size.
-    pub(crate) fn read(
+    pub(super) fn read(
         &mut self,
-        response: &Response,
+        response: &Response<'_>,
         most: u64,
         mut take: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<u64> {
-        let mut size = 0;
-        while let Event::Chunk(chunk) = self.next(&response.wait, response.idle, "no data")?
+        let (mut size, (idle, _)) = (0, self.idle_and_total(&response.sent.request));
+        while let Event::Chunk(chunk) = self.next(&response.sent, idle, "no data")?
             && !chunk.is_empty()
         {
             self.received += chunk.len() as u64;
             self.watcher.progress.done += chunk.len() as u64;
             size += chunk.len() as u64;
             if size > most {
-                return Err(damaged(format_args!("the server sent more than the {most} bytes expected")));
+                return Err(too_long(most));
             }
             take(&chunk)?;
         }
         Ok(size)
     }
-
-    /// A metadata file and its ETag, or `None` if the copy with `etag` is still good.
-    pub(crate) fn document(
-        &mut self,
-        site: &Site,
-        name: &str,
-        etag: Option<&str>,
-        most: u64,
-    ) -> Result<Option<(Vec<u8>, Option<String>)>> {
-        self.watcher.start(name, 0);
-        let header = etag.map(|etag| ("If-None-Match", etag.into()));
-        let response = self.get(&Request { site, name, is_metadata: true, header, began: Instant::now() })?;
-        if response.head.status == 304 && etag.is_some() {
-            return Ok(None);
-        }
-        let mut body = Vec::new();
-        self.read(&response, most, |chunk| {
-            body.extend_from_slice(chunk);
-            Ok(())
-        })?;
-        Ok(Some((body, response.header("etag").map(Into::into))))
-    }
-
-    /// Asks for `range` of an archive of `size` bytes. Gives what the body holds: that range, or else the whole file.
-    pub(super) fn get_range(
-        &mut self,
-        request: &Request<'_>,
-        range: Range<u64>,
-        size: u64,
-    ) -> Result<(Response, Range<u64>)> {
-        let wanted = format!("{}-{}", range.start, range.end.saturating_sub(1));
-        let header = (range != (0..size)).then(|| ("Range", format!("bytes={wanted}")));
-        let response = self.get(&Request { header, ..*request })?;
-        let (held, stated_size) = match response.header("content-range").and_then(|value| value.split_once('/')) {
-            _ if response.head.status != 206 => (0..size, response.header("content-length")),
-            Some((given, stated)) if given.split_whitespace().last() == Some(&wanted) => (range, Some(stated)),
-            _ => return Err(damaged("the server sent another range than the one asked for")),
-        };
-        match stated_size.and_then(|stated| stated.trim().parse::<u64>().ok()).filter(|stated| *stated != size) {
-            Some(_) if response.is_web_page() => Err(damaged("the server answered with a web page")),
-            Some(stated) => {
-                Err(damaged(format_args!("the server's copy has {stated} bytes, and the manifest says {size}")))
-            }
-            None => Ok((response, held)),
-        }
-    }
-
-    /// As [`read`](Http::read), for a body that must have exactly `size` bytes.
-    pub(super) fn read_exactly(
-        &mut self,
-        response: &Response,
-        size: u64,
-        take: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        match self.read(response, size, take)? {
-            got if got == size => Ok(()),
-            _ if response.is_web_page() => Err(damaged("the server answered with a web page")),
-            got => Err(network(format_args!("the connection broke off after {got} of {size} bytes"))),
-        }
-    }
 }
 
-impl Response {
-    fn header(&self, name: &str) -> Option<&str> {
-        self.head.headers.get(name)?.to_str().ok()
+pub(super) fn too_long(most: u64) -> Error {
+    damaged(format_args!("the server sent more than the {most} bytes expected"))
+}
+
+impl Response<'_> {
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
+        status::header(&self.head, name)
     }
 
-    /// Only words a failure: hosts label archives in all sorts of ways, so the hash decides.
-    fn is_web_page(&self) -> bool {
-        self.header("content-type").is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/html"))
+    pub(super) fn is_gzip(&self) -> bool {
+        self.header("content-encoding").is_some_and(|coding| coding.to_ascii_lowercase().contains("gzip"))
     }
 }

@@ -1,19 +1,31 @@
 //! Getting bytes from servers.
 
+mod assemble;
 mod deadlines;
-mod delta;
+mod document;
+mod donors;
 mod download;
+mod head;
 mod http;
 mod part;
+mod pieces;
+mod proxy;
+mod ranges;
 mod retry;
 mod site;
+mod status;
 mod tables;
+mod tls;
 mod watcher;
+mod ways;
 
 pub use deadlines::Deadlines;
+pub(crate) use document::Wanted;
+pub(crate) use download::Hosts;
 pub(crate) use http::Http;
-use http::Request;
-pub(crate) use retry::with_retries;
+use retry::Retries;
 pub(crate) use site::Site;
 pub use watcher::Progress;
 pub(crate) use watcher::Watcher;
+pub(crate) use ways::Update;
+pub use ways::{Planned, Way};

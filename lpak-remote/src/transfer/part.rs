@@ -1,4 +1,4 @@
-//! An archive that is being downloaded. It only ever grows at its end, so whatever is there can be resumed.
+//! A file that is being downloaded. It only ever grows at its end, so whatever is there can be resumed.
 
 use std::fs::File;
 use std::io::{Seek, Write};
@@ -7,18 +7,21 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::error::{cannot, damaged};
-use crate::manifest::Archive;
 use crate::{Result, hash};
 
 pub(super) struct Part {
     path: PathBuf,
     file: File,
     hasher: Sha256,
+    /// The hash that it must end with.
+    pub(super) sha256: String,
+    /// The size that it must end with.
+    pub(super) full_size: u64,
     pub(super) size: u64,
 }
 
 impl Part {
-    pub(super) fn open(path: &Path) -> Result<Part> {
+    pub(super) fn open(path: &Path, full_size: u64, sha256: &str) -> Result<Part> {
         let file = File::options()
             .read(true)
             .write(true)
@@ -27,7 +30,7 @@ impl Part {
             .open(path)
             .map_err(cannot("write", path))?;
         let (hasher, size) = hash::start_with(&file).map_err(cannot("read", path))?;
-        Ok(Part { path: path.to_owned(), file, hasher, size })
+        Ok(Part { path: path.to_owned(), file, hasher, sha256: sha256.into(), full_size, size })
     }
 
     pub(super) fn append(&mut self, bytes: &[u8]) -> Result<()> {
@@ -42,8 +45,8 @@ impl Part {
         self.file.set_len(0).and_then(|()| self.file.rewind()).map_err(cannot("write", &self.path))
     }
 
-    pub(super) fn check(&self, archive: &Archive) -> Result<()> {
-        let holds = self.size == archive.size && hash::finish(self.hasher.clone()) == archive.sha256;
+    pub(super) fn check(&self) -> Result<()> {
+        let holds = self.size == self.full_size && hash::finish(self.hasher.clone()) == self.sha256;
         if holds { Ok(()) } else { Err(damaged("its bytes do not match the manifest's hash")) }
     }
 

@@ -10,7 +10,8 @@ use lpak_reader::Options;
 use lpak_reader::unstable::archive;
 use tempfile::NamedTempFile;
 
-use super::{Http, Request, Site, with_retries};
+use super::http::Request;
+use super::{Http, Site};
 use crate::Result;
 use crate::contents::Contents;
 use crate::error::{cannot, damaged};
@@ -32,18 +33,19 @@ struct Ends<'a> {
 
 impl Ends<'_> {
     fn fill(&mut self, http: &mut Http, range: Range<u64>) -> Result<()> {
-        let range = range.start.max(self.hole.start)..range.end.min(self.hole.end);
-        if range.is_empty() {
-            return Ok(());
-        }
-        let (response, held) = http.get_range(&self.request, range, self.size)?;
-        let (mut file, failed) = (self.file.as_file(), cannot("write", self.file.path()));
-        file.seek(SeekFrom::Start(held.start)).map_err(&failed)?;
-        http.read_exactly(&response, held.end - held.start, |chunk| file.write_all(chunk).map_err(&failed))?;
-        if held.start <= self.hole.start {
-            self.hole.start = held.end;
-        } else if held.end >= self.hole.end {
-            self.hole.end = held.start;
+        let mut range = range.start.max(self.hole.start)..range.end.min(self.hole.end);
+        let start = range.start;
+        while !range.is_empty() {
+            let body = http.get_range(&self.request, range.clone(), self.size)?;
+            let (mut file, failed) = (self.file.as_file(), cannot("write", self.file.path()));
+            file.seek(SeekFrom::Start(body.held.start)).map_err(&failed)?;
+            http.read_body(&body, |chunk| file.write_all(chunk).map_err(&failed))?;
+            range.start = body.held.end;
+            if start.min(body.held.start) <= self.hole.start {
+                self.hole.start = body.held.end;
+            } else if body.held.end >= self.hole.end {
+                self.hole.end = start;
+            }
         }
         Ok(())
     }
@@ -88,16 +90,15 @@ impl Http {
     /// The result is not checked against the archive's hash. It only guides what is downloaded.
     pub(crate) fn read_table(&mut self, site: &Site, archive: &Archive, scratch: &Path) -> Result<Contents> {
         let file = NamedTempFile::new_in(scratch).and_then(|file| file.as_file().set_len(archive.size).map(|()| file));
-        let request = Request { site, name: &archive.name, is_metadata: false, header: None, began: Instant::now() };
         let mut ends = Ends {
-            request,
+            request: Request::new(site, &archive.name),
             listed: archive,
             file: file.map_err(cannot("write into", scratch))?,
             size: archive.size,
             hole: 0..archive.size,
         };
         self.watcher.start(&archive.name, 0);
-        with_retries(|| ends.read(self))
+        self.with_retries(|http| ends.read(http))
             .map_err(|cause| cause.within(format_args!("cannot list {}", site.shown(&archive.name))))
     }
 }

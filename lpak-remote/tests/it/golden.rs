@@ -1,5 +1,6 @@
 //! A folder that a release published. Never regenerate it: every later release must fetch it as it is.
 
+use lpak_remote::Way;
 use lpak_testing::server::Server;
 
 use crate::{World, contents};
@@ -18,4 +19,21 @@ fn format_1() {
         (contents(&world.mounted()), world.warnings()),
         ("a.txt=changed\n empty= maps/dm1.bsp=map\n".into(), String::new())
     );
+}
+
+/// `old` is the release before `new`, which has a delta from it and a compressed copy.
+#[test]
+fn format_1_with_recipes() {
+    let golden = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/recipes");
+    for (releases, way) in [(&["old", "new"][..], Way::Delta), (&["new"], Way::Compressed)] {
+        let mut world = World::new();
+        for release in releases {
+            world.server = Server::start(golden.join(release));
+            let planned = world.client().dry_run(true).fetch(&[]).unwrap().planned;
+            assert!(*release == "old" || planned[0].way == way);
+            world.client().fetch(&[]).unwrap();
+        }
+        assert!(world.downloads().iter().all(|name| name.ends_with(".recipe")));
+        assert_eq!(contents(&world.mounted()), format!("a.txt=hello\n ha={}!", "ha".repeat(1000)));
+    }
 }

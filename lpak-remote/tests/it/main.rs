@@ -4,9 +4,11 @@ mod delta;
 mod faults;
 mod fetching;
 mod golden;
+mod hosts;
 mod mirrors;
 mod on_first_use;
 mod publishing;
+mod repair;
 mod untrusted;
 
 use std::sync::{Arc, Mutex};
@@ -33,6 +35,15 @@ impl World {
     fn with_one_pack() -> World {
         let world = World::new();
         world.release(1);
+        world
+    }
+
+    /// A third of `base.lpak` has changed since it was fetched.
+    fn one_release_behind() -> World {
+        let world = World::with_one_pack();
+        world.client().fetch(&[]).unwrap();
+        world.release(2);
+        world.server.behave();
         world
     }
 

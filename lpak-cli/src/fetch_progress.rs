@@ -1,0 +1,79 @@
+//! Shows a fetch on stderr, to a person or to a launcher.
+
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use lpak_remote::{Client, Fetched, Progress};
+use serde_json::{Value, json};
+
+use crate::output::{self, FAILED};
+
+const BETWEEN_LINES: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Style {
+    /// A bar, on a terminal only
+    Bar,
+    /// A JSON line for each step, warning and error
+    Json,
+}
+
+impl Style {
+    pub fn fetch(self, client: Client, globs: &[&str]) -> Result<Fetched> {
+        match self {
+            Style::Bar => Ok(with_bar(client).fetch(globs)?),
+            Style::Json => match with_lines(client).fetch(globs) {
+                Ok(fetched) => {
+                    tell(json!({"event": "done", "received_bytes": fetched.received_bytes}));
+                    Ok(fetched)
+                }
+                Err(cause) => {
+                    tell(json!({"event": "error", "message": cause.to_string()}));
+                    Err(FAILED.into())
+                }
+            },
+        }
+    }
+}
+
+fn with_bar(client: Client) -> Client {
+    let bar = output::progress_bar();
+    let bar_to_hide = bar.clone();
+    client.on_warning(move |warning| bar_to_hide.suspend(|| output::warn(warning))).on_progress(move |progress| {
+        if bar.message() != progress.name || bar.length() != Some(progress.total) {
+            bar.reset();
+            bar.set_length(progress.total);
+            bar.set_message(progress.name.clone());
+        }
+        bar.set_position(progress.done);
+        ControlFlow::Continue(())
+    })
+}
+
+/// A step gets a line when it starts and when it ends, and a few each second between.
+fn with_lines(client: Client) -> Client {
+    let (mut last_state, mut last_time) = (None, Instant::now());
+    client.on_warning(|warning| tell(json!({"event": "warning", "message": warning}))).on_progress(move |progress| {
+        let Progress { name, done, total, number, count, .. } = progress;
+        let state = Some((step(progress), name.clone(), *total, done == total));
+        if state != last_state || last_time.elapsed() >= BETWEEN_LINES {
+            tell(json!({"event": step(progress), "name": name, "done": done, "total": total, "number": number, "count": count}));
+            (last_state, last_time) = (state, Instant::now());
+        }
+        ControlFlow::Continue(())
+    })
+}
+
+fn step(progress: &Progress) -> &'static str {
+    match progress {
+        Progress { number: 0, .. } => "metadata",
+        Progress { is_rebuilding: true, .. } => "rebuild",
+        _ => "download",
+    }
+}
+
+fn tell(line: Value) {
+    let _no_one_to_tell = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}

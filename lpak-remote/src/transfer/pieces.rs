@@ -1,0 +1,96 @@
+//! Decides where each byte of a new pack comes from, weighing requests against bytes.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use lpak_format::{Header, PAGE};
+
+use super::donors::Donors;
+use crate::Result;
+use crate::error::damaged;
+use crate::recipe::owners;
+
+/// Downloading this many bytes again costs about as much as the headers of one more request.
+const CHEAP_GAP: u64 = 512;
+/// So few requests are all but free. Each one more must save a `WIDE_GAP`.
+const FEW_REQUESTS: usize = 8;
+const WIDE_GAP: u64 = 32 << 10;
+/// With one more for each `BYTES_PER_REQUEST` of the pack, so that waiting for answers never takes much longer than
+/// all of it would.
+const MOST_REQUESTS: usize = 24;
+const BYTES_PER_REQUEST: u64 = 4 << 20;
+
+pub(super) enum Source<'a> {
+    /// Less than a page of them.
+    Zeros,
+    Local(&'a [u8]),
+    Remote,
+}
+
+pub(super) struct Piece<'a> {
+    pub(super) range: Range<u64>,
+    pub(super) source: Source<'a>,
+}
+
+impl Piece<'_> {
+    pub(super) fn is_remote(&self) -> bool {
+        matches!(self.source, Source::Remote)
+    }
+}
+
+/// The pieces from the offset `start` on, for the pack that begins with `head`.
+pub(super) fn plan<'a>(head: &'a [u8], donors: &'a Donors, start: u64) -> Result<Vec<Piece<'a>>> {
+    let header = Header::parse(head).map_err(damaged)?;
+    let (local, size, mut end) = (donors.blobs_for(&header), header.pack_size.get(), head.len() as u64);
+    let mut pieces = vec![Piece { range: 0..end, source: Source::Local(head) }];
+    // A longer gap is not padding, but the data of some optional feature.
+    let filler = |range: Range<u64>| Piece {
+        source: if range.end - range.start < PAGE { Source::Zeros } else { Source::Remote },
+        range,
+    };
+    for (_, entry) in owners(&header.index(head).map_err(damaged)?) {
+        if entry.offset.get() < end || entry.check_within(size).is_err() {
+            return Err(damaged("its index is damaged"));
+        }
+        pieces.push(filler(end..entry.offset.get()));
+        end = entry.offset.get() + entry.stored_size.get();
+        let source = (end > start).then(|| local.find(entry)).flatten().map_or(Source::Remote, Source::Local);
+        pieces.push(Piece { range: entry.offset.get()..end, source });
+    }
+    pieces.push(filler(end..size));
+    pieces.retain(|piece| !piece.range.is_empty() && piece.range.end > start);
+    Ok(merged(pieces, size))
+}
+
+/// Joins the remote pieces across all but the widest gaps between them.
+fn merged(pieces: Vec<Piece<'_>>, size: u64) -> Vec<Piece<'_>> {
+    let remote = Vec::from_iter(pieces.iter().filter(|piece| piece.is_remote()).map(|piece| &piece.range));
+    let mut gaps = Vec::from_iter(remote.array_windows().map(|[before, after]| before.end..after.start));
+    gaps.sort_by_key(|gap| Reverse(gap.end - gap.start));
+    let is_worth_a_request = |(rank, gap): &(usize, Range<u64>)| {
+        gap.end - gap.start > if *rank < FEW_REQUESTS { CHEAP_GAP } else { WIDE_GAP }
+    };
+    let widest = gaps.into_iter().enumerate().take(MOST_REQUESTS.saturating_add((size / BYTES_PER_REQUEST) as usize));
+    let starts: HashSet<u64> = widest.filter(is_worth_a_request).map(|(_, gap)| gap.end).collect();
+
+    let (mut joined, mut last_remote): (Vec<Piece<'_>>, Option<usize>) = (Vec::new(), None);
+    for piece in pieces {
+        match last_remote.filter(|_| piece.is_remote() && !starts.contains(&piece.range.start)) {
+            Some(last) => {
+                joined.truncate(last + 1);
+                joined[last].range.end = piece.range.end;
+            }
+            None => {
+                last_remote = piece.is_remote().then_some(joined.len()).or(last_remote);
+                joined.push(piece);
+            }
+        }
+    }
+    joined
+}
+
+/// How many bytes from the offset `start` on must be downloaded.
+pub(super) fn remote_size(pieces: &[Piece<'_>], start: u64) -> u64 {
+    pieces.iter().filter(|piece| piece.is_remote()).map(|piece| piece.range.end - piece.range.start.max(start)).sum()
+}
