@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use lpak_reader::Vfs;
+
 use crate::contender::{Contender, timed};
-use crate::data::{self, Tree, c_program, kept, mounted, scratch, sh};
+use crate::data::{self, Names, Tree, c_program, kept, mounted, scratch, sh, size_of};
 use crate::race::{Target, Track, time_text, verdict};
 use crate::reading::{buffer, physfs};
 use crate::shim::{ROOT, preloaded};
@@ -25,24 +27,26 @@ fn compressed(tree: &Tree, level: &str) -> PathBuf {
     made(tree, &format!("{level}.lpak"), &format!("lpak pack . --compress={level} -o \"$out\""))
 }
 
-fn deflated(tree: &Tree) -> PathBuf {
+pub fn deflated(tree: &Tree) -> PathBuf {
     made(tree, "deflated.zip", "zip -qr \"$out.zip\" .; mv \"$out.zip\" \"$out\"")
 }
 
-fn compare_sizes(track: &mut Track, work: &str, ours: u64, (peer, theirs): (&str, u64), most: f64) {
-    let (ratio, text) = (ours as f64 / theirs as f64, |bytes: u64| format!("{:.2} MB", bytes as f64 / 1e6));
-    let target = verdict(format!("within {most}x"), ratio <= most);
-    track.rows.push([
-        work.into(),
-        text(ours),
-        format!("{peer}: {}", text(theirs)),
-        format!("{ratio:.3}x the size"),
-        target,
-    ]);
+fn compare_sizes(track: &mut Track, work: &str, ours: u64, theirs: (&str, u64), most: f64) {
+    track.compare_sizes(work, ours, theirs, verdict(format!("within {most}x"), ours as f64 <= theirs.1 as f64 * most));
+}
+
+pub fn read_all_into(vfs: Vfs, names: &Names) -> Contender<'_> {
+    let mut buffer = buffer();
+    Contender::of("lpak", move |sink| {
+        for name in &names.all {
+            let size = vfs.read_into(name, &mut buffer).unwrap();
+            sink.take(&buffer[..size]);
+        }
+    })
 }
 
 pub fn sizes(track: &mut Track) {
-    let size = |path: PathBuf| path.metadata().unwrap().len();
+    let size = |path: PathBuf| size_of(&path);
     let (mut default, mut max, mut squashfs) = (0, 0, 0);
     for tree in games() {
         let ours = size(compressed(&tree, "default"));
@@ -71,13 +75,7 @@ pub fn packing(track: &mut Track) {
 pub fn reading(track: &mut Track) {
     for tree in games() {
         let (pack, names) = (compressed(&tree, "default"), &tree.names);
-        let (vfs, mut buffer) = (mounted(&pack), buffer());
-        let read_all = Contender::of("lpak", |sink| {
-            for name in &names.all {
-                let size = vfs.read_into(name, &mut buffer).unwrap();
-                sink.take(&buffer[..size]);
-            }
-        });
+        let read_all = read_all_into(mounted(&pack), names);
         let mut load = preloaded(c_program("load"), &pack);
         let shim = Contender::program("lpak", load.arg("fopen").arg(&names.file).arg(ROOT));
         let work = format!("Read a compressed file, {}", tree.label);

@@ -42,6 +42,10 @@ pub fn kept(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
     scratch(name)
 }
 
+pub fn size_of(path: &Path) -> u64 {
+    path.metadata().unwrap().len()
+}
+
 pub fn mounted(archive: &Path) -> Vfs {
     let vfs = Vfs::new();
     vfs.mount(Mount::new(archive)).unwrap();
@@ -101,7 +105,7 @@ pub fn generated(count: usize) -> Tree {
 }
 
 impl Tree {
-    fn of(label: &str, folder: PathBuf) -> Tree {
+    pub fn of(label: &str, folder: PathBuf) -> Tree {
         let pack = kept(&format!("{label}.lpak"), |out| {
             let mut writer = lpak_writer::Writer::new(out);
             writer.add_root(&folder, ".").unwrap();

@@ -12,12 +12,13 @@ mod race;
 mod reading;
 mod scaling;
 mod shim;
+mod updates;
 
 use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 14] = [
+const GROUPS: [Group; 16] = [
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),
     ("read", reading::warm),
@@ -31,6 +32,8 @@ const GROUPS: [Group; 14] = [
     ("compress", compression::packing),
     ("decode", compression::reading),
     ("seek", compression::seeking),
+    ("update", updates::run),
+    ("huge", updates::huge_file),
     ("scale", scaling::run),
 ];
 

@@ -39,6 +39,10 @@ pub fn time_text(seconds: f64) -> String {
     format!("{} {unit}", three_digits(seconds * scale))
 }
 
+pub fn size_text(bytes: u64) -> String {
+    format!("{:.2} MB", bytes as f64 / 1e6)
+}
+
 pub fn three_digits(value: f64) -> String {
     format!("{value:.*}", usize::from(value < 100.0) + usize::from(value < 10.0))
 }
@@ -78,6 +82,11 @@ impl Track {
             last.sort_by(f64::total_cmp);
             Time { name: all[at].name, seconds: last[4].midpoint(last[5]) }
         })
+    }
+
+    pub fn compare_sizes(&mut self, work: &str, ours: u64, (peer, theirs): (&str, u64), target: String) {
+        let ratio = format!("{:.3}x the size", ours as f64 / theirs as f64);
+        self.rows.push([work.into(), size_text(ours), format!("{peer}: {}", size_text(theirs)), ratio, target]);
     }
 
     pub fn compare(&mut self, work: &str, ours: Time, theirs: Time, target: Target) {

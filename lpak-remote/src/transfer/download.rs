@@ -4,7 +4,8 @@ use super::donors::Donors;
 use super::head::Head;
 use super::http::{CONNECTIONS, Request};
 use super::part::Part;
-use super::{Http, Retries, Site, pieces};
+use super::retry::Retries;
+use super::{Http, Site, pieces};
 use crate::{ErrorKind, Result};
 
 const STALE_CACHE: &str =

@@ -23,7 +23,6 @@ pub use deadlines::Deadlines;
 pub(crate) use document::Wanted;
 pub(crate) use download::Hosts;
 pub(crate) use http::Http;
-use retry::Retries;
 pub(crate) use site::Site;
 pub use watcher::Progress;
 pub(crate) use watcher::Watcher;
