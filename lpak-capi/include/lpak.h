@@ -101,7 +101,8 @@ int lpak_unmount(lpak_vfs *vfs, uint64_t id);
 int lpak_unmount_path(lpak_vfs *vfs, const char *path);
 int lpak_unmount_group(lpak_vfs *vfs, const char *group);
 
-/* Reads a mount's source again, in its place in the order. */
+/* Reads a mount's source again, in its place in the order. If the mount is from an index that `lpak fetch` has
+ * updated since, all of that index's sources change together. */
 int lpak_refresh(lpak_vfs *vfs, uint64_t id);
 
 /* ---- Reading ---- */

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use lpak_reader::unstable::archive::Encoding;
-use lpak_reader::unstable::mounting::{IndexFile, check_files, gamedir_order, mount_unchecked};
+use lpak_reader::unstable::mounting::{IndexFile, check_files, gamedir_order, mount_unchecked, with_index};
 use lpak_reader::unstable::tree::{Child, Glob, Kind, Tree};
 use lpak_reader::{Mount, Options, Vfs};
 
@@ -102,7 +102,7 @@ impl Source {
         match self {
             Source::Gamedir(folder, _) => drop(vfs.mount(Mount::gamedir(folder).encoding(encoding))?),
             Source::Path(path, _) if is_index(path) => {
-                vfs = adjust(IndexFile::read(path)?).with_encoding(encoding).mount(options)?
+                vfs = with_index(path, |index| adjust(index.read()?).with_encoding(encoding).mount(options.clone()))?
             }
             Source::Path(path, _) => {
                 // The reader's own message for this suggests a line for an index.

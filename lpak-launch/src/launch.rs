@@ -2,7 +2,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-use lpak_reader::unstable::mounting::IndexFile;
+use lpak_reader::unstable::mounting::{Hold, OpenIndex, fingerprint, with_index};
 use lpak_reader::{Mount, Options, Result, Vfs};
 
 /// The environment variable that holds a [`Launch`]. It is private to lpak: its form may change in any release.
@@ -25,6 +25,29 @@ pub struct Launch {
     pub is_inherited: bool,
     /// `$LPAK_INDEX` when this was made. A child that is given another one mounts that instead.
     pub index_variable: Option<PathBuf>,
+    /// What the parent has mounted, which an update may have replaced since.
+    pub parents_set: Option<Set>,
+}
+
+/// Names the archives that a process has mounted, however many they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Set {
+    /// Finds the set again. It is 0 if there is no index.
+    index_id: u64,
+    /// Tells whether what was found is the same.
+    fingerprint: u64,
+}
+
+/// A [`Launch`] that has been mounted.
+pub struct Launched {
+    /// The tree.
+    pub vfs: Vfs,
+    /// What to tell children.
+    pub set: Set,
+    /// Keeps the set for them.
+    pub hold: Option<Hold>,
+    /// Whether the parent has another set, which was not to be had.
+    pub differs_from_parent: bool,
 }
 
 impl Launch {
@@ -45,6 +68,9 @@ impl Launch {
         if let Some(label) = &self.encoding {
             text.push(format!("e{}:{label}", label.len()));
         }
+        if let Some(Set { index_id, fingerprint }) = self.parents_set {
+            text.push(format!("s32:{index_id:016x}{fingerprint:016x}"));
+        }
         text
     }
 
@@ -63,6 +89,10 @@ impl Launch {
                 b'g' => launch.gamedirs.push(path),
                 b'p' => launch.packs.push(path),
                 b'r' => launch.roots.push(path),
+                b's' => {
+                    let both = u128::from_str_radix(str::from_utf8(value).ok()?, 16).ok()?;
+                    launch.parents_set = Some(Set { index_id: (both >> 64) as u64, fingerprint: both as u64 });
+                }
                 b'v' => launch.index_variable = Some(path),
                 _ => return None,
             }
@@ -70,16 +100,36 @@ impl Launch {
         Some(launch)
     }
 
-    /// The tree that it describes.
-    pub fn mount(&self) -> Result<Vfs> {
+    /// The tree that it describes: as the parent has it if that can be had, and otherwise as it is now.
+    pub fn mount(&self) -> Result<Launched> {
+        if let Some(parents) = self.parents_set
+            && let Ok(launched) = self.mount_version(Some(parents.index_id))
+            && !launched.differs_from_parent
+        {
+            return Ok(launched);
+        }
+        self.mount_version(None)
+    }
+
+    /// With this version of the index, or else the current one.
+    fn mount_version(&self, wanted: Option<u64>) -> Result<Launched> {
         let encoding = self.encoding.as_deref();
-        let vfs = match &self.index {
-            Some(index) => IndexFile::read(index)?.with_encoding(encoding).mount(Options::new())?,
-            None => Vfs::new(),
+        let hold_and_mount = |index: &OpenIndex<'_>| {
+            let hold = index.hold();
+            Ok((index.read()?.with_encoding(encoding).mount(Options::new())?, index.id(), hold))
+        };
+        let (vfs, index_id, hold) = match &self.index {
+            Some(path) => with_index(path, |current| match wanted {
+                Some(id) if id != current.id() => hold_and_mount(&current.earlier(id)?),
+                _ => hold_and_mount(current),
+            })?,
+            None => (Vfs::new(), 0, None),
         };
         for mount in self.gamedirs.iter().map(Mount::gamedir).chain(self.packs.iter().map(Mount::new)) {
             vfs.mount(mount.encoding(encoding))?;
         }
-        Ok(vfs)
+        let set = Set { index_id, fingerprint: fingerprint(&vfs) };
+        let differs_from_parent = self.parents_set.is_some_and(|parents| parents.fingerprint != set.fingerprint);
+        Ok(Launched { vfs, set, hold, differs_from_parent })
     }
 }

@@ -8,5 +8,5 @@
 mod launch;
 mod preload;
 
-pub use launch::{Launch, TREE_VARIABLE};
+pub use launch::{Launch, Launched, Set, TREE_VARIABLE};
 pub use preload::preload_spelling;

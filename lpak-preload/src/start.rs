@@ -2,12 +2,13 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use lpak::unstable::{Host, set_host};
-use lpak_launch::{Launch, TREE_VARIABLE};
+use lpak_launch::{Launch, Launched, TREE_VARIABLE};
+use lpak_reader::unstable::mounting::KeptSets;
 use lpak_reader::unstable::process::{MISCONFIGURED, discover};
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::unstable::view::{Roots, canonical, nearest_real_folder};
@@ -93,8 +94,17 @@ fn set_up() -> Result<(), Error> {
 
     let given = given_launch(library.is_preloaded)?;
     let mut launch = given.clone().unwrap_or_default();
-    let vfs = launch.mount()?;
+    let Launched { vfs, set, hold, differs_from_parent } = launch.mount()?;
+    if differs_from_parent {
+        kernel::complain(format_args!(
+            "warning: the packs have changed since this program's parent started, and it gets the new ones"
+        ));
+    }
     if !launch.is_inherited {
+        // A game that ran through the last update has left its set, and the next fetch may be far off.
+        if let Some(folder) = launch.index.as_deref().and_then(Path::parent) {
+            KeptSets(folder).sweep_unless_fetching();
+        }
         vfs.warnings().iter().for_each(|warning| kernel::complain(format_args!("warning: {warning}")));
         settle_roots(&mut launch, &vfs)?;
     }
@@ -103,9 +113,10 @@ fn set_up() -> Result<(), Error> {
     let device =
         roots.first().and_then(|root| rustix::fs::stat(nearest_real_folder(root)).ok()).map_or(0, |root| root.st_dev);
     let owner = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
-    let inheritance = given.map(|_| Inheritance::announce(&Launch { is_inherited: true, ..launch }, &library));
+    let for_children = Launch { is_inherited: true, parents_set: Some(set), ..launch };
+    let inheritance = given.map(|_| Inheritance::announce(&for_children, &library));
     lpak_reader::set_global(vfs);
-    state::settle(Setup { roots, device, owner, inheritance });
+    state::settle(Setup { roots, device, owner, inheritance, _hold: hold });
     base_folder::working_directory_changed();
     sharing::watch_forks();
     Ok(())

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use lpak_reader::unstable::mounting::Hold;
 use lpak_reader::unstable::process::Turns;
 use lpak_reader::unstable::tree::{Snapshot, snapshot};
 use lpak_reader::unstable::view::{Roots, View, canonical};
@@ -21,6 +22,8 @@ pub struct Setup {
     pub owner: (u32, u32),
     /// `None` if there is no index to hand on.
     pub inheritance: Option<Inheritance>,
+    /// Keeps the mounted set on disk through an update, for children.
+    pub _hold: Option<Hold>,
 }
 
 pub struct Current {

@@ -32,12 +32,13 @@ pub mod tree {
 /// Indexes, gamedirs and packages, and more ways to mount.
 pub mod mounting {
     pub use crate::mounting::{
-        IndexFile, Listed, MAX_SOURCES, Origin, PackageFile, compare_versions, dependencies_of, gamedir_order,
-        package_order, parse_dependencies, raw_lines,
+        FETCH_FOLDER, FETCH_LOCK, Hold, IndexFile, KEPT_FOLDER, KeptSets, Listed, MAX_SOURCES, OpenIndex, Origin,
+        PackageFile, compare_versions, dependencies_of, gamedir_order, package_order, parse_dependencies, raw_lines,
+        with_index,
     };
     pub use crate::options::check_files;
     pub use crate::tree::{Dependency, Placement};
-    pub use crate::vfs::{mount_all, mount_below, mount_unchecked};
+    pub use crate::vfs::{fingerprint, mount_all, mount_below, mount_unchecked};
 }
 
 /// The tree as a program meets it: at its roots, over the real files there, and with home taking the writes.

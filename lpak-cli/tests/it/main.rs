@@ -10,6 +10,7 @@ mod inspecting;
 mod interruptions;
 mod names;
 mod nginx;
+mod one_step;
 mod pack;
 mod real_archives;
 mod run;

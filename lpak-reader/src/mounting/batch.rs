@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::kept::KeptSet;
 use super::limits::Tally;
 use super::mount::Mount;
 use super::package_file::Catalogue;
@@ -15,6 +16,8 @@ use crate::tree::Layer;
 pub(super) struct Batch {
     /// What is in the package folders. Outside a batch, each mount looks afresh.
     pub(super) catalogue: Option<Arc<Catalogue>>,
+    /// The earlier set that is being mounted, if it is one.
+    pub(super) kept: Option<KeptSet>,
     pub(super) tally: Tally,
     origins: HashSet<Result<Stamp, String>>,
     layers: HashMap<(OsString, Option<Stamp>), Vec<Arc<Layer>>>,
@@ -25,8 +28,8 @@ fn key(path: &Path, stamp: Option<Stamp>) -> (OsString, Option<Stamp>) {
 }
 
 impl Batch {
-    pub(super) fn new(catalogue: Option<Arc<Catalogue>>) -> Batch {
-        Batch { catalogue, ..Batch::default() }
+    pub(super) fn new(catalogue: Option<Arc<Catalogue>>, kept: Option<KeptSet>) -> Batch {
+        Batch { catalogue, kept, ..Batch::default() }
     }
 
     /// Notes the mount. If it is the first of its file or name, it cannot repeat another.

@@ -38,7 +38,8 @@ impl Stack {
             _ => None,
         };
         let path = given.map(std::path::absolute).transpose()?;
-        let found = given.map(metadata_if_present).transpose()?.flatten();
+        let located = given.and_then(|given| self.locate(given));
+        let found = located.as_deref().map(metadata_if_present).transpose()?.flatten();
         let stamp = found.as_ref().map(Stamp::of);
         let is_first = self.batch.as_mut().is_some_and(|batch| batch.is_first(&mount, stamp));
         if !is_first
@@ -47,7 +48,7 @@ impl Stack {
             let (id, is_replaced) = (old.id, old.stamp != stamp && found.as_ref().is_some_and(|new| new.is_file()));
             return if is_replaced { self.refresh(id).map(|()| id) } else { Ok(id) };
         }
-        let Opener { layers, warnings, skipped, .. } = open(self, &mount, given.zip(found.as_ref()))?;
+        let Opener { layers, warnings, skipped, .. } = open(self, &mount, located.as_deref().zip(found.as_ref()))?;
         if let Some(batch) = &mut self.batch {
             batch.add(&layers);
         }
@@ -57,7 +58,7 @@ impl Stack {
         self.tally().check().map(|()| id)
     }
 
-    pub(crate) fn refresh(&mut self, id: MountId) -> Result<()> {
+    pub(super) fn refresh(&mut self, id: MountId) -> Result<()> {
         let position =
             self.position(id).ok_or_else(|| error(ErrorKind::NotFound, "cannot refresh: it is not mounted"))?;
         let old = &self.mounts[position];

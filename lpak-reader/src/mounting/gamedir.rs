@@ -34,11 +34,12 @@ pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
         return Err(too_many_sources());
     }
     for path in names.iter().map(|name| folder.join(name)) {
+        let Some(path) = opener.stack.locate(&path) else { continue };
         match std::fs::metadata(&path).map_err(Error::from).and_then(|found| opener.source(&path, &found)) {
             Ok(source) => opener.push(source),
             Err(cause) => {
                 opener.warnings.push(format!("skipped {}: {cause}", path.display()));
-                opener.skipped.push(path);
+                opener.skipped.push(path.into_owned());
             }
         }
     }

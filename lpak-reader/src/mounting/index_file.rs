@@ -1,15 +1,18 @@
 //! `packs.index`, as `spec/packs-index.md` defines it.
 
+use std::collections::HashSet;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::batch::Batch;
 use super::dependencies::parse_dependency;
+use super::kept::KeptSet;
 use super::limits::{MAX_SOURCES, too_many_sources};
 use super::mount::{Mount, Origin};
 use super::package_file::catalogue;
-use super::stack::Stack;
+use super::stack::{Listing, Stack};
 use super::text::lines;
 use crate::error::error;
 use crate::home::Home;
@@ -33,6 +36,12 @@ pub struct IndexFile {
     /// Whether it has the line `names windows`.
     pub windows_names: bool,
     verify: bool,
+    /// For the sources that have no `encoding` line.
+    encoding: Option<String>,
+    text_hash: u64,
+    /// Which version of the file it is, and where its archives are if that is an earlier one.
+    pub(super) id: Option<u64>,
+    pub(super) kept: Option<KeptSet>,
 }
 
 /// A source in an index.
@@ -74,11 +83,14 @@ fn invalid(message: impl std::fmt::Display) -> Error {
 }
 
 impl IndexFile {
-    /// Reads and parses the file.
+    /// Reads and parses the file. One that is to be mounted comes from `with_index` instead.
     pub fn read(path: &Path) -> Result<IndexFile> {
+        IndexFile::read_open(path, &File::open(path).map_err(|cause| Error::io("read", path, cause))?)
+    }
+
+    pub(super) fn read_open(path: &Path, file: &File) -> Result<IndexFile> {
         let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes));
-        read.map_err(|cause| Error::io("read", path, cause))?;
+        file.take(MAX_SIZE + 1).read_to_end(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
         IndexFile::parse(path, &bytes)
     }
 
@@ -88,7 +100,8 @@ impl IndexFile {
             return Err(error(ErrorKind::TooLarge, "past the limit of 4 MiB for an index").in_file(path));
         }
         let text = lpak_format::text::decode(bytes).map_err(|cause| invalid(cause).in_file(path))?;
-        let mut index = IndexFile { path: path.to_owned(), ..IndexFile::default() };
+        let text_hash = xxhash_rust::xxh3::xxh3_64(bytes);
+        let mut index = IndexFile { path: path.to_owned(), text_hash, ..IndexFile::default() };
         for (number, line) in (1..).zip(lines(text)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
             index.parse_line(number, line).map_err(|cause| index.at_line(number, cause))?;
         }
@@ -189,7 +202,7 @@ impl IndexFile {
         for Listed { mount, .. } in &mut self.sources {
             mount.encoding = mount.encoding.take().or(label.map(Into::into));
         }
-        self
+        IndexFile { encoding: label.map(Into::into), ..self }
     }
 
     pub(crate) fn stack(&self, mut options: Options) -> Result<Stack> {
@@ -201,21 +214,26 @@ impl IndexFile {
         let absolute = |path: &Path| std::path::absolute(path).map_err(|cause| Error::io("find", path, cause));
         let mut stack = Stack::with_options(options);
         stack.roots = self.roots.iter().map(|root| absolute(root)).collect::<Result<_>>()?;
-        stack.default_roots = absolute(&self.path)?
-            .parent()
-            .map(Path::to_owned)
-            .into_iter()
-            .chain(std::env::current_dir().ok())
-            .collect();
+        let path = absolute(&self.path)?;
+        stack.default_roots =
+            path.parent().map(Path::to_owned).into_iter().chain(std::env::current_dir().ok()).collect();
         for (number, folder) in &self.package_folders {
             stack.add_packages(folder).map_err(|cause| self.at_line(*number, cause))?;
         }
-        stack.batch = Some(Batch::new(catalogue(&stack.package_folders).ok()));
+        stack.batch = Some(Batch::new(catalogue(&stack.package_folders, self.kept.as_ref()).ok(), self.kept.clone()));
         for Listed { lines, mount } in &self.sources {
             let mounted = stack.mount(mount.clone(), None).and_then(|id| stack.check_bases(Some(id)));
             mounted.map_err(|cause| self.at_line(lines[0], cause))?;
         }
         stack.batch = None;
+        stack.listing = Some(Arc::new(Listing {
+            path,
+            index_id: self.id,
+            text_hash: self.text_hash,
+            encoding: self.encoding.clone(),
+            ids: stack.mounts.iter().map(|mounted| (mounted.line(), mounted.id)).collect(),
+            withdrawn: HashSet::new(),
+        }));
         if let Some((number, name)) = &self.home {
             let home = Home::new(name, self.folder(), self.home_first.is_some());
             stack.home = Some(Arc::new(home.map_err(|cause| self.at_line(*number, cause))?));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::kept::KeptSet;
 use super::version::compare_versions;
 use crate::{Error, Result};
 
@@ -57,12 +58,15 @@ impl PackageFile {
 
 pub(super) type Catalogue = HashMap<String, Vec<(PackageFile, PathBuf)>>;
 
-pub(super) fn catalogue(folders: &[PathBuf]) -> Result<Arc<Catalogue>> {
+pub(super) fn catalogue(folders: &[PathBuf], kept: Option<&KeptSet>) -> Result<Arc<Catalogue>> {
     let mut all = Catalogue::new();
     for folder in folders {
         let children = std::fs::read_dir(folder).and_then(|children| children.map(|child| Ok(child?.path())).collect());
         let mut paths: Vec<PathBuf> = children.map_err(|cause| Error::io("look for packages in", folder, cause))?;
         paths.sort();
+        if let Some(kept) = kept {
+            paths = paths.iter().filter_map(|path| kept.locate(path)).collect();
+        }
         for path in paths {
             if let Some(file) = path.file_name().and_then(|name| PackageFile::parse(name.to_str()?, path.is_dir())) {
                 all.entry(file.name.clone()).or_default().push((file, path));

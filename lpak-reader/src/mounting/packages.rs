@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 256;
 
 pub(super) fn mount(opener: &mut Opener<'_>, name: &str, version: Option<&str>) -> Result<()> {
     let known = opener.stack.batch.as_ref().and_then(|batch| batch.catalogue.clone());
-    let catalogue = known.map_or_else(|| catalogue(&opener.stack.package_folders), Ok)?;
+    let catalogue = known.map_or_else(|| catalogue(&opener.stack.package_folders, None), Ok)?;
     let (numbers, layers, needs, chain) = Default::default();
     let mut resolver = Resolver { opener, catalogue: &catalogue, numbers, layers, needs, chain };
     if resolver.visit(name, version)?.is_some() {

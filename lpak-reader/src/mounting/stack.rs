@@ -1,6 +1,9 @@
 //! Everything that is mounted, as data.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::{Discriminant, discriminant};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -28,6 +31,38 @@ pub(crate) struct Stack {
     pub(crate) roots: Vec<PathBuf>,
     /// Where the tree appears if there is no root.
     pub(crate) default_roots: Vec<PathBuf>,
+    pub(crate) listing: Option<Arc<Listing>>,
+}
+
+/// The index that a stack was mounted from.
+#[derive(Clone)]
+pub(crate) struct Listing {
+    /// Absolute.
+    pub(super) path: PathBuf,
+    pub(super) index_id: Option<u64>,
+    pub(super) text_hash: u64,
+    pub(super) encoding: Option<String>,
+    pub(super) ids: HashMap<Line, MountId>,
+    /// The mounts that only its earlier versions had.
+    pub(super) withdrawn: HashSet<MountId>,
+}
+
+impl Listing {
+    pub(super) fn has(&self, id: MountId) -> bool {
+        self.withdrawn.contains(&id) || self.ids.values().any(|own| *own == id)
+    }
+}
+
+/// What makes a source the same one in two versions of an index.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Line {
+    kind: Discriminant<Origin>,
+    origin: PathBuf,
+    from: String,
+    at: String,
+    empty_deletes: bool,
+    group: Option<String>,
+    encoding: Option<String>,
 }
 
 #[derive(Clone)]
@@ -45,6 +80,20 @@ pub(crate) struct Mounted {
 }
 
 impl Mounted {
+    pub(super) fn line(&self) -> Line {
+        let Mount { placement, group, encoding, .. } = self.mount.clone();
+        let origin = self.path.clone().unwrap_or_else(|| self.mount.label().into());
+        Line {
+            kind: discriminant(&self.mount.origin),
+            origin,
+            from: placement.from,
+            at: placement.at,
+            empty_deletes: placement.empty_deletes,
+            group,
+            encoding,
+        }
+    }
+
     fn is_at(&self, path: &Path, stamp: Option<&Stamp>) -> bool {
         let Some(own) = &self.path else { return false };
         let same_stamp = self.stamp.zip(stamp).is_some_and(|(own, other)| own.is_same_file(other));
@@ -77,6 +126,27 @@ impl Stack {
         let mut seen = HashSet::new();
         let all = self.mounts.iter().flat_map(|mounted| mounted.layers.iter().map(move |layer| (&**mounted, layer)));
         all.filter(move |(_, layer)| layer.package.is_none() || seen.insert(Arc::as_ptr(layer)))
+    }
+
+    /// Differs between stacks that have other archives, or another text in their index.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.listing.as_ref().map(|listing| listing.text_hash).hash(&mut hasher);
+        for archive in self.layers().filter_map(|(_, layer)| layer.archive()) {
+            match archive.id() {
+                Some(id) => id.hash(&mut hasher),
+                None => archive.stamp.map(|stamp| stamp.digest()).hash(&mut hasher),
+            }
+        }
+        hasher.finish()
+    }
+
+    /// Where to open the source that is listed as `path`. `None` if it came after the set that is being mounted.
+    pub(super) fn locate<'a>(&self, path: &'a Path) -> Option<Cow<'a, Path>> {
+        match self.batch.as_ref().and_then(|batch| batch.kept.as_ref()) {
+            Some(kept) => kept.locate(path).map(Cow::Owned),
+            None => Some(Cow::Borrowed(path)),
+        }
     }
 
     pub(super) fn tally(&self) -> Tally {

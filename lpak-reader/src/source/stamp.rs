@@ -20,6 +20,13 @@ impl Stamp {
         Stamp { identity, size: found.len(), modified: found.modified().ok() }
     }
 
+    /// The stamp as a number, on which all processes and releases agree.
+    pub(crate) fn digest(&self) -> u64 {
+        let inode = self.identity.map_or(0, |(_, inode)| inode);
+        let time = self.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default();
+        xxhash_rust::xxh3::xxh3_64([inode, self.size, time.as_nanos() as u64].map(u64::to_le_bytes).as_flattened())
+    }
+
     pub(crate) fn is_same_file(&self, other: &Stamp) -> bool {
         self.identity.is_some() && self.identity == other.identity
     }

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use super::handle::Vfs;
-use crate::mounting::{IndexFile, Mount, MountId, MountInfo, Stack};
+use crate::mounting::{IndexFile, Mount, MountId, MountInfo, Stack, with_index};
 use crate::{Options, Result};
 
 impl Vfs {
-    /// Mounts what a `packs.index` file lists.
+    /// Mounts what a `packs.index` file lists. While `lpak fetch` updates it, that is the old set or the new one.
     pub fn from_index(path: impl AsRef<Path>) -> Result<Vfs> {
         Vfs::from_index_with(path, Options::new())
     }
 
     /// As [`from_index`](Vfs::from_index). The index can turn `ignorecase`, `names` and `verify` on, but not off.
     pub fn from_index_with(path: impl AsRef<Path>, options: Options) -> Result<Vfs> {
-        IndexFile::read(path.as_ref())?.mount(options)
+        with_index(path.as_ref(), |index| index.read()?.mount(options.clone()))
     }
 
     /// Mounts a source above the others. Mounting the same file in the same way again gives the first id.
@@ -39,10 +39,12 @@ impl Vfs {
 
     /// Reads a mount's source again, in its place in the order. Of a gamedir or a package, only archives that
     /// are new or have changed are opened. If it fails, the old source stays.
+    ///
+    /// If the mount is from an index that `lpak fetch` has updated since, all of that index's sources change together.
     pub fn refresh(&self, id: MountId) -> Result<()> {
         self.edit(|stack| {
             let was_whole = stack.check_bases(None).is_ok();
-            stack.refresh(id)?;
+            stack.refresh_in_one_step(id)?;
             stack.check_bases((!was_whole).then_some(id))
         })
     }
@@ -56,6 +58,7 @@ impl Vfs {
     pub fn group(&self, name: &str) -> Vfs {
         let mut stack = self.now().stack.clone();
         stack.home = None;
+        stack.listing = None;
         stack.retain(|_, group| group == Some(name));
         Vfs::over(stack)
     }
@@ -87,6 +90,11 @@ pub fn mount_unchecked(vfs: &Vfs, mount: Mount) -> Result<MountId> {
 /// A tree of these mounts, lowest first.
 pub fn mount_all(options: Options, mounts: impl IntoIterator<Item = Mount>) -> Result<Vfs> {
     Stack::of(options, mounts).map(Vfs::over)
+}
+
+/// Differs between trees that have other archives, or another text in their index.
+pub fn fingerprint(vfs: &Vfs) -> u64 {
+    vfs.now().stack.fingerprint()
 }
 
 impl IndexFile {

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use lpak_reader::unstable::mounting::FETCH_FOLDER;
+
 use crate::Result;
 use crate::error::cannot;
-
-/// Holds cached metadata, what has been verified, and downloads in progress.
-pub(crate) const OWN_FOLDER: &str = ".lpak-fetch";
 
 pub(crate) struct Cached {
     pub(crate) etag: Option<String>,
@@ -14,7 +13,7 @@ pub(crate) struct Cached {
 }
 
 fn path_of(folder: &Path, name: &str) -> PathBuf {
-    folder.join(OWN_FOLDER).join(name).with_extension("cache")
+    folder.join(FETCH_FOLDER).join(name).with_extension("cache")
 }
 
 impl Cached {
@@ -29,7 +28,8 @@ impl Cached {
     pub(crate) fn save(&self, folder: &Path, name: &str, url: &str) -> Result<()> {
         let path = path_of(folder, name);
         let bytes = [format!("{}\n", serde_json::json!([url, self.etag])).as_bytes(), &self.body].concat();
-        let saved = std::fs::create_dir_all(folder.join(OWN_FOLDER)).and_then(|()| lpak_files::replace(&path, &bytes));
+        let saved =
+            std::fs::create_dir_all(folder.join(FETCH_FOLDER)).and_then(|()| lpak_files::replace(&path, &bytes));
         saved.map_err(cannot("write", &path))
     }
 }

@@ -7,10 +7,9 @@ use std::time::SystemTime;
 
 use lpak_files::{make_folders_inside, replace};
 use lpak_reader::Options;
-use lpak_reader::unstable::mounting::IndexFile;
+use lpak_reader::unstable::mounting::{FETCH_FOLDER, FETCH_LOCK, IndexFile, KEPT_FOLDER, KeptSets};
 use serde::{Deserialize, Serialize};
 
-use super::cache::OWN_FOLDER;
 use super::index_text::IndexText;
 use crate::error::{cannot, invalid};
 use crate::manifest::{Archive, Manifest};
@@ -40,14 +39,14 @@ fn key(archive: &Archive) -> String {
 }
 
 fn staged_name(archive: &Archive) -> String {
-    format!("{OWN_FOLDER}/{}", key(archive))
+    format!("{FETCH_FOLDER}/{}", key(archive))
 }
 
 impl Folder {
     pub(crate) fn lock(path: &Path) -> Result<Folder> {
-        let own = path.join(OWN_FOLDER);
+        let own = path.join(FETCH_FOLDER);
         let lock = fs::create_dir_all(&own)
-            .and_then(|()| File::create(own.join("lock")))
+            .and_then(|()| File::create(own.join(FETCH_LOCK)))
             .map_err(cannot("write into", path))?;
         lock.lock().map_err(cannot("lock", path))?;
         Ok(Folder { _lock: Some(lock), ..Folder::inspect(path)? })
@@ -55,7 +54,7 @@ impl Folder {
 
     /// Writes nothing, so the folder need not exist.
     pub(crate) fn inspect(path: &Path) -> Result<Folder> {
-        let saved = fs::read(path.join(OWN_FOLDER).join("state.json")).unwrap_or_default();
+        let saved = fs::read(path.join(FETCH_FOLDER).join("state.json")).unwrap_or_default();
         let state: State = serde_json::from_slice(&saved).unwrap_or_default();
         Ok(Folder {
             path: path.to_owned(),
@@ -72,7 +71,7 @@ impl Folder {
     }
 
     pub(crate) fn scratch(&self) -> PathBuf {
-        self.path.join(OWN_FOLDER)
+        self.path.join(FETCH_FOLDER)
     }
 
     /// Where a verified download waits for [`switch_to`](Folder::switch_to).
@@ -126,7 +125,8 @@ impl Folder {
     /// Puts the `staged` archives in place, and makes `packs.index` list `listed`. Fails first if that would not mount.
     ///
     /// A base and its patch must change together, and only one rename is atomic. So the index first points at the
-    /// staged files, which then get their real names too, and last it points at those.
+    /// staged files, which then get their real names too, and last it points at those. Readers rely on the index
+    /// being replaced before any archive is, even if its text stays the same.
     pub(crate) fn switch_to(
         &mut self,
         manifest: &Manifest,
@@ -146,22 +146,30 @@ impl Folder {
             mounted.map_err(|cause| {
                 invalid(cause).within("nothing was changed, because the updated folder would not mount")
             })?;
-            self.write_index(&interim)?;
+            let changing: Vec<String> = staged.iter().cloned().chain(self.withdrawn(manifest)).collect();
+            self.write_index(&interim, &changing)?;
             for archive in manifest.files().filter(|archive| staged.contains(&archive.name)) {
                 self.give_name(archive).map_err(cannot("write", &self.path.join(&archive.name)))?;
             }
             if last != interim {
-                self.write_index(&last)?;
+                self.write_index(&last, &[])?;
             }
-            self.index = IndexText::read(&self.path)?;
         }
         self.save_state()?;
         self.sweep(manifest);
         Ok(())
     }
 
-    fn write_index(&self, text: &str) -> Result<()> {
-        replace(&self.index.path, text.as_bytes()).map_err(cannot("write", &self.index.path))
+    /// First keeps the present set for running games, with the archives that are `changing` next.
+    fn write_index(&mut self, text: &str, changing: &[String]) -> Result<()> {
+        let listed = self.index.packs().map(|(name, _)| name.to_string());
+        let staged: Vec<String> = listed.filter(|name| name.starts_with(FETCH_FOLDER)).collect();
+        let kept = KeptSets(&self.path);
+        kept.keep_index(&self.index.path, &staged);
+        kept.keep_archives(changing);
+        replace(&self.index.path, text.as_bytes()).map_err(cannot("write", &self.index.path))?;
+        self.index = IndexText::read(&self.path)?;
+        Ok(())
     }
 
     fn give_name(&mut self, archive: &Archive) -> std::io::Result<()> {
@@ -184,14 +192,18 @@ impl Folder {
         Ok(())
     }
 
-    /// Removes staged files, and unfinished downloads of what is no longer published.
+    /// Removes staged files, sets that no game holds, and unfinished downloads of what is no longer published.
     fn sweep(&self, manifest: &Manifest) {
+        KeptSets(&self.path).sweep();
         let published: HashSet<String> = manifest.archives.iter().map(key).collect();
         for child in fs::read_dir(self.scratch()).into_iter().flatten().flatten() {
             let name = child.file_name().to_string_lossy().into_owned();
             let is_resumable =
                 name.ends_with(".part") && name.split('.').next().is_some_and(|key| published.contains(key));
-            if !(is_resumable || name.ends_with(".cache") || matches!(name.as_str(), "lock" | "state.json")) {
+            if !(is_resumable
+                || name.ends_with(".cache")
+                || matches!(name.as_str(), FETCH_LOCK | KEPT_FOLDER | "state.json"))
+            {
                 let _costs_only_space = fs::remove_file(child.path()).or_else(|_| fs::remove_dir_all(child.path()));
             }
         }

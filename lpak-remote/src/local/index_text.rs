@@ -4,10 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use lpak_format::Name;
-use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin, raw_lines};
+use lpak_reader::unstable::mounting::{FETCH_FOLDER, IndexFile, Listed, Origin, raw_lines};
 use serde::{Deserialize, Serialize};
 
-use super::cache::OWN_FOLDER;
 use crate::Result;
 use crate::error::cannot;
 use crate::manifest::{Archive, Manifest};
@@ -78,8 +77,9 @@ impl IndexText {
         path_of: impl Fn(&Archive) -> String,
     ) -> String {
         let published: HashSet<&str> = manifest.archives.iter().map(|archive| archive.name.as_str()).collect();
-        let is_ours =
-            |name: &str| published.contains(name) || self.added.archives.contains(name) || name.starts_with(OWN_FOLDER);
+        let is_ours = |name: &str| {
+            published.contains(name) || self.added.archives.contains(name) || name.starts_with(FETCH_FOLDER)
+        };
         let replaced: HashSet<usize> =
             self.packs().filter(|(name, _)| is_ours(name)).flat_map(|(_, source)| source.lines.clone()).collect();
         let ignorecase = manifest.ignore_case && (self.added.ignorecase || !self.parsed.ignore_case);

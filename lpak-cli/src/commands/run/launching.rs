@@ -50,6 +50,7 @@ impl Arguments {
             roots: self.root.iter().map(absolute).collect::<Result<_, _>>()?,
             encoding: self.names.encoding.clone(),
             is_inherited: false,
+            parents_set: None,
             index_variable: env::var_os("LPAK_INDEX").map(Into::into),
         })
     }
@@ -57,7 +58,7 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let launch = arguments.launch()?;
-    let vfs = launch.mount().map_err(misconfigured)?;
+    let vfs = launch.mount().map_err(misconfigured)?.vfs;
     let shim = shim::to_preload()?;
     let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
     preload.push(if preload.is_empty() { "" } else { ":" });

@@ -1,0 +1,82 @@
+//! Mounting an index while `lpak fetch` may be switching its folder.
+//!
+//! Fetch replaces the index before it replaces or removes any archive that the index lists. So if a path names the
+//! same index after a mount as before it, the archives were of one set. The file stays open meanwhile, so that no
+//! later index can be given its inode number.
+
+use std::fs::File;
+use std::path::Path;
+
+use super::index_file::IndexFile;
+use super::kept::{KeptSet, KeptSets};
+use crate::error::error;
+use crate::source::Stamp;
+use crate::{Bytes, Error, ErrorKind, Result};
+
+/// One update replaces the index twice.
+const MAX_ATTEMPTS: usize = 64;
+
+/// One version of an index file.
+pub struct OpenIndex<'a> {
+    path: &'a Path,
+    file: File,
+    found: std::fs::Metadata,
+    kept: Option<KeptSet>,
+}
+
+/// Makes `lpak fetch` keep a set of archives, until this is dropped or the process ends or calls `exec`.
+pub struct Hold {
+    /// A lock lasts as long as its open file, and a mapping keeps that open with no descriptor. It is never read.
+    _mapping: Bytes,
+}
+
+/// Calls `mount` with the index at `path`, and again whenever that was replaced meanwhile.
+pub fn with_index<T>(path: &Path, mut mount: impl FnMut(&OpenIndex<'_>) -> Result<T>) -> Result<T> {
+    for _ in 0..MAX_ATTEMPTS {
+        let index = OpenIndex::open(path, None)?;
+        let outcome = mount(&index);
+        if !index.is_replaced() {
+            return outcome;
+        }
+    }
+    Err(error(ErrorKind::Io, "it changed each time that it was being mounted; try again").in_file(path))
+}
+
+impl<'a> OpenIndex<'a> {
+    fn open(path: &'a Path, kept: Option<KeptSet>) -> Result<OpenIndex<'a>> {
+        let actual = kept.as_ref().map_or_else(|| path.to_owned(), KeptSet::index);
+        let cannot_read = |cause| Error::io("read", &actual, cause);
+        let file = File::open(&actual).map_err(cannot_read)?;
+        Ok(OpenIndex { path, found: file.metadata().map_err(cannot_read)?, file, kept })
+    }
+
+    /// A pipe never is: it could not be read a second time.
+    fn is_replaced(&self) -> bool {
+        self.found.is_file() && self.path.metadata().is_ok_and(|now| Stamp::of(&now) != Stamp::of(&self.found))
+    }
+
+    /// Tells this version from the others, in any process.
+    pub fn id(&self) -> u64 {
+        Stamp::of(&self.found).digest()
+    }
+
+    /// An earlier version, if fetch has kept it. It mounts the archives that it had then.
+    pub fn earlier(&self, id: u64) -> Result<OpenIndex<'a>> {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        OpenIndex::open(self.path, Some(KeptSets(folder).get(id)))
+    }
+
+    /// `None` where files cannot be locked or mapped.
+    pub fn hold(&self) -> Option<Hold> {
+        self.file.try_lock_shared().ok()?;
+        Some(Hold { _mapping: Bytes::map(&self.file, 1).ok()? })
+    }
+
+    /// Reads and parses it. Call this once.
+    pub fn read(&self) -> Result<IndexFile> {
+        let mut index = IndexFile::read_open(self.path, &self.file)?;
+        index.id = Some(self.id());
+        index.kept = self.kept.clone();
+        Ok(index)
+    }
+}
