@@ -4,8 +4,8 @@ use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::codec::{Blob, Decoder};
-use crate::{Error, Result};
+use crate::Error;
+use crate::codec::{Blob, Decoder, fill};
 
 /// How many threads can read at once, each from where it left off. One more starts afresh each time.
 const DECODERS: usize = 4;
@@ -42,17 +42,6 @@ impl Decoded {
             None => fill(&mut *self.blob.decoder(), out, offset),
         };
         outcome.map_err(|cause| self.origin.blame(cause))
-    }
-}
-
-fn fill(decoder: &mut dyn Decoder, out: &mut [u8], offset: u64) -> Result<usize> {
-    let mut filled = 0;
-    loop {
-        let count = decoder.read_at(&mut out[filled..], offset.saturating_add(filled as u64))?;
-        filled += count;
-        if count == 0 || filled == out.len() {
-            return Ok(filled);
-        }
     }
 }
 

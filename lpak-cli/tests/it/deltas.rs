@@ -1,4 +1,8 @@
-use lpak_reader::{ErrorKind, Mount, Vfs};
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use lpak_reader::{ErrorKind, Mount, ReadAt, Vfs};
 use lpak_testing::{Scratch, mentions, noise, random_tree};
 
 use crate::Shell;
@@ -43,17 +47,62 @@ fn a_moved_file_is_read_in_place_even_after_its_base_is_unmounted() {
     assert_eq!(vfs.read("game/assets/sound/theme").unwrap().as_ptr(), original.as_ptr());
 }
 
-#[test]
-fn a_damaged_base_is_an_error_and_never_wrong_bytes() {
-    let scratch = two_versions("");
-    scratch.sh(DIFF).ok();
+/// Leaves the sound one as `sound.lpak`.
+fn damage_base(scratch: &Scratch) {
     let mut base = scratch.read("base.lpak");
-    base[4096..].iter_mut().step_by(100_000).for_each(|byte| *byte ^= 1);
+    scratch.write("sound.lpak", &base);
+    base[4096..].iter_mut().step_by(100).for_each(|byte| *byte ^= 1);
     scratch.write("base.lpak", base);
-    let vfs = Vfs::from_index(scratch.path("packs.index")).unwrap();
-    for name in ["assets/sound/theme", "assets/typeface", "assets/level"] {
-        assert_eq!(vfs.read(name).unwrap_err().kind(), ErrorKind::Damaged, "{name}");
+}
+
+#[test]
+fn a_damaged_base_is_an_error_that_names_it_and_never_wrong_bytes() {
+    for flags in ["", "--compress=fast"] {
+        let scratch = two_versions(flags);
+        scratch.sh(DIFF).ok();
+        damage_base(&scratch);
+        let vfs = Vfs::from_index(scratch.path("packs.index")).unwrap();
+        for name in ["assets/sound/theme", "assets/typeface", "assets/level"] {
+            let failure = vfs.read(name).unwrap_err();
+            assert_eq!((failure.kind(), failure.path()), (ErrorKind::Damaged, Some(&*scratch.path("base.lpak"))));
+        }
     }
+}
+
+/// Counts the bytes that are read from it.
+struct Counted(Vec<u8>, Arc<AtomicUsize>);
+
+impl ReadAt for Counted {
+    fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let count = (&self.0[offset as usize..]).read(buffer)?;
+        self.1.fetch_add(count, Relaxed);
+        Ok(count)
+    }
+}
+
+#[test]
+fn a_large_file_at_the_end_of_a_chain_decodes_its_base_once() {
+    // Half of each byte is noise, so that the base is compressed.
+    let mut bytes: Vec<u8> = noise(1, 14 << 20).iter().map(|byte| byte & 15).collect();
+    let scratch = Scratch::with(&[("packs.index", "0.lpak\n")]);
+    scratch.write("assets/a", &bytes);
+    scratch.sh("lpak pack --compress=fast -o 0.lpak").ok();
+    let (vfs, count) = (Vfs::new(), Arc::default());
+    vfs.mount(Mount::reader("base", Counted(scratch.read("0.lpak"), Arc::clone(&count)))).unwrap();
+    for version in 1..=3 {
+        // Frames that are copied and frames that are coded take turns.
+        bytes[version << 21..].iter_mut().step_by(4 << 20).for_each(|byte| *byte += 1);
+        scratch.write("assets/a", &bytes);
+        let diff = format!("lpak diff packs.index assets --delta --compress=fast -o {version}.lpak");
+        scratch.sh(&format!("{diff}; echo {version}.lpak >> packs.index")).ok();
+        vfs.mount(Mount::new(scratch.path(format!("{version}.lpak")))).unwrap();
+    }
+    assert!(*vfs.read("assets/a").unwrap() == bytes);
+    assert_eq!(count.load(Relaxed) / (scratch.read("0.lpak").len() / 10), 10);
 }
 
 #[test]

@@ -11,6 +11,18 @@ pub(crate) trait Decoder: Send + Sync {
     }
 }
 
+/// Fills `out`, unless the file ends first. Returns how many bytes that was.
+pub(crate) fn fill(decoder: &mut dyn Decoder, out: &mut [u8], offset: u64) -> Result<usize> {
+    let mut filled = 0;
+    loop {
+        let count = decoder.read_at(&mut out[filled..], offset.saturating_add(filled as u64))?;
+        filled += count;
+        if count == 0 || filled == out.len() {
+            return Ok(filled);
+        }
+    }
+}
+
 /// Copies as much as fits, and returns how much that is.
 pub(crate) fn copy_start(bytes: &[u8], out: &mut [u8]) -> usize {
     let count = bytes.len().min(out.len());

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use lpak_format::{Frames, checked_frame};
 
+use super::blob::Blob;
 use super::decoder::{Decoder, Window, copy_start};
 use super::delta::Delta;
 use super::frame;
@@ -11,9 +12,8 @@ use crate::Result;
 use crate::byte_source::ByteSource;
 
 pub(super) struct FrameDecoder {
-    blob: ByteSource,
+    blob: Blob,
     frames: Frames,
-    size: u64,
     /// Set if the frames refer to an older file.
     delta: Option<Delta>,
     window: Window,
@@ -37,24 +37,27 @@ pub(crate) fn check_frames(blob: &ByteSource, frames: &Frames) -> Result<()> {
 }
 
 impl FrameDecoder {
-    pub(super) fn new(blob: ByteSource, frames: Frames, size: u64, delta: Option<Delta>) -> FrameDecoder {
-        FrameDecoder { blob, frames, size, delta, window: Window::default() }
+    pub(super) fn new(blob: Blob, frames: Frames, delta: Option<Delta>) -> FrameDecoder {
+        FrameDecoder { blob, frames, delta, window: Window::default() }
     }
 
     /// `out` has the size that the frame must decode to.
     fn decode(&mut self, number: u64, out: &mut [u8]) -> Result<()> {
-        let stored = stored(&self.blob, &self.frames, number)?;
-        let checked = checked_frame(number, &stored)?;
-        match &mut self.delta {
-            Some(delta) => delta.decode(checked, self.frames.frame_size(), out),
-            None => frame::decode(checked, out),
-        }
+        let mut decode = || {
+            let stored = stored(&self.blob.bytes, &self.frames, number)?;
+            let checked = checked_frame(number, &stored)?;
+            match &mut self.delta {
+                Some(delta) => delta.decode(checked, self.frames.frame_size(), out),
+                None => frame::decode(checked, out),
+            }
+        };
+        decode().map_err(|cause| self.blob.blame(cause))
     }
 }
 
 impl Decoder for FrameDecoder {
     fn bytes_at(&mut self, offset: u64) -> Result<&[u8]> {
-        if offset < self.size && self.window.from(offset).is_empty() {
+        if offset < self.blob.size && self.window.from(offset).is_empty() {
             let number = self.frames.number_at(offset);
             let (part, mut bytes) = (self.frames.decoded(number), std::mem::take(&mut self.window.bytes));
             bytes.resize((part.end - part.start) as usize, 0);
@@ -65,7 +68,7 @@ impl Decoder for FrameDecoder {
     }
 
     fn read_at(&mut self, out: &mut [u8], offset: u64) -> Result<usize> {
-        if offset >= self.size || out.is_empty() {
+        if offset >= self.blob.size || out.is_empty() {
             return Ok(0);
         }
         let number = self.frames.number_at(offset);

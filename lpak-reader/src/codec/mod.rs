@@ -18,6 +18,6 @@ mod stored;
 mod zip_streams;
 
 pub(crate) use blob::{Bases, Blob, Codec};
-pub(crate) use decoder::{Decoder, copy_start};
+pub(crate) use decoder::{Decoder, copy_start, fill};
 #[cfg(feature = "zstd")]
 pub(crate) use frames::check_frames;

@@ -15,13 +15,11 @@ impl Blob {
         match self.codec {
             Codec::Stored => Box::new(Stored::new(self.bytes.clone())),
             #[cfg(feature = "zstd")]
-            Codec::ZstdFrames(frames) => {
-                Box::new(super::frames::FrameDecoder::new(self.bytes.clone(), frames, self.size, None))
-            }
+            Codec::ZstdFrames(frames) => Box::new(super::frames::FrameDecoder::new(self.clone(), frames, None)),
             #[cfg(feature = "zstd")]
             Codec::DeltaFrames(frames) => {
-                let delta = super::delta::Delta::new(self.bases.clone());
-                Box::new(super::frames::FrameDecoder::new(self.bytes.clone(), frames, self.size, Some(delta)))
+                let delta = super::delta::Delta::new(self.bases.clone(), Blob::decoder);
+                Box::new(super::frames::FrameDecoder::new(self.clone(), frames, Some(delta)))
             }
             #[cfg(feature = "zip")]
             Codec::Deflate => self.sequential(|blob| Ok(Box::new(super::inflate::Inflater::new(blob)))),

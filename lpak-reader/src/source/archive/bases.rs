@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lpak_format::{Entry, FormatError, MAX_CHAIN, PackId, Reference, checked_frame, id_text};
 
 use super::opened::{Archive, Linked};
-use crate::codec::{Bases, Blob, Codec, Decoder};
+use crate::codec::{Bases, Blob, Codec};
 use crate::error::error;
 use crate::{ErrorKind, Result};
 
@@ -71,20 +71,16 @@ impl Archive {
     }
 }
 
-impl Linked {
+impl Bases for Linked {
     fn blob(&self, reference: Reference) -> Result<Blob> {
         let pack = self.packs.iter().find(|pack| pack.id() == Some(reference.pack)).ok_or(NO_SUCH_FILE)?;
-        match (reference.position.get(), pack.header()) {
+        let blob = match (reference.position.get(), pack.header()) {
             (Reference::HEAD, Some(header)) => {
-                Ok(Blob::of(&pack.bytes, &Entry::file(0, header.blobs_offset.get(), 0, false), Codec::Stored)?)
+                Blob::of(&pack.bytes, &Entry::file(0, header.blobs_offset.get(), 0, false), Codec::Stored)?
             }
-            (position, _) => pack.blob(pack.index().entry(position)?).map_err(|cause| pack.blame(cause)),
-        }
-    }
-}
-
-impl Bases for Linked {
-    fn decoder(&self, reference: Reference) -> Result<Box<dyn Decoder>> {
-        Ok(self.blob(reference)?.decoder())
+            (position, _) => pack.blob(pack.index().entry(position)?).map_err(|cause| pack.blame(cause))?,
+        };
+        // The original of a copy lies further down.
+        Ok(Blob { beneath: blob.beneath.or_else(|| Some(pack.path.clone())), ..blob })
     }
 }

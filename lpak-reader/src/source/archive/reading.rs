@@ -95,7 +95,7 @@ impl Archive {
             stream.consume(count);
         }
         let checksum = if is_version_1 { fnv } else { crc.finalize() };
-        if checksum == blob.crc { Ok(()) } else { Err(FormatError::Damaged("its checksum is wrong").into()) }
+        if checksum == blob.crc { Ok(()) } else { Err(blob.blame(FormatError::Damaged("its checksum is wrong"))) }
     }
 
     /// The file's bytes, if they lie in memory as they are.

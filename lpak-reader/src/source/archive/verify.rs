@@ -79,7 +79,7 @@ impl Archive {
             crc.update(bytes);
             offset += bytes.len() as u64;
         }
-        if crc.finalize() == blob.crc { Ok(()) } else { Err(FormatError::Damaged("its checksum is wrong").into()) }
+        if crc.finalize() == blob.crc { Ok(()) } else { Err(blob.blame(FormatError::Damaged("its checksum is wrong"))) }
     }
 
     #[cfg(feature = "zstd")]
