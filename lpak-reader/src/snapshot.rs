@@ -18,7 +18,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(crate) fn new(stack: Stack) -> Snapshot {
+    pub(crate) fn new(mut stack: Stack) -> Snapshot {
         // Mounting has reported any failure, unless it was unchecked. Reading the patch reports it then.
         _ = stack.link_deltas();
         let tree_of = |layers| Tree::new(layers, stack.options.clone(), crate::trace::trace_path().is_some());

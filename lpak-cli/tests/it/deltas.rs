@@ -69,6 +69,29 @@ fn a_damaged_base_is_an_error_that_names_it_and_never_wrong_bytes() {
     }
 }
 
+#[test]
+fn a_refresh_of_a_repaired_base_mends_the_patches_above_it() {
+    let scratch = two_versions("");
+    let again = "echo again >> assets/typeface; lpak diff packs.index assets --delta --compress=fast -o 2.lpak";
+    scratch.sh(&format!("{DIFF}; {again}; echo >> packs.index; echo 2.lpak >> packs.index")).ok();
+    damage_base(&scratch);
+    let vfs = Vfs::from_index(scratch.path("packs.index")).unwrap();
+    let replace_base = |script| {
+        scratch.sh(script).ok();
+        vfs.refresh(vfs.mounts()[0].id()).unwrap();
+    };
+    let names = ["assets/sound/theme", "assets/typeface", "assets/level"];
+    replace_base("mv base.lpak damaged.lpak; mv sound.lpak base.lpak");
+    for name in names {
+        assert!(*vfs.read(name).unwrap() == scratch.read(name), "{name}");
+    }
+    // That a copy was found sound says nothing of another file with the same id.
+    replace_base("mv damaged.lpak base.lpak");
+    for name in names {
+        assert_eq!(vfs.read(name).unwrap_err().kind(), ErrorKind::Damaged, "{name}");
+    }
+}
+
 /// Counts the bytes that are read from it.
 struct Counted(Vec<u8>, Arc<AtomicUsize>);
 

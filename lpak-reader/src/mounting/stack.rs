@@ -1,6 +1,6 @@
 //! Everything that is mounted, as data.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -146,7 +146,7 @@ impl Stack {
     }
 
     /// Fails if a patch, in the mount `only` or else anywhere, lacks its base beneath it.
-    pub(crate) fn check_bases(&self, only: Option<MountId>) -> Result<()> {
+    pub(crate) fn check_bases(&mut self, only: Option<MountId>) -> Result<()> {
         let is_patch =
             |layer: &Arc<Layer>| layer.archive().is_some_and(|archive| archive.needed_ids().next().is_some());
         if self.mounts.last().is_some_and(|top| only == Some(top.id) && !top.layers.iter().any(is_patch)) {
@@ -173,17 +173,34 @@ impl Stack {
     }
 
     /// Gives each delta patch the packs that it refers to, if they are beneath it.
-    pub(crate) fn link_deltas(&self) -> Result<()> {
-        let archives = || {
-            self.layers().filter_map(|(_, layer)| match &layer.source {
-                Source::Archive(archive) => Some(archive),
-                _ => None,
-            })
-        };
-        for (height, patch) in archives().enumerate().filter(|(_, archive)| archive.depth().is_none()) {
-            patch.link(|id| archives().take(height).find(|pack| pack.id() == Some(id)).cloned())?;
+    pub(crate) fn link_deltas(&mut self) -> Result<()> {
+        if self.layers().all(|(_, layer)| layer.archive().is_none_or(|archive| archive.depth() == Some(0))) {
+            return Ok(());
+        }
+        let mut beneath = HashMap::new();
+        for layer in Vec::from_iter(self.layers().map(|(_, layer)| layer.clone())) {
+            let Source::Archive(archive) = &layer.source else { continue };
+            let mut archive = archive.clone();
+            // A base that was repaired has its old id. Older trees still use the patch, so it cannot be changed.
+            if archive.has_replaced_base(&beneath) {
+                archive = Arc::new(archive.unlinked(&self.options)?);
+                self.replace_source(&layer, Source::Archive(archive.clone()));
+            }
+            archive.link(&beneath)?;
+            if let Some(id) = archive.id().filter(|_| archive.depth().is_some()) {
+                beneath.entry(id).or_insert(archive);
+            }
         }
         Ok(())
+    }
+
+    fn replace_source(&mut self, old: &Arc<Layer>, source: Source) {
+        let new = Arc::new(Layer::new(source, old.placement.clone(), old.package.clone()));
+        for mounted in &mut self.mounts {
+            if let Some(position) = mounted.layers.iter().position(|layer| Arc::ptr_eq(layer, old)) {
+                Arc::make_mut(mounted).layers[position] = new.clone();
+            }
+        }
     }
 
     pub(crate) fn infos(&self) -> Vec<MountInfo> {

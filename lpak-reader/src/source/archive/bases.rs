@@ -1,6 +1,6 @@
 //! The way from a delta patch to the packs beneath it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use lpak_format::{Entry, FormatError, MAX_CHAIN, PackId, Reference, checked_frame, id_text};
@@ -8,7 +8,9 @@ use lpak_format::{Entry, FormatError, MAX_CHAIN, PackId, Reference, checked_fram
 use super::opened::{Archive, Linked};
 use crate::codec::{Bases, Blob, Codec};
 use crate::error::error;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Options, Result};
+
+type PacksById = HashMap<PackId, Arc<Archive>>;
 
 const NO_SUCH_FILE: FormatError = FormatError::Damaged("it refers to a file that the packs beneath it lack");
 
@@ -34,13 +36,33 @@ impl Archive {
         if self.referred_ids.is_empty() { Some(0) } else { self.linked.get().map(|linked| linked.depth) }
     }
 
-    /// Does nothing unless `find` has every pack. Each of those is linked already, so no circle can form.
-    pub(crate) fn link(&self, find: impl Fn(PackId) -> Option<Arc<Archive>>) -> Result<()> {
+    /// Whether it is linked to a pack that another of the same id has taken the place of.
+    pub(crate) fn has_replaced_base(&self, beneath: &PacksById) -> bool {
+        let Some(linked) = self.linked.get() else { return false };
+        let now = self.referred_ids.iter().map(|id| beneath.get(id));
+        now.zip(&linked.packs).any(|(now, old)| now.is_some_and(|now| !Arc::ptr_eq(now, old)))
+            && self.referred_ids.iter().all(|id| beneath.contains_key(id))
+    }
+
+    /// The same bytes, as if they had just been opened.
+    pub(crate) fn unlinked(&self, options: &Options) -> Result<Archive> {
+        let mut fresh = Archive::over(&self.path, self.bytes.clone(), options, self.encoding)?;
+        fresh.stamp = self.stamp;
+        Ok(fresh)
+    }
+
+    /// Does nothing unless every pack is `beneath`. Each of those is linked already, so no circle can form.
+    pub(crate) fn link(&self, beneath: &PacksById) -> Result<()> {
+        if self.depth().is_some() {
+            return Ok(());
+        }
         let (mut packs, mut depth) = (Vec::new(), 1);
         for id in &self.referred_ids {
-            let Some((below, pack)) = find(*id).and_then(|pack| Some((pack.depth()?, pack))) else { return Ok(()) };
+            let Some((below, pack)) = beneath.get(id).and_then(|pack| Some((pack.depth()?, pack))) else {
+                return Ok(());
+            };
             depth = depth.max(below + 1);
-            packs.push(pack);
+            packs.push(pack.clone());
         }
         if depth > MAX_CHAIN {
             let limit = FormatError::TooLarge("16 delta patches in a chain (lpak pack --from flattens one)");

@@ -20,7 +20,7 @@ use crate::{Bytes, Error, Options, Result};
 /// The names that are not ASCII, by their folded form.
 pub(super) type WideNames = HashMap<Vec<u8>, Vec<Found>>;
 
-/// The packs that a delta patch refers to. They are found once, and kept: an id always means the same files.
+/// The packs that a delta patch refers to. It keeps them, even if they are unmounted.
 pub(super) struct Linked {
     pub(super) packs: Vec<Arc<Archive>>,
     /// How many delta patches lead down from this one, itself included.
