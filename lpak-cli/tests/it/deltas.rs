@@ -155,6 +155,19 @@ fn a_delta_needs_every_pack_that_it_refers_to() {
 }
 
 #[test]
+fn of_two_spellings_a_delta_refers_to_the_one_that_is_read() {
+    let scratch = Scratch::with(&[("packs.index", "ignorecase\nbase.lpak\nmod.lpak\n"), ("new/a/q", "q")]);
+    let (other, read) = (noise(1, 4000), noise(2, 5000));
+    scratch.pack("base.lpak", &[("A/x", &other), ("a/x", &read)]);
+    scratch.pack("mod.lpak", &[("a/q", "q")]);
+    scratch.sh("lpak extract packs.index -o out").ok();
+    assert!(scratch.read("out/a/x") == read);
+    scratch.write("new/a/x", [&read[..], b"more"].concat());
+    let diff = "lpak diff packs.index -C new . --delta -o patch.lpak; echo patch.lpak >> packs.index";
+    scratch.sh(&format!("{diff}; lpak cat packs.index a/x | cmp - new/a/x")).ok();
+}
+
+#[test]
 fn a_chain_reads_back_up_to_its_limit() {
     let scratch = Scratch::with(&[("packs.index", "0.lpak\n")]);
     scratch.write("assets/a", noise(1, 5000));

@@ -137,15 +137,31 @@ impl Tree {
         mut children: Vec<Child<'a>>,
         each: &mut dyn FnMut(Child<'a>) -> Result<(), E>,
     ) -> Result<(), E> {
-        children.sort_by(|a, b| as_prefix(a).cmp(as_prefix(b)));
-        for mut child in children {
+        for child in &mut children {
             child.name = name::join(folder, &child.name);
+            self.agree_with_lookup(child)?;
+        }
+        children.sort_by(|a, b| as_prefix(a).cmp(as_prefix(b)));
+        for child in children {
             let inside = if child.hit.node.kind == Kind::Folder { self.list_inside(&child)? } else { Vec::new() };
             let is_leaf = inside.iter().all(|inner| inner.hit.node.kind == Kind::Deleted);
             self.walk_through(&child.name, inside, each)?;
             if is_leaf {
                 each(child)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Of one layer's `A/x` and `a/x`, the winner must be the one that reading the walk's name gives.
+    fn agree_with_lookup(&self, child: &mut Child<'_>) -> Result<()> {
+        let layer = child.hit.layer;
+        let mut rivals = child.shadowed.iter_mut().take_while(|hit| std::ptr::eq(hit.layer, layer)).peekable();
+        if rivals.peek().is_some()
+            && let Some(found) = layer.find(Key::new(child.name.as_bytes()), self.case())?
+            && let Some(winner) = rivals.find(|hit| hit.node.location == found.location)
+        {
+            std::mem::swap(&mut child.hit, winner);
         }
         Ok(())
     }
