@@ -1,5 +1,7 @@
 //! Names the sound archives that lpak does not read, so that none is called damaged.
 
+use std::path::Path;
+
 use crate::byte_source::ByteSource;
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
@@ -59,4 +61,12 @@ pub(super) fn refuse_others(bytes: &ByteSource) -> Result<()> {
         return Err(unread("another game's PAK (Unreal Engine's)"));
     }
     Ok(())
+}
+
+/// 7-Zip cuts a zip into `.zip.001` and so on, and Info-ZIP into `.z01`. Most such parts have only their name to show it.
+pub(super) fn excuse_split_zip(path: &Path, cause: Error) -> Error {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let is_part = name.len() - stem.len() >= 2 && (stem.ends_with(".zip.") || stem.ends_with(".z"));
+    if is_part && cause.kind() == ErrorKind::Damaged { unread(SPLIT_ZIP) } else { cause }
 }

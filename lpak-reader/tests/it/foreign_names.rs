@@ -110,6 +110,17 @@ fn a_sound_archive_of_another_kind_is_named_and_not_called_damaged() {
 }
 
 #[test]
+fn a_part_of_a_split_zip_is_known_by_its_name() {
+    let whole = zip(&[("a", "one")]);
+    let mount = |name: &str, bytes: &[u8]| Vfs::new().mount(Mount::bytes(name, bytes.to_vec()));
+    for (name, part) in [("mod.zip.001", &whole[..20]), ("mod.ZIP.002", &whole[20..40]), ("mod.z02", &whole[20..40])] {
+        mentions(mount(name, part).unwrap_err(), &["split zip"]);
+    }
+    assert_eq!(mount("mod.zip.1", &whole[..20]).unwrap_err().kind(), ErrorKind::Damaged);
+    mount("mod.zip.001", &whole).unwrap();
+}
+
+#[test]
 fn a_zip_past_4_gib_without_zip64_is_named() {
     use std::os::unix::fs::FileExt;
     let (scratch, mut zip) = (Scratch::default(), Zip::default());

@@ -14,6 +14,7 @@ use super::lender::Lender;
 use crate::byte_source::ByteSource;
 use crate::source::encoding::Encoding;
 use crate::source::foreign::Intake;
+use crate::source::other_kinds::excuse_split_zip;
 use crate::source::stamp::Stamp;
 use crate::{Bytes, Error, Options, Result};
 
@@ -67,7 +68,7 @@ impl Archive {
         encoding: Option<Encoding>,
     ) -> Result<Archive> {
         let mut intake = Intake::new(encoding);
-        let (layout, index) = layout::read(&mut bytes, &mut intake)?;
+        let (layout, index) = layout::read(&mut bytes, &mut intake).map_err(|cause| excuse_split_zip(path, cause))?;
         let with_path = |warning: String| format!("{}: {warning}", path.display());
         let (losses, guess) = (intake.losses.into_iter().map(with_path).collect(), intake.guess.map(with_path));
         let lender = Lender::default();
