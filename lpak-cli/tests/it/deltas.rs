@@ -152,6 +152,7 @@ fn a_delta_needs_every_pack_that_it_refers_to() {
     scratch.sh("lpak cat patch.lpak assets/level").ends(1, &["it is a delta"]);
     scratch.sh("lpak diff base.lpak assets --delta --any-base -o x").ends(2, &["--any-base"]);
     scratch.sh("lpak diff assets assets --delta -o x").ends(1, &["OLD must be"]);
+    scratch.sh("lpak pack --format 1; lpak diff game.lpak assets --delta -o x").ends(1, &["version 2", "leave out"]);
 }
 
 #[test]

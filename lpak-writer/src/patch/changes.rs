@@ -112,7 +112,8 @@ impl Changes {
     pub fn refer_to(&mut self, old: &Version) -> Result<()> {
         let Some(mounted) = old.mounted.clone().filter(|_| old.base_id().is_some()) else {
             return Err(Error::invalid(
-                "a delta refers to the packs that players have, so OLD must be an .lpak or an index",
+                "a delta refers to the packs that players have, so OLD must be a version 2 .lpak, or an index with one; \
+                 for a zip, a PAK or a folder, leave out --delta",
             ));
         };
         let ancestors = Ancestors::of(mounted)?;
