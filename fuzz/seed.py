@@ -11,6 +11,7 @@ from pathlib import Path
 FILES = {"a.txt": b"one", "a/b": b"two" * 50, "A/c/d": b"", "caf\u00e9": b"one", "DEPS": b"tex 1.0~a\r\nbase\n"}
 INDEX = "# x\npack base.lpak\npatch.lpak\npack map_1.pk3\n from a\n at b/\n group g\n empty-deletes\ntex_1.0~a.pk3\n"
 MORE = "gamedir id1\noptional\npackages p\npackage a 1\nroot .\nhome x\nhome-first\nignorecase\nverify\nsplash a\n"
+MORE += f"untrusted a/b\nmax-file-size 9\ntrust RW{'Q' * 54}\n"
 GOLDEN = Path(__file__).parent.parent / "lpak-reader/tests/golden"
 # One block that repeats a byte 4,096 times.
 REPEATING_FRAME = b"\x28\xb5\x2f\xfd\0\x10\x03\x80\0z"
@@ -56,6 +57,7 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
         "frames": [b"\0\x20\0\x0c" + b"\xfe".join([REPEATING_FRAME] * 2)],
         "delta": [(GOLDEN / "version-2-delta.lpak").read_bytes()],
         "recipe": read("base.lpak", "small"),
+        "signature": [(GOLDEN / "version-2-signed.lpak").read_bytes()],
         "lpak1": read("old"),
         "zip": read("map_1.pk3", "tex_1.0~a.pk3", "bzip2", "lzma"),
         "pak": [quake_pak()],

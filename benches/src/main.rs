@@ -12,13 +12,14 @@ mod race;
 mod reading;
 mod scaling;
 mod shim;
+mod signing;
 mod updates;
 
 use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 16] = [
+const GROUPS: [Group; 17] = [
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),
     ("read", reading::warm),
@@ -34,6 +35,7 @@ const GROUPS: [Group; 16] = [
     ("seek", compression::seeking),
     ("update", updates::run),
     ("huge", updates::huge_file),
+    ("signed", signing::run),
     ("scale", scaling::run),
 ];
 

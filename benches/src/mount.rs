@@ -8,12 +8,16 @@ fn lpak<'a>(label: &'static str, tree: &'a Tree) -> Contender<'a> {
     Contender::timing_itself(label, |_| timed(|| mounted(&tree.pack)))
 }
 
-pub fn run(track: &mut Track) {
+pub fn physfs<'a>(tree: &Tree) -> Contender<'a> {
     let once = Names::shuffled(vec!["once".into()], "once");
+    Contender::program("PhysicsFS", c_program("physfs").arg("mount").args([&once.file, &tree.zip]))
+}
+
+pub fn run(track: &mut Track) {
     for tree in [data::pingus(), data::supertux(), data::generated(10_000)] {
         let contenders = [
             lpak("lpak", &tree),
-            Contender::program("PhysicsFS", c_program("physfs").arg("mount").args([&once.file, &tree.zip])),
+            physfs(&tree),
             Contender::timing_itself("zip crate", |_| timed(|| data::open_zip(&tree.zip))),
         ];
         let work = format!("Mount, {}", tree.label);

@@ -39,7 +39,8 @@ enum {
     LPAK_UNSUPPORTED = 7,
     LPAK_TOO_LARGE = 8,
     LPAK_READ_ONLY = 9,
-    LPAK_IO = 10
+    LPAK_IO = 10,
+    LPAK_NOT_TRUSTED = 11 /* unsigned, or signed by another key. A pack that was altered is LPAK_DAMAGED */
 };
 
 /* The code and the message of this thread's last failure. The message is never NULL, and lasts until the next one. */
@@ -63,13 +64,19 @@ enum {
 lpak_vfs *lpak_vfs_new(const char *index, unsigned flags, uint64_t max_file_size);
 void lpak_vfs_free(lpak_vfs *vfs);
 
+/* Trusts these public keys and no others: their base64 lines, ending with NULL. Every source, mounted now or later, must
+ * be signed by one, or be mounted with LPAK_UNTRUSTED. No index widens this: its trust lines are ignored, and an
+ * untrusted or home-first line fails. If a source fails, the tree is left empty, without a home. */
+int lpak_trust(lpak_vfs *vfs, const char *const *keys);
+
 /* Flags for a mount. */
 enum {
     LPAK_OPTIONAL = 0x100,      /* the source may be absent, but not damaged */
     LPAK_EMPTY_DELETES = 0x200, /* an empty file in an archive is a deletion mark */
     LPAK_GAMEDIR = 0x400,       /* the path is a Quake-style game folder */
     LPAK_PACKAGE = 0x800,       /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
-    LPAK_ENCODING = 0x1000      /* see lpak_more_mount_options */
+    LPAK_ENCODING = 0x1000,     /* see lpak_more_mount_options */
+    LPAK_UNTRUSTED = 0x2000     /* the same */
 };
 
 /* Start from all zeros. A later version reads a field that it adds only if a new flag is set. */
@@ -84,6 +91,9 @@ typedef struct lpak_mount_options {
 typedef struct lpak_more_mount_options {
     lpak_mount_options base;
     const char *encoding; /* LPAK_ENCODING: that of zip and PAK names that declare none, such as "shift_jis" */
+    /* LPAK_UNTRUSTED: the source is a mod, which needs no signature and provides only names inside these prefixes. "." is
+     * everywhere, and NULL ends the list. It never shadows home, deletes nothing, and gives no program or library. */
+    const char *const *untrusted;
 } lpak_more_mount_options;
 
 /* Mounts an archive or a folder above the others. options and id may be NULL. */
@@ -165,6 +175,10 @@ int lpak_prefetch(lpak_vfs *vfs, const char *name);
 /* name is a folder in the user's data directory, or a path if it has a '/'. If first is nonzero, files in home shadow
  * the sources. Otherwise a packed name is LPAK_READ_ONLY. No name or link leads out of home. */
 int lpak_set_home(lpak_vfs *vfs, const char *name, int first);
+
+/* A handle on the same tree that can write only to names inside folder, to give to a script. NULL on failure. Free it
+ * with lpak_vfs_free. */
+lpak_vfs *lpak_writable_only_in(lpak_vfs *vfs, const char *folder);
 
 /* lpak_save replaces a file atomically. Both make the folders above it. */
 int lpak_save(lpak_vfs *vfs, const char *name, const void *data, size_t size);

@@ -53,3 +53,21 @@ pub unsafe fn bytes<'a>(data: *const c_void, size: usize) -> Result<&'a [u8]> {
     // SAFETY: the caller's promise.
     required((!data.is_null()).then(|| unsafe { std::slice::from_raw_parts(data.cast(), size) }))
 }
+
+/// Strings, ending with null. Only C makes one.
+#[repr(transparent)]
+pub struct TextList(*const Text);
+
+impl TextList {
+    /// At least one.
+    pub fn names(&self) -> Result<Vec<&str>> {
+        let mut names = Vec::new();
+        loop {
+            // SAFETY: the header asks for null, or for a list that ends with null, and nothing after that is read.
+            let next = unsafe { self.0.wrapping_add(names.len()).as_ref() };
+            let Some(name) = next.map_or(Ok(None), Text::optional_name)? else { break };
+            names.push(name);
+        }
+        if names.is_empty() { Err(invalid("a list is NULL or empty")) } else { Ok(names) }
+    }
+}

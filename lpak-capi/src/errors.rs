@@ -23,6 +23,7 @@ fn code_of(kind: ErrorKind) -> c_int {
         ErrorKind::Unsupported => 7,
         ErrorKind::TooLarge => 8,
         ErrorKind::ReadOnly => 9,
+        ErrorKind::NotTrusted => 11,
         _ => 10,
     }
 }

@@ -2,7 +2,7 @@ use std::ffi::{c_int, c_uint, c_void};
 
 use lpak_reader::{Mount, MountId, Options, Result, Vfs};
 
-use crate::arguments::{Text, bytes};
+use crate::arguments::{Text, TextList, bytes};
 use crate::errors::{boxed, invalid, status};
 use crate::host::{mounting, unhooked};
 
@@ -17,6 +17,8 @@ const EMPTY_DELETES: c_uint = 0x200;
 const GAMEDIR: c_uint = 0x400;
 const PACKAGE: c_uint = 0x800;
 const ENCODING: c_uint = 0x1000;
+const UNTRUSTED: c_uint = 0x2000;
+const FOR_ANY_SOURCE: c_uint = OPTIONAL | EMPTY_DELETES | ENCODING | UNTRUSTED;
 
 #[repr(C)]
 pub struct MountOptions {
@@ -26,20 +28,29 @@ pub struct MountOptions {
     flags: c_uint,
 }
 
-/// A caller that does not set `ENCODING` may have only the first part.
+/// A caller may have only as much of this as its flags name.
 #[repr(C)]
 pub struct MoreOptions {
     first: MountOptions,
     encoding: Text,
+    untrusted: TextList,
+}
+
+#[derive(Default)]
+struct Extras<'a> {
+    encoding: Option<&'a Text>,
+    untrusted: Option<&'a TextList>,
 }
 
 /// # Safety
 /// `options` is null, or points to as much as its flags say.
-unsafe fn parts<'a>(options: *const MoreOptions) -> (Option<&'a MountOptions>, Option<&'a Text>) {
+unsafe fn parts<'a>(options: *const MoreOptions) -> (Option<&'a MountOptions>, Extras<'a>) {
     // SAFETY: the caller's promise.
     unsafe {
-        let first = options.cast::<MountOptions>().as_ref();
-        (first, first.filter(|first| first.flags & ENCODING != 0).map(|_| &(*options).encoding))
+        let Some(first) = options.cast::<MountOptions>().as_ref() else { return Default::default() };
+        let encoding = (first.flags & ENCODING != 0).then(|| &(*options).encoding);
+        let untrusted = (first.flags & UNTRUSTED != 0).then(|| &(*options).untrusted);
+        (Some(first), Extras { encoding, untrusted })
     }
 }
 
@@ -55,7 +66,7 @@ fn mount(
     vfs: Option<&Vfs>,
     mut mount: Mount,
     options: Option<&MountOptions>,
-    encoding: Option<&Text>,
+    extras: Extras<'_>,
     id: Option<&mut u64>,
 ) -> Result<()> {
     if let Some(options) = options {
@@ -64,8 +75,11 @@ fn mount(
         mount = if options.flags & OPTIONAL != 0 { mount.optional() } else { mount };
         mount = if options.flags & EMPTY_DELETES != 0 { mount.empty_deletes() } else { mount };
     }
-    if let Some(label) = encoding {
+    if let Some(label) = extras.encoding {
         mount = mount.encoding(label.optional_name()?);
+    }
+    if let Some(prefixes) = extras.untrusted {
+        mount = prefixes.names()?.into_iter().fold(mount, Mount::untrusted);
     }
     let mounted = mounting(vfs, |vfs| vfs.mount(mount))?;
     id.into_iter().for_each(|id| *id = mounted.0);
@@ -96,6 +110,12 @@ pub extern "C" fn lpak_vfs_free(vfs: Option<Box<Vfs>>) {
 }
 
 #[unsafe(no_mangle)]
+pub extern "C" fn lpak_trust(vfs: Option<&Vfs>, keys: TextList) -> c_int {
+    // The host must hear of a failure too, since that empties the tree.
+    status(|| mounting(vfs, |vfs| Ok(vfs.trust(&keys.names()?)))?)
+}
+
+#[unsafe(no_mangle)]
 pub unsafe extern "C" fn lpak_mount(
     vfs: Option<&Vfs>,
     path: Text,
@@ -103,10 +123,9 @@ pub unsafe extern "C" fn lpak_mount(
     id: Option<&mut u64>,
 ) -> c_int {
     // SAFETY: the header asks for this.
-    let (options, encoding) = unsafe { parts(options) };
+    let (options, extras) = unsafe { parts(options) };
     status(|| {
-        let has =
-            known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES | ENCODING | GAMEDIR | PACKAGE)?;
+        let has = known(options.map_or(0, |options| options.flags), FOR_ANY_SOURCE | GAMEDIR | PACKAGE)?;
         let source = match (has(GAMEDIR), has(PACKAGE)) {
             (false, false) => Mount::new(path.path()?),
             (true, false) => Mount::gamedir(path.path()?),
@@ -116,7 +135,7 @@ pub unsafe extern "C" fn lpak_mount(
             },
             (true, true) => return Err(invalid("a source cannot be both a gamedir and a package")),
         };
-        mount(vfs, source, options, encoding, id)
+        mount(vfs, source, options, extras, id)
     })
 }
 
@@ -130,11 +149,11 @@ pub unsafe extern "C" fn lpak_mount_memory(
     id: Option<&mut u64>,
 ) -> c_int {
     // SAFETY: the header asks for this.
-    let (options, encoding) = unsafe { parts(options) };
+    let (options, extras) = unsafe { parts(options) };
     status(|| {
-        known(options.map_or(0, |options| options.flags), OPTIONAL | EMPTY_DELETES | ENCODING).map(drop)?;
+        known(options.map_or(0, |options| options.flags), FOR_ANY_SOURCE).map(drop)?;
         // SAFETY: the caller keeps the memory for as long as anything refers to it.
-        mount(vfs, Mount::bytes(label.path()?, unsafe { bytes(data, size) }?), options, encoding, id)
+        mount(vfs, Mount::bytes(label.path()?, unsafe { bytes(data, size) }?), options, extras, id)
     })
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use lpak_reader::Vfs;
 
 use crate::arguments::{Text, bytes};
-use crate::errors::status;
+use crate::errors::{boxed, status};
 use crate::host::{mounting, writing};
 
 #[unsafe(no_mangle)]
@@ -12,6 +12,11 @@ pub extern "C" fn lpak_set_home(vfs: Option<&Vfs>, name: Text, first: c_int) -> 
     status(|| {
         mounting(vfs, |vfs| if first == 0 { vfs.set_home(name.name()?) } else { vfs.set_home_first(name.name()?) })
     })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_writable_only_in(vfs: Option<&Vfs>, folder: Text) -> Option<Box<Vfs>> {
+    boxed(|| writing(vfs, |vfs| vfs.writable_only_in(folder.name()?)))
 }
 
 #[unsafe(no_mangle)]

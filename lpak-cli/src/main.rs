@@ -7,6 +7,7 @@ mod compressing;
 mod fetch_progress;
 mod gathering;
 mod interrupt;
+mod keys;
 mod output;
 #[cfg(has_shim)]
 mod program;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use lpak_reader::unstable::archive::Encoding;
+use lpak_reader::unstable::keys::PublicKey;
 use lpak_reader::unstable::mounting::{IndexFile, check_files, gamedir_order, mount_unchecked, with_index};
 use lpak_reader::unstable::tree::{Child, Glob, Kind, Tree};
 use lpak_reader::{Mount, Options, Vfs};
@@ -77,32 +78,41 @@ impl Source {
     /// The tree as a game sees it, except that a patch can be looked at without its base. Each index is checked,
     /// since a damaged one can hide files from a walk.
     pub fn inspect(&self) -> Result<Vfs> {
-        self.mount(Options::new().verify(true), |index| index, mount_unchecked)
+        self.mount(Options::new().verify(true), &[], |index| index, mount_unchecked)
     }
 
     /// As [`inspect`](Source::inspect), at a cost that does not grow with the archives.
     pub fn glance(&self) -> Result<Vfs> {
-        self.mount(check_files(Options::new()), |index| index, mount_unchecked)
+        self.glance_trusting(&[])
+    }
+
+    /// The keys, if there are any, take the place of an index's own.
+    pub fn glance_trusting(&self, keys: &[PublicKey]) -> Result<Vfs> {
+        self.mount(check_files(Options::new()), keys, |index| index, mount_unchecked)
     }
 
     /// What is shipped: without anyone's saves, and with each patch on its base.
     pub fn shipped(&self) -> Result<Vfs> {
-        self.mount(Options::new().verify(true), IndexFile::without_home, Vfs::mount)
+        self.mount(Options::new().verify(true), &[], IndexFile::without_home, Vfs::mount)
     }
 
     fn mount<T>(
         &self,
         options: Options,
+        keys: &[PublicKey],
         adjust: fn(IndexFile) -> IndexFile,
         mount: fn(&Vfs, Mount) -> lpak_reader::Result<T>,
     ) -> Result<Vfs> {
-        let mut vfs = Vfs::with_options(options.clone());
+        let mut vfs =
+            Vfs::with_options(keys.iter().try_fold(options.clone(), |options, key| options.trust(key.text()))?);
         let (Source::Path(_, names) | Source::Gamedir(_, names)) = self;
         let encoding = names.encoding.as_deref();
         match self {
             Source::Gamedir(folder, _) => drop(vfs.mount(Mount::gamedir(folder).encoding(encoding))?),
             Source::Path(path, _) if is_index(path) => {
-                vfs = with_index(path, |index| adjust(index.read()?).with_encoding(encoding).mount(options.clone()))?
+                vfs = with_index(path, |index| {
+                    adjust(index.read()?).with_keys(keys).with_encoding(encoding).mount(options.clone())
+                })?
             }
             Source::Path(path, _) => {
                 // The reader's own message for this suggests a line for an index.

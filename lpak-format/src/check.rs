@@ -4,7 +4,9 @@ use alloc::vec::Vec;
 
 use crate::error::require;
 use crate::hash_index::probe;
+use crate::header::SIGNED;
 use crate::name::{self, is_inside};
+use crate::signature::SignatureSection;
 use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, Key, Kind};
 
 /// Checks the index's checksum, the pack's id, and every rule that entries obey.
@@ -88,17 +90,20 @@ pub fn check_overlaps(index: &Index<'_>) -> Result<(), FormatError> {
 /// Offset and size of each run of bytes that no checksum covers, and that must be zero. `file_size` is the pack's own.
 pub fn padding_spans(header: &Header, index: &Index<'_>, file_size: u64) -> Result<Vec<(u64, u64)>, FormatError> {
     // An optional feature may keep data of its own between the sections, or after them.
-    let gaps_are_ours = header.optional_features == 0;
+    let gaps_are_ours = header.optional_features == if header.is_signed() { SIGNED } else { 0 };
+    SignatureSection::of(header)?;
     require(!gaps_are_ours || file_size == header.pack_size.get(), "bytes follow the end of the pack")?;
     let spans = blob_spans(index);
-    let starts = spans.iter().map(|blob| blob.offset).chain([header.pack_size.get()]);
+    let starts = spans.iter().map(|blob| blob.offset).chain([header.contents_size()]);
     let is_padded = |(blob, next): (&BlobSpan, u64)| {
         blob.end().checked_next_multiple_of(blob.alignment).is_some_and(|end| end <= next)
     };
     require(spans.iter().zip(starts.skip(1)).all(is_padded), "a blob lacks its padding")?;
     let blobs = spans.into_iter().map(|blob| (blob.offset, blob.size));
     let (mut end, mut gaps) = (HEADER_SIZE as u64, Vec::new());
-    for (offset, size) in header.sections().into_iter().chain(blobs).chain([(header.pack_size.get(), 0)]) {
+    for (offset, size) in
+        header.sections().into_iter().chain([header.base_digests()]).chain(blobs).chain([(header.contents_size(), 0)])
+    {
         let gap = offset.checked_sub(end).ok_or(FormatError::Damaged("two blobs overlap"))?;
         if gaps_are_ours && gap > 0 {
             gaps.push((end, gap));

@@ -11,6 +11,8 @@ pub const HEADER_SIZE: usize = size_of::<Header>();
 pub const MAX_ENTRIES: usize = 1 << 24;
 pub(crate) const TOO_MANY_ENTRIES: FormatError = FormatError::TooLarge("16,777,216 entries in one archive");
 pub(crate) const VERSION: u32 = 2;
+/// An optional feature.
+pub const SIGNED: u32 = 1;
 
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -29,7 +31,8 @@ pub struct Header {
     pub blobs_offset: U64,
     pub id: PackId,
     pub base_id: PackId,
-    pub reserved: [u8; 8],
+    /// Only with the feature [`SIGNED`].
+    pub signature_offset: U64,
     pub index_crc: U32,
     pub header_crc: U32,
 }
@@ -105,9 +108,38 @@ impl Header {
         self.required_features.get() & DELTAS != 0
     }
 
+    pub fn is_signed(&self) -> bool {
+        self.optional_features.get() & SIGNED != 0 && self.signature_offset != 0
+    }
+
+    /// The pack's size without its signature.
+    pub fn contents_size(&self) -> u64 {
+        if self.is_signed() { self.signature_offset.get() } else { self.pack_size.get() }
+    }
+
+    /// The header once a signature has brought the pack to `pack_size`.
+    pub fn signed(&self, pack_size: u64) -> Header {
+        let optional_features = (self.optional_features.get() | SIGNED).into();
+        let signature_offset = self.contents_size().into();
+        let header = Header { optional_features, signature_offset, pack_size: pack_size.into(), ..*self };
+        Header { header_crc: header.computed_crc().into(), ..header }
+    }
+
+    /// Offset and size of the digests of the packs that a delta patch was made against, with their checksum.
+    pub fn base_digests(&self) -> (u64, u64) {
+        let (slots_offset, slots_size) = self.sections()[2];
+        let end = self.blobs_offset.get();
+        let start = slots_offset.saturating_add(slots_size).checked_next_multiple_of(16).filter(|_| self.has_deltas());
+        start.map_or((end, 0), |start| (start.min(end), end.saturating_sub(start)))
+    }
+
     /// The pack that this one is a patch for.
     pub fn base(&self) -> Option<PackId> {
         (self.base_id != PackId::default()).then_some(self.base_id)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.as_bytes()
     }
 
     pub fn computed_crc(&self) -> u32 {

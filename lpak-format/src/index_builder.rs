@@ -2,14 +2,18 @@ use alloc::vec::Vec;
 
 use zerocopy::{FromZeros, IntoBytes};
 
+use crate::entry::{COMPRESSION, DELTAS};
 use crate::hash_index::{Slot, build_slots};
 use crate::header::{TOO_MANY_ENTRIES, VERSION};
-use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, MAGIC, MAX_ENTRIES, Name, PackId};
+use crate::signature::Digest;
+use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, MAGIC, MAX_ENTRIES, Name, PackId, frame_checksum};
 
 /// An index in memory: for a pack being written, or for an archive that has none of its own.
 pub struct OwnedIndex {
     pub entries: Vec<Entry>,
     names: Vec<u8>,
+    /// Empty, or with their checksum.
+    base_digests: Vec<u8>,
     slots: Vec<Slot>,
 }
 
@@ -19,7 +23,12 @@ impl OwnedIndex {
         if sorted.len() > MAX_ENTRIES {
             return Err(TOO_MANY_ENTRIES);
         }
-        let mut index = OwnedIndex { entries: Vec::with_capacity(sorted.len()), names: Vec::new(), slots: Vec::new() };
+        let mut index = OwnedIndex {
+            entries: Vec::with_capacity(sorted.len()),
+            names: Vec::new(),
+            base_digests: Vec::new(),
+            slots: Vec::new(),
+        };
         for (name, entry) in sorted {
             let offset = u32::try_from(index.names.len()).map_err(|_| FormatError::TooLarge("4 GiB of names"))?;
             index.entries.push(Entry { name_offset: offset.into(), name_size: (name.len() as u16).into(), ..entry });
@@ -38,8 +47,18 @@ impl OwnedIndex {
         Index { entries: &self.entries, names: &self.names, slots: &self.slots }
     }
 
-    /// Where the blobs start. It depends on the names alone, so blobs can be written before the index.
+    /// Makes it a delta patch's, of packs with these digests.
+    pub fn set_base_digests(&mut self, digests: &[Digest]) {
+        self.base_digests = [digests.as_flattened(), &[0; 12]].concat();
+        self.base_digests.extend(frame_checksum(0, &self.base_digests));
+    }
+
+    /// Where the blobs start. It does not depend on them, so they can be written before the index.
     pub fn blobs_offset(&self) -> u64 {
+        self.base_digests_offset() + self.base_digests.len() as u64
+    }
+
+    fn base_digests_offset(&self) -> u64 {
         (self.slots_offset() + self.slots.as_bytes().len() as u64).next_multiple_of(16)
     }
 
@@ -60,7 +79,8 @@ impl OwnedIndex {
     ) -> Result<(), E> {
         let base_id = base.unwrap_or_default();
         let (index_crc, id) = self.view().fingerprints(&base_id);
-        let features = self.entries.iter().fold(0, |all, entry| all | entry.required_features());
+        let own = if self.base_digests.is_empty() { 0 } else { COMPRESSION | DELTAS };
+        let features = self.entries.iter().fold(own, |all, entry| all | entry.required_features());
         let mut header = Header {
             magic: MAGIC,
             version: VERSION.into(),
@@ -82,7 +102,9 @@ impl OwnedIndex {
         let [table, names, slots] = self.view().sections();
         let zeros = |from: u64, to: u64| &[0; 16][..(to - from) as usize];
         let after_names = zeros(self.names_offset() + names.len() as u64, self.slots_offset());
-        let after_slots = zeros(self.slots_offset() + slots.len() as u64, self.blobs_offset());
-        [header.as_bytes(), table, names, after_names, slots, after_slots].into_iter().try_for_each(write)
+        let after_slots = zeros(self.slots_offset() + slots.len() as u64, self.base_digests_offset());
+        [header.as_bytes(), table, names, after_names, slots, after_slots, &self.base_digests]
+            .into_iter()
+            .try_for_each(write)
     }
 }

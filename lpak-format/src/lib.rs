@@ -18,6 +18,7 @@ mod index;
 mod index_builder;
 pub mod name;
 mod reference;
+pub mod signature;
 pub mod text;
 pub mod v1;
 

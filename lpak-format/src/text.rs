@@ -25,3 +25,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     Cow::Owned(escaped)
 }
+
+/// The base64 line of a minisign key, given alone or as its whole file.
+pub fn key_line(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim().rsplit(['\n', '\r']).next().unwrap_or_default().trim()
+}

@@ -52,6 +52,18 @@ pub enum ByteSource {
     Memory(Bytes),
     /// This range of what is read on request.
     Reader(Arc<dyn ReadAt>, Range<u64>),
+    /// Memory that is checked before it is given out, and where it starts in all that is checked.
+    #[cfg_attr(not(feature = "signatures"), allow(dead_code))]
+    Checked(Bytes, Arc<dyn Checker>, u64),
+}
+
+/// Checks bytes that stay in memory, each part once.
+pub trait Checker: Send + Sync {
+    /// Whether all of `range` has passed already.
+    fn has_passed(&self, range: Range<u64>) -> bool;
+
+    /// Checks what has not.
+    fn check(&self, range: Range<u64>) -> Result<()>;
 }
 
 impl ByteSource {
@@ -63,17 +75,38 @@ impl ByteSource {
     #[inline]
     pub(crate) fn size(&self) -> u64 {
         match self {
-            ByteSource::Memory(bytes) => bytes.len() as u64,
+            ByteSource::Memory(bytes) | ByteSource::Checked(bytes, ..) => bytes.len() as u64,
             ByteSource::Reader(_, range) => range.end - range.start,
         }
     }
 
-    /// The bytes, if they are in memory.
+    /// The bytes, if they are in memory. Any check is left undone.
     #[inline]
-    pub fn in_memory(&self) -> Option<&Bytes> {
+    pub(crate) fn unchecked(&self) -> Option<&Bytes> {
         match self {
-            ByteSource::Memory(bytes) => Some(bytes),
+            ByteSource::Memory(bytes) | ByteSource::Checked(bytes, ..) => Some(bytes),
             ByteSource::Reader(..) => None,
+        }
+    }
+
+    /// All the bytes, if they are in memory and the `size` at `offset` need no more checking.
+    #[inline]
+    pub(crate) fn ready_at(&self, offset: u64, size: u64) -> Option<&Bytes> {
+        match self {
+            ByteSource::Checked(bytes, checker, base) => {
+                let Range { start, end } = self.clamp(offset, size);
+                checker.has_passed(base + start..base + end).then_some(bytes)
+            }
+            _ => self.unchecked(),
+        }
+    }
+
+    /// `range` is inside the source.
+    #[inline]
+    fn check(&self, range: Range<u64>) -> Result<()> {
+        match self {
+            ByteSource::Checked(_, checker, base) => checker.check(base + range.start..base + range.end),
+            _ => Ok(()),
         }
     }
 
@@ -97,6 +130,9 @@ impl ByteSource {
         match self {
             ByteSource::Memory(bytes) => ByteSource::Memory(bytes.part(&bytes[start as usize..end as usize])),
             ByteSource::Reader(reader, all) => ByteSource::Reader(reader.clone(), all.start + start..all.start + end),
+            ByteSource::Checked(bytes, checker, base) => {
+                ByteSource::Checked(bytes.part(&bytes[start as usize..end as usize]), checker.clone(), base + start)
+            }
         }
     }
 
@@ -104,8 +140,11 @@ impl ByteSource {
     pub(crate) fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
         let Range { start, end } = self.clamp(offset, buffer.len() as u64);
         let buffer = &mut buffer[..(end - start) as usize];
+        self.check(start..end)?;
         match self {
-            ByteSource::Memory(bytes) => buffer.copy_from_slice(&bytes[start as usize..end as usize]),
+            ByteSource::Memory(bytes) | ByteSource::Checked(bytes, ..) => {
+                buffer.copy_from_slice(&bytes[start as usize..end as usize])
+            }
             ByteSource::Reader(reader, all) => fill(&**reader, buffer, all.start + start, all.end)?,
         }
         Ok(buffer.len())
@@ -115,7 +154,8 @@ impl ByteSource {
     #[inline]
     pub(crate) fn get(&self, offset: u64, size: u64) -> Result<Cow<'_, [u8]>> {
         let Range { start, end } = self.clamp(offset, size);
-        if let ByteSource::Memory(bytes) = self {
+        if let Some(bytes) = self.unchecked() {
+            self.check(start..end)?;
             return Ok(Cow::Borrowed(&bytes[start as usize..end as usize]));
         }
         // It grows with what really comes, since the source's size is only its word.
@@ -131,10 +171,10 @@ impl ByteSource {
     }
 
     /// All of it, shared if it is in memory already.
-    pub(crate) fn load(&self) -> Result<Bytes> {
-        match self {
-            ByteSource::Memory(bytes) => Ok(bytes.clone()),
-            ByteSource::Reader(..) => Ok(Bytes::aligned(self.get(0, u64::MAX)?.into_owned())),
+    pub fn load(&self) -> Result<Bytes> {
+        match self.unchecked() {
+            Some(bytes) => self.check(0..self.size()).map(|()| bytes.clone()),
+            None => Ok(Bytes::aligned(self.get(0, u64::MAX)?.into_owned())),
         }
     }
 
@@ -142,7 +182,7 @@ impl ByteSource {
     pub(crate) fn stream(&self) -> Box<dyn BufRead + Send + Sync> {
         match self {
             ByteSource::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
-            ByteSource::Reader(..) => {
+            ByteSource::Reader(..) | ByteSource::Checked(..) => {
                 let capacity = self.size().min(64 << 10) as usize;
                 Box::new(BufReader::with_capacity(capacity, InOrder { source: self.clone(), position: 0 }))
             }

@@ -43,13 +43,7 @@ pub fn open_to_write<T>(path: &Path, change: Change, mut open: impl FnMut(&Path)
 /// Where a file that is in no archive is. `given` is the path as the program spelled it.
 pub(crate) fn file_on_disk<'a>(place: &'a Place<'_>, given: &'a Path) -> Result<&'a Path> {
     match &place.what {
-        What::Loose { path, .. } => {
-            let sources = place.view.sources();
-            if sources.max_file_size() < u64::MAX {
-                sources.check_size(path.metadata()?.len())?;
-            }
-            Ok(path)
-        }
+        What::Loose { path, .. } => place.check_loose_size().map(|()| &**path),
         What::Folder(_) => Err(error(ErrorKind::IsADirectory, "it is a folder")),
         _ => Ok(given),
     }

@@ -33,6 +33,8 @@ pub enum ErrorKind {
     Misaligned,
     /// The operating system refused.
     Io,
+    /// A source is unsigned, or signed by a key that is not trusted. One that is altered is `Damaged`.
+    NotTrusted,
 }
 
 /// A failure. Its message says what failed, where, and often what to do.
@@ -180,7 +182,7 @@ impl From<Error> for io::Error {
             ErrorKind::IsADirectory => io::ErrorKind::IsADirectory,
             ErrorKind::NotADirectory => io::ErrorKind::NotADirectory,
             ErrorKind::InvalidName | ErrorKind::InvalidInput => io::ErrorKind::InvalidInput,
-            ErrorKind::Damaged | ErrorKind::Misaligned => io::ErrorKind::InvalidData,
+            ErrorKind::Damaged | ErrorKind::Misaligned | ErrorKind::NotTrusted => io::ErrorKind::InvalidData,
             ErrorKind::Unsupported => io::ErrorKind::Unsupported,
             ErrorKind::TooLarge => io::ErrorKind::FileTooLarge,
             ErrorKind::ReadOnly => io::ErrorKind::ReadOnlyFilesystem,

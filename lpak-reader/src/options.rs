@@ -1,4 +1,6 @@
+use crate::Result;
 use crate::case::Case;
+use crate::key::PublicKey;
 
 /// How a [`Vfs`](crate::Vfs) treats all of its sources.
 #[derive(Clone, Debug, Default)]
@@ -9,6 +11,9 @@ pub struct Options {
     pub(crate) check_files: bool,
     pub(crate) confine_links: bool,
     pub(crate) max_file_size: Option<u64>,
+    pub(crate) keys: Vec<PublicKey>,
+    /// Whether the program chose them, so that no index may.
+    pub(crate) keys_are_final: bool,
 }
 
 impl Options {
@@ -49,6 +54,15 @@ impl Options {
     /// Refuses to read or open a file of more than `bytes`.
     pub fn max_file_size(self, bytes: u64) -> Options {
         Options { max_file_size: Some(bytes), ..self }
+    }
+
+    /// Trusts a public key: its base64 line, or the text of its file. Repeatable. Every source must then be signed by
+    /// one of the keys, or be mounted [`untrusted`](crate::Mount::untrusted) by the program.
+    ///
+    /// No index widens this. Its `trust` lines are ignored, and one with `untrusted` or `home-first` does not mount.
+    pub fn trust(mut self, key: &str) -> Result<Options> {
+        self.keys.push(PublicKey::parse(key)?);
+        Ok(Options { keys_are_final: true, ..self })
     }
 }
 

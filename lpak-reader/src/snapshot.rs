@@ -1,9 +1,11 @@
 //! What is mounted at one moment.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use once_cell::race::OnceBox;
 
+use crate::mods::Confinement;
 use crate::mounting::Stack;
 use crate::tree::Tree;
 use crate::view::{Roots, View};
@@ -14,6 +16,10 @@ pub struct Snapshot {
     tree: Tree,
     /// The tree without home, if there is one.
     sources: Option<Tree>,
+    /// The sources that are not mods, if any is one.
+    without_mods: Option<Arc<Tree>>,
+    /// Top first.
+    mods: Vec<Arc<Confinement>>,
     roots: OnceBox<Roots>,
 }
 
@@ -24,12 +30,23 @@ impl Snapshot {
         let tree_of = |layers| Tree::new(layers, stack.options.clone(), crate::trace::trace_path().is_some());
         let mut layers: Vec<_> = stack.layers().map(|(_, layer)| layer.clone()).collect();
         layers.reverse();
+        let others = || Vec::from_iter(layers.iter().filter(|layer| !layer.is_mod()).cloned());
+        let without_mods = layers.iter().any(|layer| layer.is_mod()).then(|| Arc::new(tree_of(others())));
+        let mut mods = Vec::new();
+        if let Some(others) = &without_mods {
+            for layer in layers.iter_mut().filter(|layer| layer.is_mod()) {
+                let rules =
+                    Arc::new(Confinement { layer: layer.clone(), others: others.clone(), home: stack.home.clone() });
+                *layer = Arc::new(layer.guarded(rules.clone()));
+                mods.push(rules);
+            }
+        }
         let mut sources = None;
         if let Some(home) = &stack.home {
             sources = Some(tree_of(layers.clone()));
             layers.insert(if home.is_first { 0 } else { layers.len() }, home.layer.clone());
         }
-        Snapshot { tree: tree_of(layers), sources, roots: OnceBox::new(), stack }
+        Snapshot { tree: tree_of(layers), sources, without_mods, mods, roots: OnceBox::new(), stack }
     }
 
     /// The sources and home, by name.
@@ -41,7 +58,13 @@ impl Snapshot {
     /// The sources and home, as they appear at `roots`.
     #[inline]
     pub fn view<'a>(&'a self, roots: &'a Roots) -> View<'a> {
-        View { sources: self.sources.as_ref().unwrap_or(&self.tree), home: self.stack.home.as_deref(), roots }
+        let sources = self.sources.as_ref().unwrap_or(&self.tree);
+        View {
+            sources,
+            without_mods: self.without_mods.as_deref().unwrap_or(sources),
+            home: self.stack.home.as_deref(),
+            roots,
+        }
     }
 
     /// Where home is on disk.
@@ -63,6 +86,12 @@ impl Snapshot {
             }
             Box::new(Roots::new(&all))
         })
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let denials = self.mods.iter().rev().flat_map(|rules| rules.warnings(&self.stack.options));
+        let all = self.stack.warnings().into_iter().chain(denials);
+        all.map(|warning| lpak_format::text::printable(&warning).into_owned()).collect()
     }
 
     /// The archives of gamedirs that were too damaged to mount.

@@ -2,6 +2,7 @@
 //!
 //! | Layer | Answers |
 //! |---|---|
+//! | [`keys`] | who signed something |
 //! | [`archive`] | what is in one archive |
 //! | [`tree`] | which source decides a name |
 //! | [`mounting`] | what an index, a gamedir or a package mounts |
@@ -20,6 +21,13 @@ pub mod archive {
         let file = std::fs::File::open(path)?;
         crate::Bytes::map(&file, file.metadata()?.len())
     }
+}
+
+/// Public keys, and checking what they signed.
+pub mod keys {
+    #[cfg(feature = "signatures")]
+    pub use crate::key::Mismatch;
+    pub use crate::key::PublicKey;
 }
 
 /// The layered tree. Start from [`snapshot`](tree::snapshot).

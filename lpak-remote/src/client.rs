@@ -2,6 +2,8 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use lpak_reader::unstable::keys::PublicKey;
+
 use crate::manifest::Manifest;
 use crate::session::Session;
 use crate::transfer::{Hosts, Http, Site, Watcher};
@@ -14,6 +16,7 @@ const RESTARTS: usize = 2;
 pub struct Client {
     url: String,
     mirrors: Vec<String>,
+    keys: Vec<String>,
     folder: PathBuf,
     deadlines: Deadlines,
     watcher: Watcher,
@@ -48,6 +51,7 @@ impl Client {
         Client {
             url: url.into(),
             mirrors: Vec::new(),
+            keys: Vec::new(),
             folder: folder.into(),
             deadlines: Deadlines::default(),
             watcher,
@@ -59,6 +63,14 @@ impl Client {
     /// Adds a server to try first for each archive. Only bytes that the origin's manifest vouches for are taken.
     pub fn mirror(mut self, url: &str) -> Client {
         self.mirrors.push(url.into());
+        self
+    }
+
+    /// Takes only a manifest that this public key signed, and none older than the last. Repeatable.
+    ///
+    /// The folder remembers the keys, in place of any earlier ones, and holds later clients to them.
+    pub fn trust(mut self, key: &str) -> Client {
+        self.keys.push(key.into());
         self
     }
 
@@ -95,6 +107,7 @@ impl Client {
         Ok(Session {
             hosts: Hosts { origin: Site::new(&self.url)?, mirrors },
             is_dry_run: self.is_dry_run,
+            keys: self.keys.iter().map(|key| PublicKey::parse(key)).collect::<Result<_, _>>()?,
             folder: self.folder,
             http: Http::new(self.deadlines, self.watcher),
             downloaded: BTreeSet::new(),

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Io,
     /// The progress callback asked to stop.
     Cancelled,
+    /// A key is trusted, and the manifest is unsigned, signed by another key, altered, or older than the last.
+    NotTrusted,
 }
 
 /// A failure. Its message says what failed, where, and the last cause.
@@ -123,6 +125,7 @@ impl From<lpak_reader::Error> for Error {
         let kind = match cause.kind() {
             lpak_reader::ErrorKind::NotFound => ErrorKind::NotFound,
             lpak_reader::ErrorKind::Damaged => ErrorKind::Damaged,
+            lpak_reader::ErrorKind::NotTrusted => ErrorKind::NotTrusted,
             lpak_reader::ErrorKind::Io => ErrorKind::Io,
             lpak_reader::ErrorKind::Unsupported => ErrorKind::Unsupported,
             _ => ErrorKind::InvalidInput,

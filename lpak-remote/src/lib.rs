@@ -20,11 +20,13 @@ mod error;
 mod hash;
 mod local;
 mod manifest;
+mod metadata;
 mod pace;
 mod publish;
 mod recipe;
 mod remote;
 mod session;
+mod signature;
 mod transfer;
 pub mod unstable;
 
@@ -32,6 +34,8 @@ pub use client::{Client, Fetched};
 pub use error::{Error, ErrorKind, Result};
 /// For the types that a [`Remote`] returns.
 pub use lpak_reader as reader;
+/// For [`Extras::sign`].
+pub use lpak_writer::SigningKey;
 pub use publish::{Extras, Published, publish, publish_with};
 pub use remote::Remote;
 pub use transfer::{Deadlines, Planned, Progress, Way};

@@ -14,7 +14,8 @@ use crate::{ErrorKind, Result, hash};
 
 pub(crate) const MANIFEST_FILE: &str = "lpak-manifest.json";
 pub(crate) const INDEX_FILE: &str = "lpak-index.json";
-pub(crate) const OWN_FILES: [&str; 3] = [MANIFEST_FILE, INDEX_FILE, "packs.index"];
+pub(crate) const SIGNATURE_FILE: &str = "lpak-manifest.json.minisig";
+pub(crate) const OWN_FILES: [&str; 4] = [MANIFEST_FILE, INDEX_FILE, SIGNATURE_FILE, "packs.index"];
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const MAX_MANIFEST_SIZE: u64 = 16 << 20;
 pub(crate) const MAX_INDEX_SIZE: u64 = 1 << 30;
@@ -34,6 +35,9 @@ pub(crate) struct Manifest {
     pub(crate) windows_names: bool,
     /// Lowest first.
     pub(crate) archives: Vec<Archive>,
+    /// Whether a trusted key was found to have signed it.
+    #[serde(skip)]
+    pub(crate) is_vouched_for: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +67,8 @@ pub(crate) struct Archive {
     pub(crate) empty_deletes: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) encoding: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) untrusted: Vec<String>,
     /// A package that is mounted only when something asks for it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) on_demand: bool,
@@ -154,7 +160,9 @@ impl Archive {
             Some("lpak has its own use for that name")
         } else if ![&self.name, &self.from, &self.at, &self.group, &self.encoding]
             .into_iter()
+            .chain(&self.untrusted)
             .all(|text| fits_a_line(text))
+            || self.untrusted.iter().any(String::is_empty)
         {
             Some("its name or options do not fit on a line of packs.index")
         } else if !hash::is_well_formed(&self.sha256)
@@ -180,6 +188,7 @@ impl Archive {
     pub(crate) fn place(&self, mount: Mount) -> Mount {
         let mount = mount.from(&self.from).at(&self.at).encoding(self.encoding_label());
         let mount = if self.group.is_empty() { mount } else { mount.group(&self.group) };
+        let mount = self.untrusted.iter().fold(mount, |mount, prefix| mount.untrusted(prefix));
         if self.empty_deletes { mount.empty_deletes() } else { mount }
     }
 }

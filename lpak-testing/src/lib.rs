@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod archives;
+mod keys;
 mod messages;
 mod scratch;
 pub mod server;

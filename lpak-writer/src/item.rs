@@ -84,3 +84,15 @@ impl Item {
 pub(crate) fn legal_name(typed: &str) -> Result<Name, Error> {
     Name::new(typed).map_err(|cause| Error::invalid(format!("cannot pack under the name \"{typed}\": {cause}")))
 }
+
+#[cfg(feature = "patch")]
+impl Coding {
+    /// Which of the old packs it refers to, if any.
+    pub(crate) fn base_number(&self) -> Option<u16> {
+        match self {
+            Coding::Copy { base_number, .. } => Some(*base_number),
+            Coding::Delta(old) => Some(old.base_number),
+            _ => None,
+        }
+    }
+}

@@ -19,23 +19,33 @@
 
 mod anchors;
 mod blobs;
+#[cfg(any(feature = "patch", feature = "sign"))]
+mod block_hashes;
 mod compress_ahead;
 mod compression;
 mod error;
 mod gather;
 mod ignore;
 mod item;
+#[cfg(feature = "sign")]
+mod key;
 mod old_file;
 #[cfg(feature = "patch")]
 mod patch;
 mod plan;
 mod read_ahead;
 mod report;
+#[cfg(feature = "sign")]
+mod signing;
 mod stored_names;
 pub mod unstable;
 mod writer;
 
 pub use compression::Compression;
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "sign")]
+pub use key::SigningKey;
 pub use report::{LeftOut, Progress, Summary, Warning};
+#[cfg(feature = "sign")]
+pub use signing::sign;
 pub use writer::Writer;

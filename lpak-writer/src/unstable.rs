@@ -8,6 +8,8 @@ use lpak_format::PackId;
 
 pub use crate::blobs::same_bytes;
 pub use crate::item::{Coding, Content, Item, Opener};
+#[cfg(feature = "sign")]
+pub use crate::key::{new_key_files, signature_lines};
 pub use crate::old_file::OldFile;
 #[cfg(feature = "patch")]
 pub use crate::patch::{Ancestors, Changes, Version, folder_warnings};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 use lpak_files::AtomicFile;
+use lpak_format::signature::Digest;
 use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
 
 use crate::blobs::{Blobs, Style};
@@ -13,6 +14,8 @@ use crate::gather::Gathered;
 use crate::item::{Coding, Content, Item, legal_name};
 use crate::read_ahead::{Piece, read_in_order};
 use crate::{Compression, Error, ErrorKind, Progress, Summary, plan, stored_names};
+#[cfg(feature = "sign")]
+use crate::{SigningKey, signing::append_signature};
 
 const MAX_THREADS: usize = 256;
 /// Bytes between nudges to the disk, so that it writes while we read and little is left for the last flush.
@@ -26,6 +29,9 @@ pub struct Writer {
     pub(crate) gathered: Gathered,
     pub(crate) is_patch: bool,
     pub(crate) base: Option<PackId>,
+    pub(crate) base_digests: Vec<Digest>,
+    #[cfg(feature = "sign")]
+    key: Option<SigningKey>,
     use_rules: bool,
     strict: bool,
     dry_run: bool,
@@ -48,6 +54,9 @@ impl Writer {
             gathered,
             is_patch: false,
             base: None,
+            base_digests: Vec::new(),
+            #[cfg(feature = "sign")]
+            key: None,
             use_rules: true,
             strict: false,
             dry_run: false,
@@ -92,6 +101,13 @@ impl Writer {
     /// Keeps files from being compressed. `pattern` is as in `.packignore`, such as `*.mesh`, but in any case.
     pub fn store(&mut self, pattern: &str) -> &mut Writer {
         self.stored_patterns.push(pattern.into());
+        self
+    }
+
+    /// Signs the pack, with the same result as [`sign`](crate::sign) afterwards.
+    #[cfg(feature = "sign")]
+    pub fn sign(&mut self, key: &SigningKey) -> &mut Writer {
+        self.key = Some(key.clone());
         self
     }
 
@@ -156,6 +172,7 @@ impl Writer {
         let mut index = self.plan()?;
         if self.dry_run {
             self.place_blobs(&mut index, None, None)?;
+            self.add_signature(None)?;
             return Ok(self.gathered.summary);
         }
         lpak_files::sweep_beside(&self.out);
@@ -168,6 +185,7 @@ impl Writer {
                 std::thread::Builder::new().spawn_scoped(scope, flush).map_err(|cause| self.cannot_write(cause))?;
             self.place_blobs(&mut index, Some(file), Some(nudge))?;
             self.write_index(&index, file)?;
+            self.add_signature(Some(file))?;
             // The system reports a failed write only once, and that may have been to the flusher.
             let flushed = flusher.join().unwrap_or_else(|_| Err(io::Error::other("flushing failed")));
             flushed.map_err(|cause| self.cannot_write(cause))
@@ -176,6 +194,25 @@ impl Writer {
         report(&mut self.on_progress, Progress { done: total, total })?;
         out.commit().map_err(|cause| self.cannot_write(cause))?;
         Ok(self.gathered.summary)
+    }
+
+    /// With no file, only its size is counted.
+    #[cfg(feature = "sign")]
+    fn add_signature(&mut self, file: Option<&File>) -> Result<(), Error> {
+        self.gathered.summary.pack_size = match (&self.key, file) {
+            (None, _) => return Ok(()),
+            _ if self.is_version_1 => return Err(Error::invalid("version 1 cannot be signed")),
+            (Some(key), Some(file)) => append_signature(file, key).map_err(|cause| self.cannot_write(cause))?,
+            (Some(_), None) => {
+                lpak_format::signature::SignatureSection::after(self.gathered.summary.pack_size).seal.end
+            }
+        };
+        Ok(())
+    }
+
+    #[cfg(not(feature = "sign"))]
+    fn add_signature(&mut self, _: Option<&File>) -> Result<(), Error> {
+        Ok(())
     }
 
     fn cannot_write(&self, cause: io::Error) -> Error {
@@ -190,8 +227,11 @@ impl Writer {
         let Gathered { items, summary, .. } = &mut self.gathered;
         summary.files = items.iter().filter(|item| item.kind == Kind::File).count() as u64;
         summary.bytes = items.iter().fold(0, |sum, item| item.size.saturating_add(sum));
-        let index =
+        let mut index =
             OwnedIndex::new(items.iter().map(|item| (&item.name, Entry::bare(item.kind)))).map_err(Error::too_large)?;
+        if !self.base_digests.is_empty() {
+            index.set_base_digests(&self.base_digests);
+        }
         summary.warnings.extend(plan::name_warnings(&index.view()));
 
         let warnings = || summary.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");

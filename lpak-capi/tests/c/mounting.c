@@ -17,7 +17,7 @@ int main(void) {
     lpak_release(&inner);
 
     static const char pak[77] = "PACK\15\0\0\0\100\0\0\0!\x9b";
-    lpak_more_mount_options more = {{NULL, NULL, NULL, LPAK_ENCODING}, "cp866"};
+    lpak_more_mount_options more = {{NULL, NULL, NULL, LPAK_ENCODING}, "cp866", NULL};
     CHECK(lpak_mount_memory(vfs, "pak", pak, sizeof pak, &more.base, NULL) == LPAK_OK && holds(vfs, "\xd0\xab", ""));
     more.encoding = "klingon";
     FAILS(lpak_mount(vfs, "game.lpak", &more.base, NULL), LPAK_INVALID_INPUT, "klingon");

@@ -15,6 +15,15 @@ fn c99_programs_pass_with_the_shared_library() {
 }
 
 #[test]
+fn a_program_trusts_its_own_key_mounts_a_mod_and_confines_a_script() {
+    let scratch = installed();
+    let (key, other) = (scratch.key("k"), scratch.key("other"));
+    lpak_writer::sign(scratch.path("game.lpak"), &key).unwrap();
+    let build = format!("cc -std=c99 $STRICT \"$CRATE/tests/c/trust.c\" {SHARED} -o game");
+    sh(&scratch, &format!("{build}; ./game {} {}", key.public_key(), other.public_key())).ok();
+}
+
+#[test]
 fn the_constructor_mounts_before_main_with_either_library() {
     let scratch = installed();
     scratch

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use crate::compressing::Compressing;
 use crate::gathering;
-use crate::output::{self, Output, size};
+use crate::keys::Signing;
+use crate::output::{self, Output, bad_usage, size};
 use crate::source::{Names, Source};
 
 #[derive(clap::Args)]
@@ -35,6 +36,8 @@ pub struct Arguments {
     names: Names,
     #[command(flatten)]
     compressing: Compressing,
+    #[command(flatten)]
+    signing: Signing,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -84,6 +87,7 @@ impl Arguments {
             pack.compress(Compression::Max);
         }
         self.compressing.apply_to(&mut pack);
+        self.signing.apply_to(&mut pack, self.signing.key()?.as_ref());
         changes.fill_patch(&mut pack, base)?;
         Ok(gathering::write(pack)?.pack_size)
     }
@@ -96,6 +100,9 @@ fn absent_tops<'a>(old: &'a Version, new: &'a Version) -> Vec<&'a str> {
 }
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
+    if arguments.signing.is_on() && arguments.out.is_none() {
+        return Err(bad_usage("--sign needs -o"));
+    }
     let (old, new) = (arguments.side(&arguments.old)?, arguments.side(&arguments.new)?);
     let firsts = old.items.first().zip(new.items.first());
     let first_names = firsts.map(|(old, new)| format!("{} and {}", old.name, new.name));

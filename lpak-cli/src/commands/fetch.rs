@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::fetch_progress::Style;
 use crate::interrupt;
+use crate::keys::Trusting;
 use crate::output::{Output, count, size};
 
 #[derive(clap::Args)]
@@ -23,6 +24,8 @@ pub struct Arguments {
     /// A server to try first for each archive
     #[arg(long, value_name = "URL", value_parser = check_url)]
     mirror: Vec<String>,
+    #[command(flatten)]
+    trusting: Trusting,
     /// Say what would be downloaded and how much, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -77,6 +80,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         .dry_run(arguments.dry_run)
         .repair(arguments.repair);
     let client = arguments.mirror.iter().fold(client, |client, url| client.mirror(url));
+    let client = arguments.trusting.keys()?.iter().fold(client, |client, key| client.trust(key.text()));
     let fetched = arguments.progress.fetch(client, &Vec::from_iter(arguments.glob.iter().map(String::as_str)))?;
     if arguments.json {
         return out.json(&as_json(&fetched, arguments.dry_run));

@@ -5,11 +5,13 @@ mod diff;
 mod extract;
 mod fetch;
 mod info;
+mod keygen;
 mod ls;
 mod manual;
 mod pack;
 mod publish;
 mod run;
+mod sign;
 mod verify;
 mod which;
 
@@ -56,6 +58,10 @@ pub enum Command {
     Publish(publish::Arguments),
     /// Download published archives, or only what changed in them
     Fetch(fetch::Arguments),
+    /// Make a pair of keys for signing
+    Keygen(keygen::Arguments),
+    /// Sign packs that are written already
+    Sign(sign::Arguments),
     /// Print the path of the shim, for LD_PRELOAD
     ShimPath,
     /// Print a completion script for a shell
@@ -83,6 +89,8 @@ impl Command {
             Command::Bundle(arguments) => bundle::run(arguments, out),
             Command::Publish(arguments) => publish::run(arguments, out),
             Command::Fetch(arguments) => fetch::run(arguments, out),
+            Command::Keygen(arguments) => keygen::run(arguments, out),
+            Command::Sign(arguments) => sign::run(arguments, out),
             Command::ShimPath => {
                 out.bytes(&[crate::shim::to_preload()?.as_os_str().as_encoded_bytes(), b"\n"].concat())
             }

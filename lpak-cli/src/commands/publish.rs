@@ -4,6 +4,7 @@ use anyhow::Result;
 use lpak_remote::{Extras, publish_with};
 
 use crate::interrupt;
+use crate::keys::Signing;
 use crate::output::{self, Output, count, size};
 
 #[derive(clap::Args)]
@@ -18,6 +19,8 @@ pub struct Arguments {
     /// Also write a compressed copy of each stored pack, for the first download
     #[arg(long)]
     compress: bool,
+    #[command(flatten)]
+    signing: Signing,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -35,6 +38,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     interrupt::survive_size_limit()?;
     let names: Vec<String> = arguments.archive.iter().map(|archive| name_in(&arguments.dir, archive)).collect();
     let extras = arguments.previous.iter().fold(Extras::new().compress(arguments.compress), Extras::previous);
+    let extras = arguments.signing.key()?.iter().fold(extras, Extras::sign);
     let published = publish_with(&arguments.dir, &Vec::from_iter(names.iter().map(String::as_str)), &extras)?;
     published.warnings.iter().for_each(output::warn);
     if arguments.json {

@@ -1,7 +1,9 @@
 use anyhow::Result;
+use lpak_reader::unstable::keys::PublicKey;
 use lpak_reader::unstable::mounting::gamedir_order;
 use lpak_reader::unstable::tree::snapshot;
 
+use crate::keys::Trusting;
 use crate::output::{self, FAILED, Output, count};
 use crate::source::{Source, SourceArguments};
 
@@ -9,18 +11,20 @@ use crate::source::{Source, SourceArguments};
 pub struct Arguments {
     #[command(flatten)]
     source: SourceArguments,
+    #[command(flatten)]
+    trusting: Trusting,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
-    check(&arguments.source.alone()?, arguments.json, out)
+    check(&arguments.source.alone()?, &arguments.trusting.keys()?, arguments.json, out)
 }
 
-pub fn check(source: &Source, as_json: bool, out: &mut Output) -> Result<()> {
+pub fn check(source: &Source, keys: &[PublicKey], as_json: bool, out: &mut Output) -> Result<()> {
     let (mut archives, mut problems) = (0, Vec::new());
-    match source.glance() {
+    match source.glance_trusting(keys) {
         Ok(vfs) => {
             let now = snapshot(&vfs);
             problems.extend(now.skipped().map(|path| format!("{}: it cannot be mounted", path.display())));

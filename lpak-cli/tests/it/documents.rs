@@ -49,7 +49,9 @@ fn follow(page: &str) {
 
 #[test]
 fn the_manual_does_what_it_says() {
-    ["commands", "layering", "shim", "shipping", "updates"].iter().for_each(|page| follow(&format!("docs/{page}.md")));
+    ["commands", "layering", "shim", "shipping", "updates", "signing"]
+        .iter()
+        .for_each(|page| follow(&format!("docs/{page}.md")));
 }
 
 #[test]

@@ -35,6 +35,10 @@ fn job(name: &str) -> Job {
         "diff" => {
             ("lpak pack v1 -o old; lpak diff old v2 -o out/p".into(), "diff old v3 -o out/p".into(), "cksum out/p")
         }
+        "sign" => {
+            scratch.key("k");
+            ("lpak pack v1 -o out/p".into(), "sign out/p --key k.key".into(), "cksum out/p")
+        }
         "bundle" => ("lpak bundle /bin/cat v1 -o out/b".into(), "bundle /bin/sh v2 -o out/b".into(), "cksum out/b/*"),
         "publish" => (
             "lpak pack v1 -o out/a.lpak; lpak publish out; lpak pack v2 v3 -o out/b.lpak".into(),
@@ -51,7 +55,7 @@ fn job(name: &str) -> Job {
     Job { scratch, command, observation, _server: server }
 }
 
-const JOBS: [&str; 5] = ["pack", "diff", "bundle", "publish", "fetch"];
+const JOBS: [&str; 6] = ["pack", "diff", "sign", "bundle", "publish", "fetch"];
 
 impl Job {
     fn observe(&self) -> String {

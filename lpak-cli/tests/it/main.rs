@@ -19,6 +19,7 @@ mod run;
 mod scale;
 mod sdl_example;
 mod shim;
+mod signing;
 
 use lpak_testing::{Ran, Scratch, run};
 

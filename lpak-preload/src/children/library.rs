@@ -14,7 +14,7 @@ use lpak_reader::unstable::view::{Place, What};
 
 use super::library_search::{Found, LinkMap, Needs};
 use super::program::path_from_child;
-use crate::base::errno::{Errno, Result, contained};
+use crate::base::errno::{Errno, Result, contained, of_reader};
 use crate::base::slot::Latest;
 use crate::base::{bypass, kernel};
 use crate::files::copy;
@@ -124,9 +124,12 @@ unsafe fn dlopen(path: &CStr, flags: c_int) -> *mut c_void {
 }
 
 fn shared_copy(path: &[u8]) -> Result<Arc<OwnedFd>> {
-    let make = |found: &Place<'_>| match &found.what {
-        What::Packed(hit) => copy::of_hit(found, hit).map(Answer::Done),
-        _ => Err(Errno::NOENT),
+    let make = |place: &Place<'_>| {
+        let found = place.without_mods().map_err(of_reader)?;
+        match &found.what {
+            What::Packed(hit) => copy::of_hit(&found, hit).map(Answer::Done),
+            _ => Err(Errno::NOENT),
+        }
     };
     let Resolved::Ours(new) = Request::new(Operation::Open, kernel::c_string(path).as_c_str().into()).resolve(make)?
     else {

@@ -7,6 +7,7 @@ use elf::abi::{DT_NEEDED, DT_NULL, DT_RPATH, DT_RUNPATH, DT_STRTAB};
 use lpak_reader::unstable::trace::Operation;
 use lpak_reader::unstable::view::{Place, What};
 
+use super::loadable::past_mods;
 use crate::base::{environment, kernel};
 use crate::paths::answer::{Answer, on_disk};
 use crate::routing::{Request, Resolved};
@@ -52,10 +53,10 @@ impl Found {
         let mut resolved = None;
         let logic = |place: &Place<'_>| {
             resolved = place.name.map(|_| kernel::as_bytes(place.path).to_vec());
-            match &place.what {
+            past_mods(place, |place| match &place.what {
                 What::Packed(_) => Ok(Answer::Done(())),
                 _ => on_disk(place),
-            }
+            })
         };
         let on_disk =
             match Request::new(Operation::Stat, kernel::c_string(path).as_c_str().into()).resolve(logic).ok()? {

@@ -3,5 +3,6 @@
 pub mod catalogues;
 pub mod library;
 mod library_search;
+mod loadable;
 pub mod program;
 pub mod spawn_actions;

@@ -5,9 +5,11 @@ use std::io::BufRead;
 use std::os::fd::OwnedFd;
 
 use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::tree::Layer;
 use lpak_reader::unstable::view::{Place, What};
 use rustix::fs::{Access, Mode, OFlags};
 
+use super::loadable::past_mods;
 use crate::base::c_path::CPath;
 use crate::base::environment::{self, Strings, strings};
 use crate::base::errno::{Errno, Result, of_io, of_reader};
@@ -57,6 +59,14 @@ fn step_for(place: &Place<'_>) -> Result<Answer<Step>> {
     }
 }
 
+/// An interpreter opens its script by name, and would get the mod's.
+fn step_past_mods(place: &Place<'_>) -> Result<Answer<Step>> {
+    match past_mods(place, step_for)? {
+        Answer::Done(Step::Interpret(_)) if place.layer().is_some_and(Layer::is_mod) => Err(Errno::ACCESS),
+        step => Ok(step),
+    }
+}
+
 /// `text` is what follows `#!`.
 fn interpreter_in(text: &[u8]) -> Result<Answer<Step>> {
     let line = &text[..text.len().min(MAX_FIRST_LINE)];
@@ -90,7 +100,7 @@ impl Program {
     pub fn find(folder: c_int, path: CPath<'_>) -> Result<Program> {
         let (mut folder, mut path, mut prefix) = (folder, path.text().to_owned(), Vec::new());
         for _ in 0..=MAX_INTERPRETERS {
-            let step = match Request::new(Operation::Open, path.as_c_str().into()).at(folder).resolve(step_for)? {
+            let step = match Request::new(Operation::Open, path.as_c_str().into()).at(folder).resolve(step_past_mods)? {
                 Resolved::Ours(step) => step,
                 Resolved::Real(folder, path) => Step::Run(Image::Path(folder, path)),
             };

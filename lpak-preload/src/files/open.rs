@@ -62,7 +62,7 @@ pub fn to_read<R>(
             let needed = if has(flags, libc::O_PATH) { Access::EXISTS } else { Access::READ_OK };
             adopt_folder(folder(place, flags, needed)?).map(Answer::Done)
         }
-        _ => on_disk(place),
+        _ => place.check_loose_size().map_err(of_reader).and_then(|()| on_disk(place)),
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lpak_format::LARGE_BLOB;
+use lpak_reader::unstable::archive::ByteSource;
 use lpak_reader::unstable::tree::{Hit, Location};
 use lpak_reader::unstable::view::{FileStatus, Place};
 use lpak_reader::{Bytes, File};
@@ -39,6 +40,8 @@ enum Contents {
 struct Encoded {
     file: File,
     crc: u32,
+    /// For a stored file of a signed, mapped pack: its blob, and then the same once it has all been checked.
+    in_place: Option<(ByteSource, OnceBox<Bytes>)>,
     /// A zip's entry can be decoded only from its start, so each jump back costs as much as its offset.
     is_sequential: bool,
     last_end: AtomicU64,
@@ -101,6 +104,10 @@ impl PackedFile {
         Ok(Encoded {
             file: place.view.sources().open(hit).map_err(of_reader)?,
             crc: archive.index().entry(*position).map_err(|cause| of_reader(cause.into()))?.crc.get(),
+            in_place: archive
+                .unchecked_blob(&hit.node)
+                .filter(|_| archive.is_mapped_pack())
+                .map(|blob| (blob, OnceBox::new())),
             is_sequential: archive.header().is_none(),
             last_end: AtomicU64::new(0),
             decoded_again: AtomicU64::new(0),
@@ -122,7 +129,13 @@ impl PackedFile {
     pub fn own_pages(&self) -> Option<&[u8]> {
         match &self.contents {
             Contents::Stored { bytes, owns_pages: true } => Some(bytes),
-            _ => None,
+            Contents::Stored { .. } => None,
+            Contents::Encoded(encoded) => {
+                let (blob, checked) = encoded.in_place.as_ref()?;
+                let bytes =
+                    contained(|| checked.get_or_try_init(|| blob.load().map(Box::new)).map_err(of_reader)).ok()?;
+                bytes.as_ptr().addr().is_multiple_of(machine::PAGE_SIZE).then_some(bytes)
+            }
         }
     }
 

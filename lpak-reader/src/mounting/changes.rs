@@ -81,7 +81,7 @@ fn open<'a>(stack: &'a Stack, mount: &'a Mount, found: Option<(&Path, &std::fs::
         (Origin::Bytes(label, bytes), _) => opener.push(Source::Archive(Arc::new(Archive::over(
             label,
             bytes.clone(),
-            &stack.options,
+            &opener.options(),
             mount.name_encoding()?,
         )?))),
         (Origin::Package(name, version), _) => packages::mount(&mut opener, name, version.as_deref())?,

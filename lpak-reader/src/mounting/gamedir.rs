@@ -37,13 +37,27 @@ pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
         let Some(path) = opener.stack.locate(&path) else { continue };
         match std::fs::metadata(&path).map_err(Error::from).and_then(|found| opener.source(&path, &found)) {
             Ok(source) => opener.push(source),
+            // Whoever can alter a patch must not get to choose that the game runs without it.
+            Err(cause) if opener.needs_signature() => return Err(cause.in_file(&path)),
             Err(cause) => {
                 opener.warnings.push(format!("skipped {}: {cause}", path.display()));
                 opener.skipped.push(path.into_owned());
             }
         }
     }
-    let loose = Folder::new(folder, opener.stack.options.confine_links, names.into_iter().collect())?;
+    if opener.needs_signature() {
+        let is_loose = |name: &OsString| {
+            !names.contains(name) && !name.as_encoded_bytes().starts_with(b".") && name != "packs.index"
+        };
+        if let Some(name) = lpak_files::names_in(folder)?.into_iter().filter(is_loose).min() {
+            let path = folder.join(name);
+            opener
+                .warnings
+                .push(format!("a gamedir's loose files, such as {}, are unsigned and left out", path.display()));
+        }
+        return Ok(());
+    }
+    let loose = Folder::new(folder, opener.options().confine_links, names.into_iter().collect())?;
     opener.push(Source::Folder(Arc::new(loose)));
     Ok(())
 }

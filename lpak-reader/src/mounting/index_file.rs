@@ -14,8 +14,10 @@ use super::mount::{Mount, Origin};
 use super::package_file::catalogue;
 use super::stack::{Listing, Stack};
 use super::text::lines;
+use super::trust::widens_trust;
 use crate::error::error;
 use crate::home::Home;
+use crate::key::PublicKey;
 use crate::source::Encoding;
 use crate::tree::Placement;
 use crate::{Error, ErrorKind, Options, Result};
@@ -36,6 +38,8 @@ pub struct IndexFile {
     /// Whether it has the line `names windows`.
     pub windows_names: bool,
     verify: bool,
+    keys: Vec<PublicKey>,
+    max_file_size: Option<u64>,
     /// For the sources that have no `encoding` line.
     encoding: Option<String>,
     text_hash: u64,
@@ -57,7 +61,7 @@ impl Listed {
         &self.mount.origin
     }
 
-    /// Its `from`, `at` and `empty-deletes`.
+    /// Its `from`, `at`, `empty-deletes` and `untrusted`.
     pub fn placement(&self) -> &Placement {
         &self.mount.placement
     }
@@ -94,7 +98,7 @@ impl IndexFile {
         IndexFile::parse(path, &bytes)
     }
 
-    /// Touches no file.
+    /// Opens no source.
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<IndexFile> {
         if bytes.len() as u64 > MAX_SIZE {
             return Err(error(ErrorKind::TooLarge, "past the limit of 4 MiB for an index").in_file(path));
@@ -149,6 +153,18 @@ impl IndexFile {
             ("names", rules) if !rules.is_empty() => {
                 return Err(invalid(format_args!("\"{word}\" takes only \"windows\", not \"{rules}\"")));
             }
+            ("untrusted", prefix) if !prefix.is_empty() => self.amend(number, word, |mount| mount.untrusted(prefix))?,
+            ("trust", key) if !key.is_empty() => self.keys.push(PublicKey::parse(key)?),
+            ("max-file-size", size) if !size.is_empty() => {
+                let size = size
+                    .parse()
+                    .map_err(|_| invalid(format_args!("\"{word}\" takes a number of bytes, not \"{size}\"")))?;
+                self.max_file_size = self.max_file_size.into_iter().chain([size]).min();
+            }
+            // Alone on a line, these have always been paths.
+            ("untrusted" | "trust" | "max-file-size", "") if !self.path_of(word).exists() => {
+                return Err(invalid(format_args!("\"{word}\" needs a value")));
+            }
             ("root", path) => self.roots.push(self.path_of(path)),
             ("home", _) if self.home.is_some() => return Err(invalid("there is a \"home\" line already")),
             ("home", name) => self.home = Some((number, name.replace('\\', "/"))),
@@ -197,6 +213,21 @@ impl IndexFile {
         IndexFile { home: None, home_first: None, ..self }
     }
 
+    /// Whether it has a `trust` line.
+    pub fn trusts_keys(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
+    /// Puts these keys, if there are any, in place of its `trust` lines.
+    pub fn with_keys(self, keys: &[PublicKey]) -> IndexFile {
+        if keys.is_empty() { self } else { IndexFile { keys: keys.into(), ..self } }
+    }
+
+    /// Whether it puts something unsigned above what is signed.
+    fn admits_unsigned(&self) -> bool {
+        self.home_first.is_some() || self.sources.iter().any(|source| !source.placement().untrusted.is_empty())
+    }
+
     /// Gives this encoding to each source that has no `encoding` line.
     pub fn with_encoding(mut self, label: Option<&str>) -> IndexFile {
         for Listed { mount, .. } in &mut self.sources {
@@ -208,6 +239,13 @@ impl IndexFile {
     pub(crate) fn stack(&self, mut options: Options) -> Result<Stack> {
         options.ignore_case |= self.ignore_case;
         options.windows_names |= self.windows_names;
+        options.max_file_size = options.max_file_size.into_iter().chain(self.max_file_size).min();
+        if options.keys_are_final && self.admits_unsigned() {
+            return Err(widens_trust(&self.path));
+        }
+        if !options.keys_are_final && self.trusts_keys() {
+            options.keys = self.keys.clone();
+        }
         if self.verify {
             options = options.verify(true);
         }
@@ -230,6 +268,7 @@ impl IndexFile {
             path,
             index_id: self.id,
             text_hash: self.text_hash,
+            admits_unsigned: self.admits_unsigned(),
             encoding: self.encoding.clone(),
             ids: stack.mounts.iter().map(|mounted| (mounted.line(), mounted.id)).collect(),
             withdrawn: HashSet::new(),

@@ -13,8 +13,10 @@ mod opener;
 mod package_file;
 mod package_order;
 mod packages;
+mod patches;
 mod stack;
 mod text;
+mod trust;
 mod updated;
 mod version;
 

@@ -96,6 +96,15 @@ impl Mount {
         self
     }
 
+    /// Marks a mod, which needs no signature and provides only names inside `prefix`. Repeatable; `.` is everywhere.
+    ///
+    /// It never shadows home, deletes nothing, and gives no program or library. Each denial is one of
+    /// [`Vfs::warnings`](crate::Vfs::warnings). Links that lead out of a folder are hidden.
+    pub fn untrusted(mut self, prefix: &str) -> Mount {
+        self.placement.untrusted.push(prefix.into());
+        self
+    }
+
     /// The encoding of the names in a zip or a PAK that declare none, such as `shift_jis` or `cp866`. Mounting fails if
     /// it is unknown. All but the DOS code pages need the feature `encodings`.
     pub fn encoding<'a>(self, label: impl Into<Option<&'a str>>) -> Mount {
@@ -116,8 +125,8 @@ impl Mount {
 
     pub(super) fn resolve_options(&mut self) -> Result<()> {
         self.name_encoding()?;
-        for prefix in [&mut self.placement.from, &mut self.placement.at].into_iter().filter(|prefix| !prefix.is_empty())
-        {
+        let Placement { from, at, untrusted, .. } = &mut self.placement;
+        for prefix in [from, at].into_iter().chain(untrusted).filter(|prefix| !prefix.is_empty()) {
             let typed = prefix.replace('\\', "/");
             let resolved = name::resolve(typed.trim_start_matches('/').as_bytes())
                 .and_then(|name| if name.is_empty() { Ok(String::new()) } else { name::check(&name).map(Into::into) });

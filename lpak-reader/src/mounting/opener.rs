@@ -1,5 +1,6 @@
 //! Turns one mount into layers, reusing archives that are open already and have not changed.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use super::stack::Stack;
 use crate::error::error;
 use crate::source::{Archive, Folder, Source, Stamp};
 use crate::tree::Layer;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Options, Result};
 
 pub(super) struct Opener<'a> {
     pub(super) stack: &'a Stack,
@@ -31,18 +32,42 @@ impl<'a> Opener<'a> {
         self.layers.push(Arc::new(Layer::new(source, self.mount.placement.clone(), None)));
     }
 
+    pub(super) fn is_mod(&self) -> bool {
+        !self.mount.placement.untrusted.is_empty()
+    }
+
+    pub(super) fn needs_signature(&self) -> bool {
+        !self.stack.options.keys.is_empty() && !self.is_mod()
+    }
+
+    /// The tree's, as they apply to this mount.
+    pub(super) fn options(&self) -> Cow<'a, Options> {
+        let options = &self.stack.options;
+        match self.is_mod() {
+            true => Cow::Owned(Options { keys: Vec::new(), confine_links: true, ..options.clone() }),
+            false => Cow::Borrowed(options),
+        }
+    }
+
     pub(super) fn source(&self, path: &Path, found: &std::fs::Metadata) -> Result<Source> {
+        let options = self.options();
+        if found.is_dir() && self.needs_signature() {
+            let message =
+                "it is unsigned, as any folder is, and a key is trusted (mount it as untrusted if it is a mod)";
+            return Err(error(ErrorKind::NotTrusted, message));
+        }
         if found.is_dir() {
-            return Ok(Source::Folder(Arc::new(Folder::new(path, self.stack.options.confine_links, HashSet::new())?)));
+            return Ok(Source::Folder(Arc::new(Folder::new(path, options.confine_links, HashSet::new())?)));
         }
         if !found.is_file() {
             return Err(error(ErrorKind::Unsupported, "it is not a regular file or a folder"));
         }
         let encoding = self.mount.name_encoding()?;
-        let reads_alike = |layer: &Layer| layer.archive().is_some_and(|archive| archive.encoding == encoding);
+        let is_fit = |archive: &Archive| archive.encoding == encoding && archive.satisfies(&options.keys);
+        let reads_alike = |layer: &Layer| layer.is_mod() == self.is_mod() && layer.archive().is_some_and(is_fit);
         match self.stack.find_layer(path, Some(Stamp::of(found)), reads_alike) {
             Some(layer) => Ok(layer.source.clone()),
-            None => Ok(Source::Archive(Arc::new(Archive::open(path, &self.stack.options, encoding)?))),
+            None => Ok(Source::Archive(Arc::new(Archive::open(path, &options, encoding)?))),
         }
     }
 

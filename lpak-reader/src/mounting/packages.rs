@@ -10,7 +10,8 @@ use super::opener::Opener;
 use super::package_file::{Catalogue, PackageFile, catalogue};
 use super::package_order::package_order;
 use crate::error::error;
-use crate::tree::{Layer, Package};
+use crate::source::Stamp;
+use crate::tree::{Layer, Package, Placement};
 use crate::{ErrorKind, Result};
 
 const MAX_DEPTH: usize = 256;
@@ -85,7 +86,17 @@ impl Resolver<'_, '_> {
 
     /// The layer that another mount already has for this package, if it is still the same, or a new one.
     fn layer(&mut self, file: &PackageFile, path: &Path) -> Result<Arc<Layer>> {
-        let source = self.opener.source(path, &std::fs::metadata(path)?)?;
+        let found = std::fs::metadata(path)?;
+        // A mod that needs one of the game's own packages does not make that a mod.
+        let as_trusted = Placement { untrusted: Vec::new(), ..self.opener.mount.placement.clone() };
+        let is_the_games = |old: &Layer| old.is_package() && old.placement == as_trusted && old.path() == path;
+        if self.opener.is_mod()
+            && let Some(own) =
+                self.opener.stack.find_layer(path, found.is_file().then(|| Stamp::of(&found)), is_the_games)
+        {
+            return Ok(own.clone());
+        }
+        let source = self.opener.source(path, &found)?;
         let actual = source.archive().and_then(|archive| archive.package_checksum());
         if let Some((named, actual)) = file.checksum.zip(actual).filter(|(named, actual)| named != actual) {
             self.opener.warnings.push(format!("{}: its checksum is {actual:08x}, not {named:08x}", path.display()));

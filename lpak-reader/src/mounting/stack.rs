@@ -7,16 +7,13 @@ use std::mem::{Discriminant, discriminant};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lpak_format::PackId;
-
 use super::batch::Batch;
 use super::limits::Tally;
 use super::mount::{Mount, MountId, MountInfo, Origin};
-use crate::error::error;
 use crate::home::Home;
-use crate::source::{Source, Stamp};
-use crate::tree::Layer;
-use crate::{Error, ErrorKind, Options, Result};
+use crate::source::Stamp;
+use crate::tree::{Layer, Placement};
+use crate::{Error, Options, Result};
 
 /// Everything that makes up a tree. Cheap to clone, so that a change that fails changes nothing.
 #[derive(Clone, Default)]
@@ -41,6 +38,7 @@ pub(crate) struct Listing {
     pub(super) path: PathBuf,
     pub(super) index_id: Option<u64>,
     pub(super) text_hash: u64,
+    pub(super) admits_unsigned: bool,
     pub(super) encoding: Option<String>,
     pub(super) ids: HashMap<Line, MountId>,
     /// The mounts that only its earlier versions had.
@@ -58,9 +56,7 @@ impl Listing {
 pub(super) struct Line {
     kind: Discriminant<Origin>,
     origin: PathBuf,
-    from: String,
-    at: String,
-    empty_deletes: bool,
+    placement: Placement,
     group: Option<String>,
     encoding: Option<String>,
 }
@@ -83,15 +79,7 @@ impl Mounted {
     pub(super) fn line(&self) -> Line {
         let Mount { placement, group, encoding, .. } = self.mount.clone();
         let origin = self.path.clone().unwrap_or_else(|| self.mount.label().into());
-        Line {
-            kind: discriminant(&self.mount.origin),
-            origin,
-            from: placement.from,
-            at: placement.at,
-            empty_deletes: placement.empty_deletes,
-            group,
-            encoding,
-        }
+        Line { kind: discriminant(&self.mount.origin), origin, placement, group, encoding }
     }
 
     fn is_at(&self, path: &Path, stamp: Option<&Stamp>) -> bool {
@@ -215,64 +203,6 @@ impl Stack {
         before != (self.mounts.len(), self.layers().count())
     }
 
-    /// Fails if a patch, in the mount `only` or else anywhere, lacks its base beneath it.
-    pub(crate) fn check_bases(&mut self, only: Option<MountId>) -> Result<()> {
-        let is_patch =
-            |layer: &Arc<Layer>| layer.archive().is_some_and(|archive| archive.needed_ids().next().is_some());
-        if self.mounts.last().is_some_and(|top| only == Some(top.id) && !top.layers.iter().any(is_patch)) {
-            return Ok(());
-        }
-        let packs = || {
-            self.layers().filter_map(|(mounted, layer)| {
-                Some((mounted.id, layer, layer.archive().filter(|pack| pack.id().is_some())?))
-            })
-        };
-        for (height, (id, layer, pack)) in packs().enumerate() {
-            let is_beneath = |base: &PackId| packs().take(height).any(|(_, _, beneath)| beneath.id() == Some(*base));
-            if only.is_none_or(|only| only == id)
-                && let Some(base) = pack.needed_ids().find(|base| !is_beneath(base))
-            {
-                let (path, base) = (layer.path().display(), lpak_format::id_text(base));
-                let message = format_args!(
-                    "cannot mount {path}: it is a patch for the pack with id {base}, which is not beneath it (mount that pack, and any earlier patch, first)"
-                );
-                return Err(error(ErrorKind::InvalidInput, message).about(layer.path()));
-            }
-        }
-        self.link_deltas()
-    }
-
-    /// Gives each delta patch the packs that it refers to, if they are beneath it.
-    pub(crate) fn link_deltas(&mut self) -> Result<()> {
-        if self.layers().all(|(_, layer)| layer.archive().is_none_or(|archive| archive.depth() == Some(0))) {
-            return Ok(());
-        }
-        let mut beneath = HashMap::new();
-        for layer in Vec::from_iter(self.layers().map(|(_, layer)| layer.clone())) {
-            let Source::Archive(archive) = &layer.source else { continue };
-            let mut archive = archive.clone();
-            // A base that was repaired has its old id. Older trees still use the patch, so it cannot be changed.
-            if archive.has_replaced_base(&beneath) {
-                archive = Arc::new(archive.unlinked(&self.options)?);
-                self.replace_source(&layer, Source::Archive(archive.clone()));
-            }
-            archive.link(&beneath)?;
-            if let Some(id) = archive.id().filter(|_| archive.depth().is_some()) {
-                beneath.entry(id).or_insert(archive);
-            }
-        }
-        Ok(())
-    }
-
-    fn replace_source(&mut self, old: &Arc<Layer>, source: Source) {
-        let new = Arc::new(Layer::new(source, old.placement.clone(), old.package.clone()));
-        for mounted in &mut self.mounts {
-            if let Some(position) = mounted.layers.iter().position(|layer| Arc::ptr_eq(layer, old)) {
-                Arc::make_mut(mounted).layers[position] = new.clone();
-            }
-        }
-    }
-
     pub(crate) fn infos(&self) -> Vec<MountInfo> {
         let describe = |(mounted, layer): (&Mounted, &Arc<Layer>)| MountInfo {
             id: mounted.id,
@@ -290,7 +220,6 @@ impl Stack {
 
     pub(crate) fn warnings(&self) -> Vec<String> {
         let of_archives = self.layers().filter_map(|(_, layer)| layer.archive()).flat_map(|archive| archive.warnings());
-        let all = self.mounts.iter().flat_map(|mounted| &mounted.warnings).chain(of_archives);
-        all.map(|warning| lpak_format::text::printable(warning).into_owned()).collect()
+        self.mounts.iter().flat_map(|mounted| &mounted.warnings).chain(of_archives).cloned().collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A source as it is mounted: a sub-tree of it, under a mount point.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use lpak_format::name::ancestors;
 use lpak_format::{Key, Kind};
@@ -17,6 +18,13 @@ pub struct Layer {
     pub(crate) package: Option<Package>,
     /// Whether the source's names and kinds show as they are.
     is_unplaced: bool,
+    guard: Option<Arc<dyn Guard>>,
+}
+
+/// Decides which of a mod's names show.
+pub(crate) trait Guard: Send + Sync {
+    /// Why the mod may not have this under `name`, if it may not.
+    fn objection(&self, name: &[u8], kind: Kind) -> Result<Option<&'static str>>;
 }
 
 enum Relation<'a> {
@@ -28,7 +36,28 @@ enum Relation<'a> {
 
 impl Layer {
     pub(crate) fn new(source: Source, placement: Placement, package: Option<Package>) -> Layer {
-        Layer { source, is_unplaced: placement == Placement::default(), placement, package }
+        Layer { source, is_unplaced: placement == Placement::default(), placement, package, guard: None }
+    }
+
+    pub(crate) fn guarded(&self, guard: Arc<dyn Guard>) -> Layer {
+        Layer { guard: Some(guard), ..Layer::new(self.source.clone(), self.placement.clone(), self.package.clone()) }
+    }
+
+    /// Whether it was mounted as untrusted.
+    #[inline]
+    pub fn is_mod(&self) -> bool {
+        !self.placement.untrusted.is_empty()
+    }
+
+    /// The parts of the tree that it may provide, if it is a mod. An empty one is all of it.
+    pub fn untrusted(&self) -> &[String] {
+        &self.placement.untrusted
+    }
+
+    /// What shows of `node`.
+    fn admitted(&self, name: &[u8], node: Node) -> Result<Option<Node>> {
+        let Some(guard) = self.guard.as_ref().filter(|_| !name.is_empty()) else { return Ok(Some(node)) };
+        Ok(guard.objection(name, node.kind)?.is_none().then_some(Node { executable: false, ..node }))
     }
 
     /// The archive or folder, as it was given.
@@ -95,7 +124,7 @@ impl Layer {
     pub(crate) fn find(&self, key: Key<'_>, case: Case) -> Result<Option<Node>> {
         match self.unplaced_archive() {
             Some(archive) => archive.find(key, case),
-            None => self.find_placed(key.name, case),
+            None => self.find_placed(key.name, case)?.map_or(Ok(None), |node| self.admitted(key.name, node)),
         }
     }
 
@@ -123,6 +152,21 @@ impl Layer {
     }
 
     pub(crate) fn list(&self, folder: &[u8], case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
+        if self.guard.is_none() {
+            return self.list_placed(folder, case, each);
+        }
+        let mut children = Vec::new();
+        self.list_placed(folder, case, &mut |name, node| children.push((name.to_owned(), node)))?;
+        for (name, node) in children {
+            let full_name = lpak_format::name::join(&String::from_utf8_lossy(folder), &name);
+            if let Some(node) = self.admitted(full_name.as_bytes(), node)? {
+                each(&name, node);
+            }
+        }
+        Ok(())
+    }
+
+    fn list_placed(&self, folder: &[u8], case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
         match self.relation(folder, case) {
             Relation::Inside(rest) => {
                 self.with_inner_key(rest, |key| {
@@ -174,7 +218,7 @@ impl Layer {
 }
 
 /// What `name` is called inside `folder`: empty for the folder itself, `None` if it is elsewhere.
-fn strip_folder<'a>(name: &'a [u8], folder: &[u8], case: Case) -> Option<&'a [u8]> {
+pub(crate) fn strip_folder<'a>(name: &'a [u8], folder: &[u8], case: Case) -> Option<&'a [u8]> {
     let (head, rest) = name.split_at_checked(folder.len())?;
     let matches = case.same(head, folder);
     if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix(b"/") }.filter(|_| matches)

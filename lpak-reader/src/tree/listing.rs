@@ -88,7 +88,9 @@ impl Tree {
             let mut report = reporter(&mut all, rank, layer);
             match spellings {
                 // Finding it again in any case would read its parent again.
-                [Hit { node: Node { kind: Kind::Folder, location: Location::Disk(path), .. }, .. }] => {
+                [Hit { node: Node { kind: Kind::Folder, location: Location::Disk(path), .. }, .. }]
+                    if !layer.is_mod() =>
+                {
                     layer.source.list_on_disk(path, &mut report)?
                 }
                 _ if layer.has_folder(Key::new(name), case)? => layer.list(name, case, &mut report)?,

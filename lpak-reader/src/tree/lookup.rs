@@ -21,6 +21,7 @@ pub struct Tree {
     nothing: Layer,
     pub(super) options: Options,
     pub(super) is_traced: bool,
+    has_mods: bool,
 }
 
 /// What a layer has under a name.
@@ -39,6 +40,7 @@ impl Tree {
             live: (0..layers.len()).filter(|depth| layers[*depth].archive().is_none()).collect(),
             directory: LazyDirectory::new(&layers),
             nothing: Layer::new(Source::Folder(Arc::default()), Default::default(), None),
+            has_mods: layers.iter().any(|layer| layer.is_mod()),
             layers,
             options,
             is_traced,
@@ -56,10 +58,10 @@ impl Tree {
         self.is_traced
     }
 
-    /// Whether a lookup may use the filesystem: a layer is a folder, or there is a trace to write.
+    /// Whether a lookup may use the filesystem: a layer is a folder or a mod, or there is a trace to write.
     #[inline]
     pub fn touches_disk(&self) -> bool {
-        !self.live.is_empty() || self.is_traced
+        !self.live.is_empty() || self.has_mods || self.is_traced
     }
 
     /// How letter case counts in its lookups.

@@ -12,6 +12,7 @@ mod shortcut;
 
 pub(crate) use history::{History, name_hash};
 pub use layer::Layer;
+pub(crate) use layer::{Guard, strip_folder};
 pub use listing::Child;
 pub use lookup::{Hit, Tree};
 pub(crate) use near_miss::explain_missing;

@@ -9,6 +9,8 @@ pub struct Placement {
     pub at: String,
     /// Whether an empty file in an archive is a deletion mark.
     pub empty_deletes: bool,
+    /// For a mod, the parts of the tree that it may provide. An empty one is all of it.
+    pub untrusted: Vec<String>,
 }
 
 /// A package's name, and a version unless the newest will do.

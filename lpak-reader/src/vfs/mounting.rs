@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use super::handle::Vfs;
+use crate::error::error;
+use crate::key::PublicKey;
 use crate::mounting::{IndexFile, Mount, MountId, MountInfo, Stack, with_index};
-use crate::{Options, Result};
+use crate::{ErrorKind, Options, Result};
 
 impl Vfs {
     /// Mounts what a `packs.index` file lists. While `lpak fetch` updates it, that is the old set or the new one.
@@ -12,9 +14,28 @@ impl Vfs {
         Vfs::from_index_with(path, Options::new())
     }
 
-    /// As [`from_index`](Vfs::from_index). The index can turn `ignorecase`, `names` and `verify` on, but not off.
+    /// As [`from_index`](Vfs::from_index). The index can turn `ignorecase`, `names` and `verify` on, but not off,
+    /// and lower the size cap.
     pub fn from_index_with(path: impl AsRef<Path>, options: Options) -> Result<Vfs> {
         with_index(path.as_ref(), |index| index.read()?.mount(options.clone()))
+    }
+
+    /// Trusts these keys and no others, as [`Options::trust`] does, in a tree that is mounted already.
+    ///
+    /// If a source is not signed by one of them, this fails and leaves the tree empty, without a home.
+    pub fn trust(&self, keys: &[&str]) -> Result<()> {
+        let keys = keys.iter().map(|key| PublicKey::parse(key)).collect::<Result<Vec<_>>>()?;
+        if keys.is_empty() {
+            return Err(error(ErrorKind::InvalidInput, "cannot trust no key at all"));
+        }
+        self.edit(|stack| {
+            stack.options = Options { keys, keys_are_final: true, ..stack.options.clone() };
+            let checked = stack.check_against_keys();
+            if checked.is_err() {
+                *stack = Stack::with_options(stack.options.clone());
+            }
+            Ok(checked)
+        })?
     }
 
     /// Mounts a source above the others. Mounting the same file in the same way again gives the first id.
@@ -68,9 +89,10 @@ impl Vfs {
         self.now().stack.infos()
     }
 
-    /// What mounting skipped or doubted: a damaged archive in a gamedir, a dropped zip entry, a wrong package checksum.
+    /// What mounting skipped or doubted: a damaged archive in a gamedir, a dropped zip entry, a wrong package checksum,
+    /// a name that a mod may not provide.
     pub fn warnings(&self) -> Vec<String> {
-        self.now().stack.warnings()
+        self.now().warnings()
     }
 }
 

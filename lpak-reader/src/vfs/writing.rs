@@ -72,7 +72,7 @@ impl Vfs {
     /// Replaces a file in home atomically: after a crash it holds the old bytes or the new.
     pub fn save(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
         let saved = self.at(name, false, |place| match place.what {
-            What::Folder(_) => Err(error(ErrorKind::IsADirectory, "it is a folder")),
+            What::Folder(_) if !place.is_only_a_mods()? => Err(error(ErrorKind::IsADirectory, "it is a folder")),
             _ => place.save(bytes.as_ref()),
         });
         saved.map_err(|cause| cannot("save", name, cause))
@@ -82,7 +82,9 @@ impl Vfs {
     pub fn create_dir(&self, name: &str) -> Result<()> {
         let make = |place: &Place<'_>| match place.what {
             What::Folder(_) => Ok(()),
-            What::Packed(_) | What::Loose { .. } => Err(error(ErrorKind::NotADirectory, "it is a file")),
+            What::Packed(_) | What::Loose { .. } if !place.is_only_a_mods()? => {
+                Err(error(ErrorKind::NotADirectory, "it is a file"))
+            }
             _ => place.change_now(Change::Add, |path| fs::create_dir_all(path)),
         };
         // That needs no home, and no right to write there.

@@ -80,6 +80,13 @@ fn check_kind(change: Change, is_folder: bool) -> Result<()> {
 
 impl<'a> Place<'a> {
     pub(super) fn destination(&self, change: Change) -> Result<Destination<'a>> {
+        // A mod must not stand in the way of a save. Only a file of its that is opened is worth a first copy.
+        let opens_file = matches!(change, Change::Open { .. }) && !matches!(self.what, What::Folder(_));
+        if let Some(home) = self.home_for_writes().filter(|_| change.creates() && !opens_file)
+            && self.is_only_a_mods()?
+        {
+            return self.new_in_home(home);
+        }
         match &self.what {
             What::Real => self.destination_of_real(change),
             What::BehindLink => Err(not_a_folder()),
@@ -114,9 +121,9 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// The source that has this name, or hides it.
+    /// The source that has this name, or hides it. A mod gives way to home, so it does not count.
     fn deciding_source(&self) -> Result<Option<&'a Path>> {
-        let (sources, name) = (self.view.sources, self.name.unwrap_or_default());
+        let (sources, name) = (self.view.without_mods, self.name.unwrap_or_default());
         let hit = match sources.find(name)? {
             None => sources.obstacle(name)?,
             own => own,
@@ -216,6 +223,7 @@ impl<'a> Place<'a> {
         let parent = self.parent()?;
         match parent.what {
             What::Folder(_) => Ok(()),
+            _ if parent.is_only_a_mods()? => Ok(()),
             What::Hidden => Err(missing()),
             What::Real if parent.is_past_covered_file() => Err(missing()),
             What::Real if parent.path.as_os_str().is_empty() || parent.path.metadata()?.is_dir() => Ok(()),

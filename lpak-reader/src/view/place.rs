@@ -21,6 +21,8 @@ const MAX_PART: usize = 255;
 pub struct View<'a> {
     /// Without home, which the view reads for itself because a program can put more there than a tree can hold.
     pub(crate) sources: &'a Tree,
+    /// The same tree, if there is no mod.
+    pub(crate) without_mods: &'a Tree,
     pub(crate) home: Option<&'a Home>,
     pub(crate) roots: &'a Roots,
 }
@@ -137,6 +139,8 @@ impl<'a> View<'a> {
     fn in_sources(self, name: &[u8]) -> Result<What<'a>> {
         let Some(hit) = self.sources.find(name)? else {
             return match self.sources.obstacle(name)? {
+                // A mod must not stand in the way of a save.
+                Some(hit) if hit.layer.is_mod() => Ok(What::Real),
                 Some(hit) if hit.node.kind == Kind::File => Err(not_a_folder()),
                 Some(_) => Ok(What::Hidden),
                 None => Ok(What::Real),
@@ -213,6 +217,27 @@ impl<'a> Place<'a> {
             What::Folder(layer) => *layer,
             What::Hidden | What::BehindLink | What::Real => None,
         }
+    }
+
+    /// Fails for a [`What::Loose`] that is past the size cap. A packed file is checked when it is opened.
+    pub fn check_loose_size(&self) -> Result<()> {
+        match &self.what {
+            What::Loose { path, is_link: false, .. } if self.view.sources.max_file_size() < u64::MAX => {
+                self.view.sources.check_size(path.metadata()?.len()).map_err(|cause| cause.in_file(path))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether what is here is a mod's, and no other source has the name.
+    pub fn is_only_a_mods(&self) -> Result<bool> {
+        let is_mods = self.layer().is_some_and(Layer::is_mod);
+        Ok(is_mods && matches!(self.without_mods()?.what, What::Real))
+    }
+
+    /// The same place, as it is for what may be run.
+    pub fn without_mods(&self) -> Result<Place<'a>> {
+        Place { view: View { sources: self.view.without_mods, ..self.view }, what: What::Real, ..*self }.again()
     }
 
     /// Whether a link in home has to be followed first. `follow` says whether one at the very end counts.

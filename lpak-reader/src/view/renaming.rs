@@ -42,6 +42,7 @@ impl Place<'_> {
             Onto::Replace => {
                 // A move into itself, or onto a folder above it, is for the real call to refuse.
                 if let Some((is_folder, replaces_folder)) = self.is_folder().zip(to.is_folder())
+                    && !to.is_only_a_mods()?
                     && !to.path.starts_with(self.path)
                     && !self.path.starts_with(to.path)
                 {

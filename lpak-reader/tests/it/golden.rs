@@ -1,6 +1,6 @@
 //! Packs that a release wrote. Never regenerate them: every later release must open them as they are.
 
-use lpak_reader::{Mount, Vfs};
+use lpak_reader::{Mount, Options, Vfs};
 use lpak_testing::mentions;
 
 use crate::{contents, mounted};
@@ -46,6 +46,15 @@ fn version_2_compressed() {
 fn version_2_with_deltas() {
     let vfs = mounted(include_bytes!("../golden/version-2-compressed.lpak").into()).unwrap();
     vfs.mount(Mount::bytes("delta", &include_bytes!("../golden/version-2-delta.lpak")[..])).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), format!("a.txt=hello\n copy={0} ha={0}!", "ha".repeat(70_000)));
+}
+
+#[test]
+fn version_2_signed() {
+    let vfs = Vfs::with_options(Options::new().trust(include_str!("../golden/signed.pub")).unwrap());
+    vfs.mount(Mount::bytes("base", &include_bytes!("../golden/version-2-signed.lpak")[..])).unwrap();
+    vfs.mount(Mount::bytes("delta", &include_bytes!("../golden/version-2-signed-delta.lpak")[..])).unwrap();
     vfs.verify().unwrap();
     assert_eq!(contents(&vfs), format!("a.txt=hello\n copy={0} ha={0}!", "ha".repeat(70_000)));
 }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::index_text::IndexText;
 use crate::error::{cannot, invalid};
 use crate::manifest::{Archive, Manifest};
+use crate::signature::not_trusted;
 use crate::{Result, hash};
 
 const ARCHIVE_EXTENSIONS: [&str; 6] = ["lpak", "pk3", "dpk", "pak", "zip", "apk"];
@@ -133,6 +134,15 @@ impl Folder {
         listed: &BTreeSet<String>,
         staged: &BTreeSet<String>,
     ) -> Result<()> {
+        if self.index.trusts_keys()
+            && !manifest.is_vouched_for
+            && let Some(Archive { name, .. }) = manifest.archives.iter().find(|archive| !archive.untrusted.is_empty())
+        {
+            let why = "packs.index trusts a key, so only a manifest that --trust has checked may add a mod";
+            return Err(not_trusted(format_args!(
+                "nothing was changed, because {name} is published as untrusted: {why}"
+            )));
+        }
         let path_of = |archive: &Archive| {
             if staged.contains(&archive.name) { staged_name(archive) } else { archive.name.clone() }
         };

@@ -1,6 +1,6 @@
 //! Rewrites a fetched folder's `packs.index`, and keeps the lines that are the user's.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use lpak_format::Name;
@@ -22,6 +22,11 @@ pub(super) struct Added {
     ignorecase: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     windows_names: bool,
+    /// The archives whose `untrusted` lines were published. Any others are the user's.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    untrusted: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    users_mods: BTreeMap<String, Vec<String>>,
 }
 
 impl Added {
@@ -39,11 +44,11 @@ pub(super) struct IndexText {
     parsed: IndexFile,
 }
 
-fn lines_for(archive: &Archive, path: &str) -> String {
+fn lines_for(archive: &Archive, path: &str, untrusted: &[String]) -> String {
     let valued =
         [("from", &archive.from), ("at", &archive.at), ("group", &archive.group), ("encoding", &archive.encoding)];
-    let options =
-        valued.iter().filter(|(_, value)| !value.is_empty()).map(|(word, value)| format!("  {word} {value}\n"));
+    let valued = valued.into_iter().chain(untrusted.iter().map(|prefix| ("untrusted", prefix)));
+    let options = valued.filter(|(_, value)| !value.is_empty()).map(|(word, value)| format!("  {word} {value}\n"));
     format!(
         "pack {path}\n{}{}",
         options.collect::<String>(),
@@ -69,6 +74,23 @@ impl IndexText {
         })
     }
 
+    pub(super) fn trusts_keys(&self) -> bool {
+        self.parsed.trusts_keys()
+    }
+
+    /// The `untrusted` lines that the user gave to fetched archives, which no host may take away.
+    fn users_mods(&self) -> BTreeMap<String, Vec<String>> {
+        let mods = self.packs().filter(|(_, source)| !source.placement().untrusted.is_empty());
+        let mut mods =
+            BTreeMap::from_iter(mods.map(|(name, source)| (name.to_string(), source.placement().untrusted.clone())));
+        // A fetch that was killed has left them under the archives' staged names.
+        if self.packs().any(|(name, _)| name.starts_with(FETCH_FOLDER)) {
+            mods.extend(self.added.users_mods.clone());
+        }
+        mods.retain(|name, _| !self.added.untrusted.contains(name) && !name.starts_with(FETCH_FOLDER));
+        mods
+    }
+
     /// The text with the `listed` archives in place of those that were fetched before, or else on top.
     pub(super) fn with(
         &self,
@@ -84,11 +106,23 @@ impl IndexText {
             self.packs().filter(|(name, _)| is_ours(name)).flat_map(|(_, source)| source.lines.clone()).collect();
         let ignorecase = manifest.ignore_case && (self.added.ignorecase || !self.parsed.ignore_case);
         let windows_names = manifest.windows_names && (self.added.windows_names || !self.parsed.windows_names);
-        let note = serde_json::json!(Added { archives: listed.clone(), ignorecase, windows_names });
         let packs = manifest.archives.iter().filter(|archive| listed.contains(&archive.name));
+        let mut users_mods = self.users_mods();
+        users_mods.retain(|name, _| listed.contains(name));
+        let published_mods =
+            packs.clone().filter(|pack| !pack.untrusted.is_empty() && !users_mods.contains_key(&pack.name));
+        let untrusted = published_mods.map(|archive| archive.name.clone()).collect();
+        let added = Added { archives: listed.clone(), ignorecase, windows_names, untrusted, users_mods };
+        let note = serde_json::json!(added);
         let mut block = format!("{NOTE}{note}\n{}", if ignorecase { "ignorecase\n" } else { "" });
         block.extend(windows_names.then_some("names windows\n"));
-        block.extend(packs.map(|archive| lines_for(archive, &path_of(archive))));
+        for archive in packs {
+            block += &lines_for(
+                archive,
+                &path_of(archive),
+                added.users_mods.get(&archive.name).unwrap_or(&archive.untrusted),
+            );
+        }
 
         let (mut text, mut block) = (String::new(), Some(block));
         for (number, line) in (1..).zip(raw_lines(&self.text)) {

@@ -3,6 +3,8 @@
 mod cache;
 mod folder;
 mod index_text;
+mod trust;
 
 pub(crate) use cache::Cached;
 pub(crate) use folder::Folder;
+pub(crate) use trust::Trust;

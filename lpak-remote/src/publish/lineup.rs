@@ -61,6 +61,7 @@ impl Lineup {
                 from: placement.from,
                 at: placement.at,
                 empty_deletes: placement.empty_deletes,
+                untrusted: placement.untrusted,
                 group,
                 encoding: source.encoding().unwrap_or_default().into(),
                 ..Archive::default()
@@ -100,7 +101,7 @@ impl Lineup {
         let archives = archives_in(folder, &[])?;
         let (known, children) =
             (HashSet::<_>::from_iter(&archives), std::fs::read_dir(folder).map_err(cannot("read", folder))?);
-        let is_ours = |name: &str| name.starts_with('.') || OWN_FILES.contains(&name);
+        let is_ours = |name: &str| name.starts_with('.') || OWN_FILES.contains(&name) || name.ends_with(".recipe");
         let others = children.flatten().filter(|child| !child.file_name().to_str().is_some_and(is_ours));
         if let Some(loose) = others.map(|child| child.path()).filter(|path| !known.contains(path)).min() {
             self.warnings.push(format!("a gamedir's loose files, such as {}, are not published", loose.display()));

@@ -12,14 +12,15 @@ use std::time::{Duration, SystemTime};
 use lpak_files::AtomicFile;
 use lpak_reader::Options;
 use lpak_reader::unstable::archive::Stamp;
+use lpak_writer::SigningKey;
 
 use self::lineup::Lineup;
 use self::recipes::{Recipes, Release};
 use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
 use crate::error::{cannot, damaged, invalid};
-use crate::manifest::{Archive, FORMAT, Fingerprint, INDEX_FILE, MANIFEST_FILE, Manifest};
-use crate::{Result, hash};
+use crate::manifest::{Archive, FORMAT, Fingerprint, INDEX_FILE, MANIFEST_FILE, Manifest, SIGNATURE_FILE};
+use crate::{Result, hash, signature};
 
 /// What [`publish`] did.
 #[derive(Clone, Debug, Default)]
@@ -35,11 +36,12 @@ pub struct Published {
     pub warnings: Vec<String>,
 }
 
-/// What [`publish_with`] writes to make downloads smaller.
+/// What [`publish_with`] writes besides.
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
     previous: Vec<PathBuf>,
     compresses: bool,
+    key: Option<SigningKey>,
 }
 
 impl Extras {
@@ -57,6 +59,11 @@ impl Extras {
     /// A compressed copy of each stored pack, for the first download.
     pub fn compress(self, on: bool) -> Extras {
         Extras { compresses: on, ..self }
+    }
+
+    /// The manifest's signature, with the present time. It covers every archive through its hash.
+    pub fn sign(self, key: &SigningKey) -> Extras {
+        Extras { key: Some(key.clone()), ..self }
     }
 }
 
@@ -102,6 +109,7 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
         ignore_case: lineup.ignore_case || lineup.windows_names,
         windows_names: lineup.windows_names,
         archives,
+        is_vouched_for: false,
     };
     manifest.check()?;
     if lineup.has_index {
@@ -118,7 +126,18 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     let recipes = recipes.add_to(&mut manifest, only, &mut warnings)?;
 
     let manifest_text = serde_json::to_string_pretty(&manifest).map_err(invalid)? + "\n";
-    let files = [prepare(folder, INDEX_FILE, &index_text)?, prepare(folder, MANIFEST_FILE, &manifest_text)?];
+    // Two publishers must not each leave one file of the set. Not every system can lock a folder.
+    let _turn = fs::File::open(folder).ok().filter(|opened| opened.lock().is_ok());
+    let last_signature = fs::read_to_string(folder.join(SIGNATURE_FILE)).ok();
+    let signature =
+        extras.key.as_ref().map(|key| signature::write(manifest_text.as_bytes(), key, last_signature.as_deref()));
+    let new_signature = signature.map(|text| prepare(folder, SIGNATURE_FILE, &text)).transpose()?.flatten();
+    let new_manifest = prepare(folder, MANIFEST_FILE, &manifest_text)?;
+    if new_manifest.is_some() && last_signature.is_some() && extras.key.is_none() {
+        warnings
+            .push(format!("{SIGNATURE_FILE} no longer matches, so players who trust a key get no update; sign again"));
+    }
+    let files = [prepare(folder, INDEX_FILE, &index_text)?, new_signature, new_manifest];
     let changed =
         stamps().zip(stamps_before).position(|(now, before)| now != before).map(|at| lineup.archives[at].name.as_str());
     if let Some(changed) = changed.or((Lineup::of(folder)? != lineup).then_some("the list of archives")) {

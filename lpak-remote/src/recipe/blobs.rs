@@ -7,6 +7,8 @@ use lpak_reader::unstable::archive::Archive;
 
 /// The name of the published pack's header and index. Each other name is the position of an entry there.
 pub(super) const HEAD: &str = "head";
+/// The name of its signature, if it has one.
+pub(super) const SIGNATURE: &str = "signature";
 
 /// Blobs that have these in common are taken for the same. If they are not, the rebuilt pack fails its hash.
 pub(crate) type Likeness = (u64, u64, u32, u8, [u8; 3]);

@@ -10,7 +10,7 @@ use lpak_reader::{Mount, Options, Vfs};
 use lpak_writer::unstable::add_item;
 use lpak_writer::{Compression, Writer};
 
-use super::blobs::{HEAD, Likeness, blobs_of, likeness, owners};
+use super::blobs::{HEAD, Likeness, SIGNATURE, blobs_of, likeness, owners};
 use super::write::item;
 use crate::Result;
 use crate::error::{cannot, damaged};
@@ -70,6 +70,9 @@ pub(crate) fn follow(
         } else {
             put(offset, length, &mut at_hand.get(&likeness(entry)).copied().unwrap_or_default())?;
         }
+    }
+    if header.is_signed() {
+        put(header.contents_size(), size.saturating_sub(header.contents_size()), &mut recipe.open(SIGNATURE)?)?;
     }
     put(size, 0, &mut io::empty())
 }

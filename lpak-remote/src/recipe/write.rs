@@ -9,7 +9,7 @@ use lpak_reader::{Bytes, Mount, Options, Pack, Vfs};
 use lpak_writer::unstable::{Ancestors, Coding, Content, Item, Opener, add_item};
 use lpak_writer::{Compression, Writer};
 
-use super::blobs::{HEAD, blobs_of, likeness, owners};
+use super::blobs::{HEAD, SIGNATURE, blobs_of, likeness, owners};
 use crate::Result;
 use crate::error::{damaged, invalid};
 
@@ -41,6 +41,9 @@ pub(crate) fn write(new: &Path, old: Option<&Path>, out: &Path) -> Result<()> {
     let mut head = item(HEAD, header.blobs_offset.get(), part(bytes, 0, header.blobs_offset.get()))?;
     ancestors.refer_to_head(&mut head);
     add_item(recipe.compress(Compression::Max), head)?;
+    if let size @ 1.. = header.pack_size.get().saturating_sub(header.contents_size()) {
+        add_item(&mut recipe, item(SIGNATURE, size, part(bytes, header.contents_size(), size))?)?;
+    }
     for (position, entry) in owners(archive.index()) {
         if at_hand.get(&likeness(entry)).copied() == Some(entry.blob(bytes).map_err(damaged)?) {
             continue;

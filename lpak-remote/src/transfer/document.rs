@@ -17,6 +17,8 @@ pub(crate) struct Wanted<'a> {
     pub(crate) max_size: u64,
     /// Set to get past caches.
     pub(crate) version: Option<&'a str>,
+    /// Whether it can be done without, and so is asked for again only if the host says when.
+    pub(crate) is_optional: bool,
 }
 
 impl Http {

@@ -58,7 +58,8 @@ pub(super) fn plan<'a>(head: &'a [u8], donors: &'a Donors, start: u64) -> Result
         let source = (end > start).then(|| local.find(entry)).flatten().map_or(Source::Remote, Source::Local);
         pieces.push(Piece { range: entry.offset.get()..end, source });
     }
-    pieces.push(filler(end..size));
+    let signature = header.contents_size().clamp(end, size)..size;
+    pieces.extend([filler(end..signature.start), Piece { range: signature, source: Source::Remote }]);
     pieces.retain(|piece| !piece.range.is_empty() && piece.range.end > start);
     Ok(merged(pieces, size))
 }

@@ -48,7 +48,7 @@ impl Watcher {
     }
 
     /// Sleeps, and can be cancelled.
-    pub(super) fn wait(&mut self, time: Duration) -> Result<()> {
+    pub(crate) fn wait(&mut self, time: Duration) -> Result<()> {
         let start = Instant::now();
         while let Some(left) = time.checked_sub(start.elapsed()) {
             self.report()?;

@@ -37,3 +37,13 @@ fn format_1_with_recipes() {
         assert_eq!(contents(&world.mounted()), format!("a.txt=hello\n ha={}!", "ha".repeat(1000)));
     }
 }
+
+#[test]
+fn format_1_signed() {
+    let golden = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/signed");
+    let world = World { server: Server::start(golden.join("site")), ..World::new() };
+    world.scratch.write("game/.lpak-trust", std::fs::read(golden.join("lpak-trust")).unwrap());
+    world.client().fetch(&[]).unwrap();
+    assert_eq!(contents(&world.mounted()), "a.txt=hello\n");
+    assert!(world.server.log().iter().any(|seen| seen.name.ends_with(".minisig")));
+}

@@ -9,6 +9,7 @@ mod mirrors;
 mod on_first_use;
 mod publishing;
 mod repair;
+mod signed;
 mod untrusted;
 
 use std::sync::{Arc, Mutex};

@@ -1,16 +1,18 @@
 //! Finds, for a new file, the old one to refer to: one with the same bytes, else the most similar.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 
-use lpak_format::{Kind, MAX_CHAIN, PackId, Reference, frame_checksum};
+use lpak_format::signature::{Digest, digest_of, top_of};
+use lpak_format::{HEADER_SIZE, Kind, MAX_CHAIN, PackId, Reference, frame_checksum};
 use lpak_reader::File;
 use lpak_reader::unstable::tree::{Child, Location, Snapshot};
 
 use super::sketch::sketch;
 use crate::Error;
 use crate::blobs::same_bytes;
+use crate::block_hashes::block_hashes;
 use crate::item::{Coding, Content, Item};
 use crate::old_file::OldFile;
 
@@ -124,6 +126,23 @@ impl Ancestors {
             item.coding = Coding::Delta(Box::new(OldFile::new(old.reference, old.base_number, old.size, read_at)));
         }
         Ok(())
+    }
+
+    /// Of each pack that `items` refer to. An id can be forged, so these are what a signature vouches for.
+    pub(super) fn digests(&self, items: &[Item]) -> Result<Vec<Digest>, Error> {
+        let numbers: HashSet<u16> = items.iter().filter_map(|item| item.coding.base_number()).collect();
+        let referred = self.files.iter().filter(|file| numbers.contains(&file.base_number));
+        let ids: HashSet<PackId> = referred.map(|file| file.reference.pack).collect();
+        let mut digests = Vec::new();
+        for layer in self.mounted.tree().layers() {
+            let pack = layer.archive().and_then(|pack| pack.header().zip(pack.bytes()));
+            if let Some((header, bytes)) = pack.filter(|(header, _)| ids.contains(&header.id)) {
+                let hashes = block_hashes(&bytes[HEADER_SIZE..], header.contents_size());
+                let hashes = hashes.map_err(|cause| Error::io("read", layer.path(), cause))?;
+                digests.push(digest_of(top_of(&hashes).as_flattened()));
+            }
+        }
+        Ok(digests)
     }
 
     /// Makes `item` a delta of the header and index of the one pack that is mounted.

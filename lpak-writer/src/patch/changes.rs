@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use lpak_format::name::ancestors;
+use lpak_format::signature::Digest;
 use lpak_format::{Kind, PackId};
 use lpak_reader::unstable::tree::Case;
 
@@ -26,6 +27,7 @@ pub struct Changes {
     /// Whether the two have any name in common.
     pub shares_a_name: bool,
     patch: Vec<Item>,
+    base_digests: Vec<Digest>,
 }
 
 /// What each name in a tree is, the folders above its entries included.
@@ -121,6 +123,7 @@ impl Changes {
             let name = item.name.clone();
             ancestors.refer(item, &name)?;
         }
+        self.base_digests = ancestors.digests(&self.patch)?;
         Ok(())
     }
 
@@ -128,6 +131,7 @@ impl Changes {
     /// With a `base`, it mounts only above that pack.
     pub fn fill_patch(&mut self, writer: &mut Writer, base: Option<PackId>) -> Result<()> {
         (writer.is_patch, writer.base) = (true, base);
+        writer.base_digests = std::mem::take(&mut self.base_digests);
         self.patch.drain(..).try_for_each(|item| writer.add_item(item))
     }
 }

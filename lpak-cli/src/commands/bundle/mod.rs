@@ -9,6 +9,7 @@ use lpak_writer::Writer;
 
 use self::staging::Staging;
 use crate::gathering::{self, Gathering};
+use crate::keys::{Signing, Trusting};
 use crate::output::{self, Output, bad_usage};
 use crate::{interrupt, shim};
 
@@ -32,6 +33,10 @@ pub struct Arguments {
     /// Send the game's writes to this folder in the player's data directory
     #[arg(long, value_name = "NAME")]
     home: Option<String>,
+    #[command(flatten)]
+    signing: Signing,
+    #[command(flatten)]
+    trusting: Trusting,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -50,7 +55,7 @@ fn is_launcher(path: &Path) -> bool {
 }
 
 /// The files that an earlier bundle in `folder` wrote.
-fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
+fn files_of_old_bundle(folder: &Path, is_signed: bool) -> Result<Vec<String>> {
     if lpak_files::names_in(folder)?.iter().all(|name| staging::is_litter(name)) {
         return Ok(Vec::new());
     }
@@ -58,7 +63,12 @@ fn files_of_old_bundle(folder: &Path) -> Result<Vec<String>> {
     let Some(name) = index.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix(SIGNATURE)) else {
         bail!("{} exists and is not a bundle, so it is left alone; choose a new or empty folder", folder.display());
     };
-    let is_ours = |line: &str| line.is_empty() || line.starts_with("home ") || line == format!("pack {PACK}");
+    let is_ours = |line: &str| {
+        line.is_empty()
+            || line.starts_with("home ")
+            || (is_signed && line.starts_with("trust "))
+            || line == format!("pack {PACK}")
+    };
     for line in index.lines().map(str::trim).filter(|line| !is_ours(line) && !line.contains(SIGNATURE)) {
         output::warn(format_args!("the new {INDEX} lacks this line of the old one: {line}"));
     }
@@ -108,7 +118,7 @@ fn add_launcher(_: &Staging, _: &Path, _: &str) -> Result<String> {
 }
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
-    let Arguments { exe, gathering, out: shown, linked, home, json } = arguments;
+    let Arguments { exe, gathering, out: shown, linked, home, signing, trusting, json } = arguments;
     if home.as_deref().is_some_and(|home| !is_one_line(home)) {
         return Err(bad_usage("--home takes a name on one line"));
     }
@@ -121,9 +131,16 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let target = fs::canonicalize(&shown).or_else(|_| std::path::absolute(&shown)).with_context(cannot_write)?;
     home.as_deref().inspect(|home| warn_if_inside_install(home));
 
+    let (key, mut trusted) = (signing.key()?, Vec::from_iter(trusting.keys()?.iter().map(|key| key.text().to_owned())));
+    match &key {
+        Some(key) if trusted.is_empty() => trusted.push(key.public_key().into()),
+        None if !trusted.is_empty() => return Err(bad_usage("--trust needs --sign, or the bundle would not start")),
+        _ => {}
+    }
+
     interrupt::defer()?;
     let staging = Staging::inside(&target).with_context(cannot_write)?;
-    let (mut old_files, new_files) = (files_of_old_bundle(&target)?, files_of_bundle(name, linked));
+    let (mut old_files, new_files) = (files_of_old_bundle(&target, key.is_some())?, files_of_bundle(name, linked));
     let is_in_the_way = |own: &&String| !old_files.contains(own) && target.join(own).symlink_metadata().is_ok();
     if let Some(other) = new_files.iter().find(is_in_the_way) {
         bail!("{} is in the way, and no earlier bundle wrote it; move it", shown.join(other).display());
@@ -131,13 +148,29 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     old_files.retain(|old| !new_files.contains(old));
     let mut writer = Writer::new(staging.path.join(PACK));
     lpak_writer::unstable::skip(&mut writer, &target);
+    signing.apply_to(&mut writer, key.as_ref());
     gathering.add_to(&mut writer)?;
     let glibc = (!linked).then(|| add_launcher(&staging, &exe, name)).transpose().with_context(cannot_write)?;
     if linked {
         File::open(&exe).and_then(|program| staging.add(name, program, true)).with_context(cannot_write)?;
     }
-    let index =
-        format!("{SIGNATURE}{name}\npack {PACK}\n{}", home.map(|home| format!("home {home}\n")).unwrap_or_default());
+    let mut index = format!(
+        "{SIGNATURE}{name}
+pack {PACK}
+"
+    );
+    index.extend(home.map(|home| {
+        format!(
+            "home {home}
+"
+        )
+    }));
+    index.extend(trusted.iter().map(|key| {
+        format!(
+            "trust {key}
+"
+        )
+    }));
     staging.add(INDEX, index.as_bytes(), false).with_context(cannot_write)?;
     let summary = gathering::write(writer)?;
     lpak_reader::Vfs::from_index(staging.path.join(INDEX)).context("the bundle would not start")?;

@@ -31,9 +31,12 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let vfs = arguments.source.alone()?.inspect()?;
     let (now, infos) = (snapshot(&vfs), vfs.mounts());
     let tree = now.tree();
-    let archives = tree.layers().iter().rev().filter(|layer| !layer.is_home()).map(|layer| layer.archive());
-    let mounts: Vec<Mounted<'_>> =
-        infos.iter().zip(archives).map(|(info, archive)| Mounted { info, archive }).collect();
+    let layers = tree.layers().iter().rev().filter(|layer| !layer.is_home());
+    let mounts = Vec::from_iter(infos.iter().zip(layers).map(|(info, layer)| Mounted {
+        info,
+        archive: layer.archive(),
+        untrusted: layer.untrusted(),
+    }));
     let mut files = Vec::new();
     source::walk(tree, &[], |Child { name, hit, .. }| {
         files.extend((hit.node.kind == Kind::File).then_some((name, hit.node.size)));
@@ -60,6 +63,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
 struct Mounted<'a> {
     info: &'a MountInfo,
     archive: Option<&'a Archive>,
+    untrusted: &'a [String],
 }
 
 impl Mounted<'_> {
@@ -72,6 +76,14 @@ impl Mounted<'_> {
         let header = self.archive.and_then(Archive::header);
         let ids: [Option<PackId>; 2] = [header.map(|header| header.id), header.and_then(|header| header.base())];
         ids.map(|id| id.map(lpak_format::id_text))
+    }
+
+    fn signer(&self) -> Option<String> {
+        Some(self.archive?.signer()?.text().into())
+    }
+
+    fn prefixes(&self) -> Vec<&str> {
+        self.untrusted.iter().map(|prefix| if prefix.is_empty() { "." } else { prefix }).collect()
     }
 
     /// How many of its files are compressed, and the sums of their sizes before and after.
@@ -102,6 +114,8 @@ impl Mounted<'_> {
             ("compresses", (files > 0).then_some(compressed)),
             ("id", id),
             ("patch for", base),
+            ("signed by", self.signer()),
+            ("untrusted", Some(self.prefixes().join(", "))),
         ];
         let stated = facts.iter().filter_map(|(label, value)| {
             Some(format!("; {label} {}", value.as_ref().filter(|value| !value.is_empty())?))
@@ -121,6 +135,8 @@ impl Mounted<'_> {
             "compressed": (files > 0).then(|| json!({"files": files, "bytes": bytes, "stored_bytes": stored_bytes})),
             "id": id,
             "base": base,
+            "signed_by": self.signer(),
+            "untrusted": self.prefixes(),
             "package": self.info.package().map(|(name, version)| json!({"name": name, "version": version})),
             "dependencies": Value::from_iter(self.info.dependencies().map(|(name, version)| json!({"name": name, "version": version}))),
         })

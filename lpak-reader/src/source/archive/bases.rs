@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use lpak_format::{Entry, FormatError, MAX_CHAIN, PackId, Reference, checked_frame, id_text};
+use lpak_format::{Entry, FormatError, Header, MAX_CHAIN, PackId, Reference, checked_frame, id_text};
 
 use super::opened::{Archive, Linked};
 use crate::codec::{Bases, Blob, Codec};
@@ -46,8 +46,8 @@ impl Archive {
 
     /// The same bytes, as if they had just been opened.
     pub(crate) fn unlinked(&self, options: &Options) -> Result<Archive> {
-        let mut fresh = Archive::over(&self.path, self.bytes.clone(), options, self.encoding)?;
-        fresh.stamp = self.stamp;
+        let mut fresh = Archive::parse(&self.path, self.bytes.clone(), options, self.encoding)?;
+        (fresh.stamp, fresh.vouched) = (self.stamp, self.vouched.clone());
         Ok(fresh)
     }
 
@@ -61,6 +61,7 @@ impl Archive {
             let Some((below, pack)) = beneath.get(id).and_then(|pack| Some((pack.depth()?, pack))) else {
                 return Ok(());
             };
+            self.check_vouches_for(pack).map_err(|cause| self.blame(cause))?;
             depth = depth.max(below + 1);
             packs.push(pack.clone());
         }
@@ -70,6 +71,26 @@ impl Archive {
         }
         self.linked.get_or_init(|| Box::new(Arc::new(Linked { packs, depth })));
         Ok(())
+    }
+
+    /// An id proves nothing, so a signed patch names the contents of its bases too.
+    fn check_vouches_for(&self, base: &Archive) -> Result<()> {
+        if self.vouched.is_none() {
+            return Ok(());
+        }
+        let digests = self.base_digests()?;
+        if base.vouched.as_ref().is_some_and(|base| digests.as_chunks().0.contains(&base.digest)) {
+            return Ok(());
+        }
+        let message = format_args!("its base was altered: {} has the right id, but other bytes", base.path.display());
+        Err(error(ErrorKind::Damaged, message))
+    }
+
+    pub(super) fn base_digests(&self) -> Result<Vec<u8>> {
+        match self.header().map(Header::base_digests) {
+            Some((offset, size @ 1..)) => Ok(checked_frame(0, &self.bytes.get(offset, size)?)?.into()),
+            _ => Ok(Vec::new()),
+        }
     }
 
     pub(super) fn bases(&self) -> Result<&Arc<Linked>> {

@@ -6,12 +6,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::SystemTime;
 
+use lpak_format::signature::Digest;
 use lpak_format::{Found, Header, Index, PackId};
 use once_cell::race::OnceBox;
 
 use super::layout::{self, HeldIndex, Layout};
 use super::lender::Lender;
+#[cfg(feature = "signatures")]
+use super::{blocks::altered, signed::Signed};
 use crate::byte_source::ByteSource;
+use crate::key::PublicKey;
 use crate::source::encoding::Encoding;
 use crate::source::foreign::Intake;
 use crate::source::other_kinds::excuse_split_zip;
@@ -26,6 +30,15 @@ pub(super) struct Linked {
     pub(super) packs: Vec<Arc<Archive>>,
     /// How many delta patches lead down from this one, itself included.
     pub(super) depth: usize,
+}
+
+/// What a trusted key has vouched for.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "signatures"), allow(dead_code))]
+pub(super) struct Vouched {
+    pub(super) key: PublicKey,
+    /// Of all but the pack's header and its signature.
+    pub(super) digest: Digest,
 }
 
 /// An `.lpak`, a zip or a Quake PAK.
@@ -47,6 +60,8 @@ pub struct Archive {
     /// One bit for each entry whose checksum has been checked, if any are to be. A copy's always is.
     pub(super) checked: Option<Box<[AtomicU64]>>,
     pub(super) checks_own_files: bool,
+    /// Set if it was opened with trusted keys. `bytes` then gives only what the signature covers.
+    pub(super) vouched: Option<Vouched>,
 }
 
 impl Archive {
@@ -62,6 +77,25 @@ impl Archive {
     }
 
     pub(crate) fn over(
+        path: &Path,
+        bytes: ByteSource,
+        options: &Options,
+        encoding: Option<Encoding>,
+    ) -> Result<Archive> {
+        #[cfg(feature = "signatures")]
+        if !options.keys.is_empty() {
+            let Signed { key, header, digest, bytes } = Signed::require(&bytes, &options.keys)?;
+            let archive = Archive::parse(path, bytes, options, encoding)?;
+            // What is read on request may come out differently the second time.
+            if archive.header().map(Header::bytes) != Some(header.bytes()) {
+                return Err(altered("its header has changed"));
+            }
+            return Ok(Archive { vouched: Some(Vouched { key, digest }), ..archive });
+        }
+        Archive::parse(path, bytes, options, encoding)
+    }
+
+    pub(super) fn parse(
         path: &Path,
         mut bytes: ByteSource,
         options: &Options,
@@ -87,6 +121,7 @@ impl Archive {
             guess,
             checked: None,
             checks_own_files: false,
+            vouched: None,
         };
         if let Some(header) = archive.header().filter(|_| options.check_indexes) {
             lpak_format::check_index(header, archive.index())?;
@@ -126,10 +161,24 @@ impl Archive {
         self.header().map(|header| header.id)
     }
 
-    /// All of its bytes, unless they are read on request.
+    /// Whether it can be mounted where these keys are trusted.
+    pub(crate) fn satisfies(&self, keys: &[PublicKey]) -> bool {
+        keys.is_empty() || self.vouched.as_ref().is_some_and(|vouched| keys.contains(&vouched.key))
+    }
+
+    /// The key whose signature of its header holds, trusted or not.
+    #[cfg(feature = "signatures")]
+    pub fn signer(&self) -> Option<PublicKey> {
+        match &self.vouched {
+            Some(vouched) => Some(vouched.key.clone()),
+            None => Some(Signed::open(&self.bytes).ok()??.key),
+        }
+    }
+
+    /// All of its bytes, unless they are read on request. They are not checked against any signature.
     #[inline]
     pub fn bytes(&self) -> Option<&Bytes> {
-        self.bytes.in_memory()
+        self.bytes.unchecked()
     }
 
     /// Whether it is a version 2 pack in a private mapping of its own, where a large blob has pages to itself.

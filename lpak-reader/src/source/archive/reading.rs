@@ -7,11 +7,15 @@ use lpak_format::{COPY, Entry, FormatError, STORED, ZSTD_FRAMES, v1};
 
 use super::layout::Layout;
 use super::opened::Archive;
+use crate::byte_source::ByteSource;
 use crate::codec::{Blob, Codec};
 use crate::decoded::Origin;
 use crate::error::error;
 use crate::source::node::{Location, Node};
 use crate::{Bytes, ErrorKind, File, Result};
+
+/// A signed file up to this size is checked when it is opened, and a larger one as it is read.
+const CHECKED_AT_ONCE: u64 = 256 << 10;
 
 enum Contents {
     InPlace(Bytes),
@@ -54,7 +58,7 @@ impl Archive {
     }
 
     /// A stored file in memory is lent as it is. Its checksum is checked first, once, if that was asked for, or if it
-    /// is a copy, whose original may have been damaged.
+    /// is a copy, whose original may have been damaged and is not signed.
     #[inline]
     fn contents(&self, file: &Node) -> Result<Contents> {
         let Location::Entry(position) = file.location else {
@@ -67,16 +71,18 @@ impl Archive {
         let (blob, bit) = (self.blob(entry)?, 1 << (position % 64));
         if let Some(word) = self.checked.as_ref().and_then(|words| words.get(position as usize / 64))
             && blob.codec == Codec::Stored
-            && (self.checks_own_files || entry.codec == COPY)
+            && (self.checks_own_files || (entry.codec == COPY && self.vouched.is_none()))
             && word.load(Relaxed) & bit == 0
         {
             self.check_stored(&blob)?;
             word.fetch_or(bit, Relaxed);
         }
-        Ok(match blob.bytes.in_memory() {
-            Some(bytes) if blob.codec == Codec::Stored => Contents::InPlace(bytes.clone()),
-            _ => Contents::Encoded(blob, position),
-        })
+        let is_ready = blob.bytes.ready_at(0, blob.size).is_some();
+        let is_soon_ready = blob.bytes.unchecked().is_some() && blob.size <= CHECKED_AT_ONCE;
+        if blob.codec == Codec::Stored && (is_ready || is_soon_ready) {
+            return Ok(Contents::InPlace(blob.bytes.load().map_err(|cause| blob.blame(cause))?));
+        }
+        Ok(Contents::Encoded(blob, position))
     }
 
     pub(super) fn check_stored(&self, blob: &Blob) -> Result<()> {
@@ -107,11 +113,17 @@ impl Archive {
         })
     }
 
+    /// The blob of a large stored file that a signature's checks have not yet gone over.
+    pub fn unchecked_blob(&self, file: &Node) -> Option<ByteSource> {
+        let Ok(Contents::Encoded(blob, _)) = self.contents(file) else { return None };
+        Some(blob.bytes).filter(|bytes| blob.codec == Codec::Stored && bytes.unchecked().is_some())
+    }
+
     /// A file's bytes, if they need no checking, decoding or locating first.
     #[inline]
     pub(crate) fn ready(&self, entry: &Entry) -> Option<Bytes> {
         let is_ready = matches!(self.layout, Layout::Version2(_)) && entry.codec == STORED && !self.checks_own_files;
-        let all = self.bytes().filter(|_| is_ready)?;
+        let all = self.bytes.ready_at(entry.offset.get(), entry.stored_size.get()).filter(|_| is_ready)?;
         Some(self.lender.lend(all, entry.blob(all).ok()?))
     }
 
@@ -139,7 +151,7 @@ impl Archive {
         if let Location::Entry(position) = file.location
             && let Ok(entry) = self.index().entry(position)
             && let Ok(blob) = self.blob(entry)
-            && let Some(bytes) = blob.bytes.in_memory()
+            && let Some(bytes) = blob.bytes.unchecked()
         {
             bytes.prefetch();
         }

@@ -36,7 +36,12 @@ impl Archive {
     /// What no checksum covers.
     fn check_the_rest(&self) -> Result<()> {
         match &self.layout {
-            Layout::Version2(header) => self.check_padding(header),
+            Layout::Version2(header) => {
+                #[cfg(feature = "signatures")]
+                self.check_signature(header)?;
+                self.base_digests()?;
+                self.check_padding(header)
+            }
             #[cfg(feature = "zip")]
             Layout::Zip { .. } => crate::source::zip::check_local_names(&self.bytes),
             _ => Ok(()),
@@ -89,6 +94,17 @@ impl Archive {
         }
         let blob = self.bytes.part(entry.offset.get(), entry.stored_size.get());
         crate::codec::check_frames(&blob, &lpak_format::Frames::of(entry)?)
+    }
+
+    /// With no trusted key, this shows only that the pack is as its own key signed it.
+    #[cfg(feature = "signatures")]
+    fn check_signature(&self, header: &Header) -> Result<()> {
+        let checked = match self.vouched {
+            Some(_) => Some(self.bytes.clone()),
+            None => super::signed::Signed::open(&self.bytes)?.map(|signed| signed.bytes),
+        };
+        let mut blocks = (0..header.contents_size()).step_by(lpak_format::signature::BLOCK as usize);
+        checked.map_or(Ok(()), |bytes| blocks.try_for_each(|offset| bytes.get(offset, 1).map(drop)))
     }
 
     fn check_padding(&self, header: &Header) -> Result<()> {

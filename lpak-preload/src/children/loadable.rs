@@ -1,0 +1,21 @@
+//! No program or library is loaded from a mod.
+
+use lpak_reader::unstable::view::Place;
+
+use crate::base::errno::{Errno, Result, of_reader};
+use crate::base::kernel;
+
+/// Calls `load` with the place as it would be with no mod. What only a mod has is refused.
+pub fn past_mods<T>(place: &Place<'_>, load: impl FnOnce(&Place<'_>) -> Result<T>) -> Result<T> {
+    let Some(layer) = place.layer().filter(|layer| layer.is_mod() && place.is_folder() == Some(false)) else {
+        return load(place);
+    };
+    let warning = format!(
+        "warning: {} is untrusted, so its {} is not run or loaded",
+        layer.path().display(),
+        place.path.display()
+    );
+    kernel::complain(format_args!("{}", lpak_format::text::printable(&warning)));
+    let beneath = place.without_mods().map_err(of_reader)?;
+    if beneath.is_folder().is_some() { load(&beneath) } else { Err(Errno::ACCESS) }
+}

@@ -1,0 +1,90 @@
+//! What a source that is mounted `untrusted` may not provide.
+//!
+//! The rules are applied at each lookup, not at mounting, because home and folders change while the game runs.
+
+use std::sync::Arc;
+
+use lpak_format::Kind;
+
+use crate::home::Home;
+use crate::source::HomeEntry;
+use crate::tree::{Child, Guard, Layer, Tree, strip_folder};
+use crate::{Error, Options, Result};
+
+const MAX_WARNINGS: usize = 100;
+const NATIVE_CODE: [&[u8]; 4] = [b"so", b"dll", b"dylib", b"exe"];
+
+/// The rules for one mod.
+pub(crate) struct Confinement {
+    /// With all of its names.
+    pub(crate) layer: Arc<Layer>,
+    /// The sources that are not mods.
+    pub(crate) others: Arc<Tree>,
+    pub(crate) home: Option<Arc<Home>>,
+}
+
+/// `libgame.so.1` too.
+fn is_native_code(name: &[u8]) -> bool {
+    let own_name = name.rsplit(|byte| *byte == b'/').next().unwrap_or(name);
+    let is_version = |part: &&[u8]| part.iter().all(u8::is_ascii_digit);
+    let extension = own_name.split(|byte| *byte == b'.').skip(1).filter(|part| !is_version(part)).last();
+    extension.is_some_and(|extension| NATIVE_CODE.iter().any(|known| known.eq_ignore_ascii_case(extension)))
+}
+
+impl Confinement {
+    fn is_in_bounds(&self, name: &[u8], kind: Kind) -> bool {
+        let holds = |folder: &[u8], name: &[u8]| strip_folder(name, folder, self.others.case()).is_some();
+        let mut prefixes = self.layer.placement.untrusted.iter().map(String::as_bytes);
+        prefixes.any(|prefix| holds(prefix, name) || (kind == Kind::Folder && holds(name, prefix)))
+    }
+
+    /// A file hides all of a folder of its name, and a folder hides a file.
+    fn would_hide_others(&self, name: &[u8], kind: Kind) -> Result<bool> {
+        Ok(match self.others.find(name)? {
+            Some(hit) => hit.node.kind != kind && hit.node.kind != Kind::Deleted,
+            None => self.others.obstacle(name)?.is_some_and(|hit| hit.node.kind == Kind::File),
+        })
+    }
+
+    fn would_hide_home(&self, name: &[u8], kind: Kind) -> Result<bool> {
+        let Some(home) = &self.home else { return Ok(false) };
+        Ok(match home.contents.entry(name, self.others.case())? {
+            HomeEntry::Absent { .. } => false,
+            HomeEntry::Found(_, found) => kind != Kind::Folder || !found.is_dir(),
+            HomeEntry::MovedAway { .. } | HomeEntry::BehindLink | HomeEntry::BehindFile => true,
+        })
+    }
+
+    /// One for each of the mod's names that does not show now.
+    pub(crate) fn warnings(&self, options: &Options) -> Vec<String> {
+        let (path, mut warnings, mut more) = (self.layer.path().display(), Vec::new(), 0);
+        let alone = Tree::new(vec![self.layer.clone()], options.clone(), false);
+        let walked = alone.walk("", &mut |Child { name, hit, .. }| {
+            match self.objection(name.as_bytes(), hit.node.kind)? {
+                Some(_) if warnings.len() == MAX_WARNINGS => more += 1,
+                Some(why) => warnings.push(format!("{path} is untrusted, so its {name} is ignored: {why}")),
+                None => {}
+            }
+            Ok::<(), Error>(())
+        });
+        warnings.extend((more > 0).then(|| format!("{path} is untrusted, and {more} more of its names are ignored")));
+        warnings.extend(walked.err().map(|cause| format!("cannot list {path}: {cause}")));
+        warnings
+    }
+}
+
+impl Guard for Confinement {
+    fn objection(&self, name: &[u8], kind: Kind) -> Result<Option<&'static str>> {
+        Ok(if kind == Kind::Deleted {
+            Some("it would delete that")
+        } else if !self.is_in_bounds(name, kind) {
+            Some("that is outside what it may provide")
+        } else if kind == Kind::File && is_native_code(name) {
+            Some("that is a program or a library")
+        } else if self.would_hide_others(name, kind)? {
+            Some("it would put a file in place of a folder, or a folder in place of a file")
+        } else {
+            self.would_hide_home(name, kind)?.then_some("it would shadow home")
+        })
+    }
+}

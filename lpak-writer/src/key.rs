@@ -1,0 +1,87 @@
+//! Secret keys, in minisign's format.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use blake2::{Blake2b512, Digest};
+use ed25519_compact::{KeyPair, Seed};
+
+use crate::Error;
+
+const MAX_FILE_SIZE: u64 = 4096;
+/// A decoded key is its algorithms and salt, then these: its number, its seed and its public half, and a checksum.
+const SIZE: usize = 158;
+const SEED_OFFSET: usize = 62;
+
+/// A secret key, as `lpak keygen` and `minisign -G` write it.
+#[derive(Clone)]
+pub struct SigningKey {
+    pair: KeyPair,
+    number: Vec<u8>,
+    public: String,
+}
+
+impl SigningKey {
+    /// Reads a key's file. `password` is asked only if the key has one.
+    pub fn read(path: impl AsRef<Path>, password: impl FnOnce() -> io::Result<String>) -> Result<SigningKey, Error> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_SIZE).read_to_end(&mut bytes));
+        read.map_err(|cause| Error::io("read", path, cause))?;
+        let unusable =
+            |why: &dyn std::fmt::Display| Error::invalid(format!("cannot use {}: {why}", path.display())).about(path);
+        let line = lpak_format::text::key_line(lpak_format::text::decode(&bytes).map_err(|cause| unusable(&cause))?);
+        let decoded = BASE64_STANDARD.decode(line).ok().filter(|decoded| decoded.len() == SIZE);
+        let Some(mut secret) = decoded.and_then(|decoded| minisign::SecretKey::from_bytes(&decoded).ok()) else {
+            return Err(unusable(&"it is not a secret key (lpak keygen writes one, as NAME.key)"));
+        };
+        if secret.is_encrypted() {
+            let password = password().map_err(|cause| unusable(&cause))?;
+            secret = minisign::SecretKey::from_box(format!("\n{line}").into(), Some(password))
+                .map_err(|cause| unusable(&cause))?;
+        }
+        SigningKey::of(&secret).ok_or_else(|| unusable(&"the key is damaged"))
+    }
+
+    /// minisign writes no checksum for a key with no password, so the two halves are compared instead.
+    fn of(secret: &minisign::SecretKey) -> Option<SigningKey> {
+        let bytes = secret.to_bytes();
+        let seed = Seed::from_slice(bytes.get(SEED_OFFSET..SEED_OFFSET + Seed::BYTES)?).ok()?;
+        // The library panics at a seed of zeros.
+        let pair = seed.iter().any(|byte| *byte != 0).then(|| KeyPair::from_seed(seed))?;
+        let public =
+            minisign::PublicKey::from_secret_key(secret).ok().filter(|key| key.to_bytes().ends_with(&*pair.pk))?;
+        Some(SigningKey { pair, number: secret.keynum().into(), public: public.to_base64() })
+    }
+
+    /// The key to trust, in base64.
+    pub fn public_key(&self) -> &str {
+        &self.public
+    }
+}
+
+impl std::fmt::Debug for SigningKey {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("SigningKey").field("public", &self.public).finish_non_exhaustive()
+    }
+}
+
+/// The three last lines of a minisign signature. The `minisign` crate would add noise to it, so that no two were alike.
+pub fn signature_lines(key: &SigningKey, message: &[u8], comment: &str) -> String {
+    let signature = key.pair.sk.sign(Blake2b512::digest(message), None);
+    let of_comment = key.pair.sk.sign([&signature[..], comment.as_bytes()].concat(), None);
+    let first = BASE64_STANDARD.encode([b"ED", &key.number[..], &signature[..]].concat());
+    format!("{first}\ntrusted comment: {comment}\n{}", BASE64_STANDARD.encode(&of_comment[..]))
+}
+
+/// The text of a new secret key's file, and of its public one's. An empty `password` leaves the key unencrypted.
+pub fn new_key_files(password: &str) -> Result<(String, String), Error> {
+    let make = || {
+        let pair = match password {
+            "" => minisign::KeyPair::generate_unencrypted_keypair(),
+            _ => minisign::KeyPair::generate_encrypted_keypair(Some(password.into())),
+        }?;
+        Ok((pair.sk.to_box(Some("lpak secret key"))?.into_string(), pair.pk.to_box()?.into_string()))
+    };
+    make().map_err(|cause: minisign::PError| Error::invalid(format!("cannot make a key: {cause}")))
+}
