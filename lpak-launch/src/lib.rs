@@ -6,7 +6,9 @@
 #![warn(missing_docs)]
 
 mod launch;
+mod obstacle;
 mod preload;
 
 pub use launch::{Launch, Launched, Set, TREE_VARIABLE};
+pub use obstacle::Obstacle;
 pub use preload::preload_spelling;
