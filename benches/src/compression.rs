@@ -105,9 +105,11 @@ pub fn seeking(track: &mut Track) {
     let target = verdict("under 1 ms".into(), time.seconds < 0.001);
     track.rows.push([work.into(), time_text(time.seconds), String::new(), String::new(), target]);
 
-    let dd = "dd if=movie of=/dev/null bs=4096 skip=200000 count=1 status=none";
-    sh(&format!("lpak run --pack movie.lpak -- /usr/bin/time -f %M -o peak {dd}"));
-    let megabytes = std::fs::read_to_string(scratch("peak")).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6;
-    let (work, target) = ("The same by `dd` under the shim, memory", verdict("under 20 MB".into(), megabytes < 20.0));
-    track.rows.push([work.into(), format!("{megabytes:.1} MB"), String::new(), String::new(), target]);
+    // `dd if=` moves its input to descriptor 0, which makes the shim copy the file.
+    for (name, reader) in [("od", "od -j 819200000 -N 4096 movie"), ("dd", "dd if=movie bs=4096 skip=200000 count=1 status=none")] {
+        sh(&format!("lpak run --pack movie.lpak -- /usr/bin/time -f %M -o peak {reader} > /dev/null"));
+        let megabytes = std::fs::read_to_string(scratch("peak")).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6;
+        let (work, target) = (format!("The same by `{name}` under the shim, memory"), verdict("under 20 MB".into(), megabytes < 20.0));
+        track.rows.push([work, format!("{megabytes:.1} MB"), String::new(), String::new(), target]);
+    }
 }

@@ -5,6 +5,7 @@ mod cold;
 mod compression;
 mod contender;
 mod data;
+mod fuse;
 mod lookup;
 mod mount;
 mod packing;
@@ -19,7 +20,7 @@ use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 17] = [
+const GROUPS: [Group; 18] = [
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),
     ("read", reading::warm),
@@ -28,6 +29,7 @@ const GROUPS: [Group; 17] = [
     ("mount", mount::run),
     ("cold", cold::run),
     ("shim", shim::run),
+    ("fuse", fuse::run),
     ("pack", packing::run),
     ("size", compression::sizes),
     ("compress", compression::packing),

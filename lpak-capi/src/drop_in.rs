@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use libc::FILE;
+use lpak_posix::{change_of, flags_of};
 use lpak_reader::unstable::error;
 use lpak_reader::unstable::process::{open_to_read, open_to_write};
 use lpak_reader::{ErrorKind, Result, fs};
@@ -13,7 +14,6 @@ use crate::arguments::Text;
 use crate::errors::{attempt, count, with_errno};
 use crate::file_stream;
 use crate::host::unhooked;
-use crate::open_mode::{change_of, flags_of};
 
 /// An open stream, which is closed unless it is given to the caller.
 struct Stream(*mut FILE);

@@ -46,7 +46,7 @@ pub fn attempt<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// As [`attempt`], and a failure sets errno too.
 pub fn with_errno<T>(call: impl FnOnce() -> Result<T>) -> Option<T> {
-    attempt(call).inspect_err(|cause| errno::set(errno::of(cause).unwrap_or(libc::EIO))).ok()
+    attempt(call).inspect_err(|cause| errno::set(lpak_posix::errno_of(cause).unwrap_or(libc::EIO))).ok()
 }
 
 pub fn status(call: impl FnOnce() -> Result<()>) -> c_int {

@@ -9,7 +9,6 @@ mod errno;
 mod errors;
 mod file_stream;
 mod host;
-mod open_mode;
 mod reading;
 mod trees;
 mod writing;
@@ -17,9 +16,8 @@ mod writing;
 /// What the shim shares with the C API. **It may change in any release.**
 pub mod unstable {
     pub use crate::cancellation::uncancelled;
-    pub use crate::errno::{get as errno, of as errno_of, set as set_errno};
+    pub use crate::errno::{get as errno, set as set_errno};
     pub use crate::host::{Host, set as set_host};
-    pub use crate::open_mode::{change_of, flags_of, writes};
 }
 
 lpak_reader::mount_before_main!();

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use elf::ElfBytes;
 use elf::endian::AnyEndian;
 use lpak_launch::Obstacle;
@@ -24,14 +24,6 @@ pub fn locate(typed: &OsStr) -> Option<PathBuf> {
 pub fn explain(program: &Path, obstacle: Obstacle, culprit: &Path) -> String {
     let subject = if culprit == program { "it".into() } else { format!("its interpreter {}", culprit.display()) };
     format!("the shim cannot serve {}: {subject} {obstacle}", program.display())
-}
-
-/// Fails for a program that would run without its assets.
-pub fn check_loads_shim(program: &Path) -> Result<()> {
-    match Obstacle::of_program(program) {
-        Some((obstacle, culprit)) => bail!(explain(program, obstacle, &culprit)),
-        None => Ok(()),
-    }
 }
 
 /// The newest glibc symbol version that a library cannot do without, such as `2.34`.

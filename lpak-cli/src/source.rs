@@ -91,6 +91,12 @@ impl Source {
         self.mount(check_files(Options::new()), keys, |index| index, mount_unchecked)
     }
 
+    /// With only the checks that its index asks for.
+    #[cfg(target_os = "linux")]
+    pub fn as_for_a_game(&self) -> Result<Vfs> {
+        self.mount(Options::new(), &[], |index| index, Vfs::mount)
+    }
+
     /// What is shipped: without anyone's saves, and with each patch on its base.
     pub fn shipped(&self) -> Result<Vfs> {
         self.mount(Options::new().verify(true), &[], IndexFile::without_home, Vfs::mount)

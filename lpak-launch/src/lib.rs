@@ -5,6 +5,7 @@
 #![cfg(target_os = "linux")]
 #![warn(missing_docs)]
 
+mod beginning;
 mod launch;
 mod obstacle;
 mod preload;

@@ -2,17 +2,16 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use lpak::unstable::{Host, set_host};
 use lpak_launch::{Launch, Launched, TREE_VARIABLE};
-use lpak_reader::unstable::mounting::KeptSets;
+use lpak_reader::Error;
 use lpak_reader::unstable::process::{MISCONFIGURED, discover};
 use lpak_reader::unstable::tree::snapshot;
-use lpak_reader::unstable::view::{Roots, canonical, nearest_real_folder};
-use lpak_reader::{Error, ErrorKind, Vfs};
+use lpak_reader::unstable::view::{Roots, nearest_real_folder};
 
 use crate::base::errno::contained;
 use crate::base::{bypass, environment, kernel, next};
@@ -101,12 +100,10 @@ fn set_up() -> Result<(), Error> {
         ));
     }
     if !launch.is_inherited {
-        // A game that ran through the last update has left its set, and the next fetch may be far off.
-        if let Some(folder) = launch.index.as_deref().and_then(Path::parent) {
-            KeptSets(folder).sweep_unless_fetching();
-        }
         vfs.warnings().iter().for_each(|warning| kernel::complain(format_args!("warning: {warning}")));
-        settle_roots(&mut launch, &vfs)?;
+        if let Some(folder) = launch.begin(&vfs)? {
+            environment::set_variable(b"PWD", kernel::as_bytes(&folder));
+        }
     }
     let mut roots = Roots::new(&launch.roots);
     roots.takes_backslashes = snapshot(&vfs).tree().takes_backslashes();
@@ -131,36 +128,4 @@ fn given_launch(is_preloaded: bool) -> Result<Option<Launch>, Error> {
     }
     let index = discover(is_preloaded).map(std::path::absolute).transpose()?;
     Ok(index.map(|index| Launch { index: Some(index), index_variable, ..Launch::default() }))
-}
-
-fn settle_roots(launch: &mut Launch, vfs: &Vfs) -> Result<(), Error> {
-    let mounted = snapshot(vfs);
-    launch.roots.extend_from_slice(mounted.root_lines());
-    if launch.roots.is_empty() {
-        if let Some(home) = mounted.home() {
-            let moved = lpak_files::make_folder_all(home, &mut Vec::new()).and_then(|()| env::set_current_dir(home));
-            moved.map_err(|cause| {
-                let message = format_args!("cannot move to home {}: {cause}", home.display());
-                lpak_reader::unstable::error(ErrorKind::Io, message)
-            })?;
-            environment::set_variable(b"PWD", kernel::as_bytes(&canonical(home)));
-            launch.roots.push(home.to_owned());
-        }
-        let has_sources = launch.index.is_some() || !launch.packs.is_empty() || !launch.gamedirs.is_empty();
-        let anchor = if has_sources { launch.index.clone() } else { env::current_exe().ok() };
-        launch
-            .roots
-            .extend(anchor.and_then(|file| Some(file.parent()?.to_owned())).into_iter().chain(env::current_dir().ok()));
-    }
-    // A shell spells the working directory as it was reached, and programs build paths from that.
-    if let Some(logical) =
-        env::var_os("PWD").map(PathBuf::from).filter(|path| path.is_absolute() && !launch.roots.contains(path))
-    {
-        let real = canonical(&logical);
-        if launch.roots.iter().any(|root| canonical(root) == real) {
-            launch.roots.push(logical);
-        }
-    }
-    launch.roots.dedup();
-    Ok(())
 }

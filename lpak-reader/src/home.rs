@@ -31,15 +31,24 @@ impl Home {
     /// The folder is made on the first write.
     pub(crate) fn new(name: &str, base: &Path, is_first: bool) -> Result<Home> {
         let path = locate(name, base)?;
-        let contents = Arc::new(HomeFolder::new(&path).map_err(|cause| Error::io("use", &path, cause))?);
-        Ok(Home {
+        let contents = HomeFolder::new(&path).map_err(|cause| Error::io("use", &path, cause))?;
+        Ok(Home::over(paths::canonical(&contents.folder.root), Arc::new(contents), is_first))
+    }
+
+    /// The same home, reached by a path that counts as having no links.
+    pub(crate) fn at(&self, path: PathBuf) -> Home {
+        Home::over(path.clone(), Arc::new(HomeFolder { folder: self.contents.folder.at(path) }), self.is_first)
+    }
+
+    fn over(real_path: PathBuf, contents: Arc<HomeFolder>, is_first: bool) -> Home {
+        Home {
             layer: Arc::new(Layer::new(Source::Home(contents.clone()), Default::default(), None)),
-            real_path: paths::canonical(&contents.folder.root),
+            real_path,
             contents,
             is_first,
             has_been_written: AtomicBool::new(false),
             swept: Mutex::default(),
-        })
+        }
     }
 
     /// Absolute.

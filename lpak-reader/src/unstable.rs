@@ -52,7 +52,7 @@ pub mod mounting {
     };
     pub use crate::options::check_files;
     pub use crate::tree::{Dependency, Placement};
-    pub use crate::vfs::{fingerprint, mount_all, mount_below, mount_unchecked};
+    pub use crate::vfs::{fingerprint, mount_all, mount_below, mount_unchecked, with_detours};
 }
 
 /// The tree as a program meets it: at its roots, over the real files there, and with home taking the writes.
@@ -67,7 +67,7 @@ pub mod view {
 
 /// The lines that `$LPAK_TRACE` gets.
 pub mod trace {
-    pub use crate::trace::{Operation, Outcome, parse_trace_line, record, trace_path};
+    pub use crate::trace::{Operation, Outcome, parse_trace_line, record, take_detour, trace_path};
 }
 
 /// The process-wide tree: finding its index, and opening through it.

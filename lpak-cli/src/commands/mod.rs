@@ -8,6 +8,7 @@ mod info;
 mod keygen;
 mod ls;
 mod manual;
+mod mount;
 mod pack;
 mod publish;
 mod run;
@@ -50,6 +51,8 @@ pub enum Command {
     Conflicts(conflicts::Arguments),
     /// Become a program that sees packs as loose files
     Run(run::Arguments),
+    /// Show a source in a folder, through FUSE, until it is interrupted or unmounted
+    Mount(mount::Arguments),
     /// Show what changed between two versions, and write a patch
     Diff(diff::Arguments),
     /// Make a folder that a player can run from anywhere
@@ -85,6 +88,7 @@ impl Command {
             Command::Which(arguments) => which::run(arguments, out),
             Command::Conflicts(arguments) => conflicts::run(arguments, out),
             Command::Run(arguments) => run::run(arguments),
+            Command::Mount(arguments) => mount::run(arguments, out),
             Command::Diff(arguments) => diff::run(arguments, out),
             Command::Bundle(arguments) => bundle::run(arguments, out),
             Command::Publish(arguments) => publish::run(arguments, out),

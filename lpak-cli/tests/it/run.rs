@@ -1,6 +1,6 @@
 use std::os::unix::process::ExitStatusExt;
 
-use lpak_testing::Scratch;
+use lpak_testing::{Scratch, mentions};
 
 use crate::{LPAK, Shell};
 
@@ -44,7 +44,7 @@ fn it_keeps_another_preload_and_works_from_an_awkward_path() {
 }
 
 #[test]
-fn a_program_that_cannot_load_the_shim_is_explained_and_not_started() {
+fn a_program_that_the_shim_cannot_serve_is_explained_where_nothing_can_be_mounted() {
     let scratch = game();
     scratch.write("p.c", "void _start(void) { __builtin_trap(); }");
     scratch.write_executable("old", b"\x7fELF\x01\x01\x01");
@@ -57,7 +57,10 @@ fn a_program_that_cannot_load_the_shim_is_explained_and_not_started() {
         ("setuid", "setuid"),
         ("old", "32-bit"),
     ] {
-        scratch.sh(&format!("lpak run -- ./{program}")).ends(1, &[program, why]);
+        mentions(
+            scratch.sh(&format!("lpak run --root / -- ./{program}")).stderr,
+            &[program, why, "no mount is possible"],
+        );
     }
 }
 

@@ -49,7 +49,7 @@ pub fn contained<T>(logic: impl FnOnce() -> Result<T>) -> Result<T> {
 /// A program may ignore errno, so what is wrong with a pack is also said on stderr.
 #[cold]
 pub fn of_reader(cause: lpak_reader::Error) -> Errno {
-    lpak::unstable::errno_of(&cause).map(Errno::from_raw_os_error).unwrap_or_else(|| {
+    lpak_posix::errno_of(&cause).map(Errno::from_raw_os_error).unwrap_or_else(|| {
         super::kernel::complain(format_args!("{cause}"));
         Errno::IO
     })

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 
-use lpak::unstable::{change_of, writes};
+use lpak_posix::{change_of, writes};
 use lpak_reader::unstable::tree::Hit;
 use lpak_reader::unstable::view::{Change, Place, What};
 use rustix::fs::{Access, AtFlags, CWD, Mode, OFlags};

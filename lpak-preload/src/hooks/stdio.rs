@@ -3,7 +3,7 @@
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 
 use libc::FILE;
-use lpak::unstable::flags_of;
+use lpak_posix::flags_of;
 use lpak_reader::unstable::tree::Hit;
 
 use super::prelude::*;

@@ -3,6 +3,7 @@
 mod batch;
 mod changes;
 mod dependencies;
+mod detour;
 mod gamedir;
 mod index_file;
 mod kept;

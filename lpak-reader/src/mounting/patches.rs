@@ -68,7 +68,7 @@ impl Stack {
         Ok(())
     }
 
-    fn replace_source(&mut self, old: &Arc<Layer>, source: Source) {
+    pub(super) fn replace_source(&mut self, old: &Arc<Layer>, source: Source) {
         let new = Arc::new(Layer::new(source, old.placement.clone(), old.package.clone()));
         for mounted in &mut self.mounts {
             if let Some(position) = mounted.layers.iter().position(|layer| Arc::ptr_eq(layer, old)) {

@@ -31,6 +31,12 @@ impl Folder {
         Ok(Folder { shown_as: path.to_owned(), root, confine_links, hidden, spellings: Spellings::default() })
     }
 
+    /// The same folder, reached by another path.
+    pub(crate) fn at(&self, root: PathBuf) -> Folder {
+        let (shown_as, hidden) = (self.shown_as.clone(), self.hidden.clone());
+        Folder { shown_as, root, confine_links: self.confine_links, hidden, spellings: Spellings::default() }
+    }
+
     pub(crate) fn shown_as(&self) -> &Path {
         &self.shown_as
     }

@@ -14,4 +14,4 @@ pub use extract::extract;
 #[cfg(feature = "glob")]
 pub use glob::Glob;
 pub use handle::{Vfs, snapshot};
-pub use mounting::{fingerprint, mount_all, mount_below, mount_unchecked};
+pub use mounting::{fingerprint, mount_all, mount_below, mount_unchecked, with_detours};

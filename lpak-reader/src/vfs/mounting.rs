@@ -1,6 +1,6 @@
 //! The methods of [`Vfs`] that change what is mounted.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::handle::Vfs;
 use crate::error::error;
@@ -112,6 +112,13 @@ pub fn mount_unchecked(vfs: &Vfs, mount: Mount) -> Result<MountId> {
 /// A tree of these mounts, lowest first.
 pub fn mount_all(options: Options, mounts: impl IntoIterator<Item = Mount>) -> Result<Vfs> {
     Stack::of(options, mounts).map(Vfs::over)
+}
+
+/// A tree like `vfs`, which reaches home and each folder source by the path that `detour` gives. That is told the
+/// folder's path, with no links in it, and whether the links inside it are resolved to confine them.
+pub fn with_detours(vfs: &Vfs, detour: &dyn Fn(&Path, bool) -> Result<PathBuf>) -> Result<Vfs> {
+    let mut stack = vfs.now().stack.clone();
+    stack.take_detours(detour).map(|()| Vfs::over(stack))
 }
 
 /// Differs between trees that have other archives, or another text in their index.

@@ -20,8 +20,13 @@ pub struct Roots {
 impl Roots {
     /// From absolute paths, which need not exist.
     pub fn new(spellings: &[PathBuf]) -> Roots {
+        Roots::resolved_by(spellings, canonical)
+    }
+
+    /// As [`new`](Roots::new). What `resolve` gives counts as having no links.
+    pub fn resolved_by(spellings: &[PathBuf], resolve: impl Fn(&Path) -> PathBuf) -> Roots {
         let mut roots = Roots::default();
-        for (spelling, real) in spellings.iter().map(|path| (tidy(path), canonical(path))) {
+        for (spelling, real) in spellings.iter().map(|path| (tidy(path), resolve(path))) {
             if spelling != real {
                 roots.aliases.push((spelling, real.clone()));
             }

@@ -15,6 +15,8 @@ use crate::{interrupt, shim};
 
 const PACK: &str = "game.lpak";
 const INDEX: &str = "packs.index";
+/// A copy of lpak, for a program that needs a mount.
+const RUNNER: &str = "lpak-run";
 /// Starts the line of `packs.index` that tells a bundle from any other folder. The program's name follows.
 const SIGNATURE: &str = "# Made by lpak bundle for ";
 
@@ -47,6 +49,29 @@ fn is_one_line(text: &str) -> bool {
 }
 
 const LAUNCHER: &str = include_str!("launcher.sh");
+/// In place of the launcher's last two lines.
+#[cfg(has_shim)]
+const THROUGH_RUNNER: &str = r#"export LPAK_TREE= LPAK_INDEX="$here/packs.index"
+exec "$here/lpak-run" run --mount -- "$here/"@PROGRAM@ "$@"
+"#;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Linked,
+    Shim,
+    Mount,
+}
+
+impl Way {
+    fn of(program: &Path, is_linked: bool) -> Way {
+        #[cfg(has_shim)]
+        if !is_linked && lpak_launch::Obstacle::of_program(program).is_some() {
+            return Way::Mount;
+        }
+        _ = program;
+        if is_linked { Way::Linked } else { Way::Shim }
+    }
+}
 
 fn is_launcher(path: &Path) -> bool {
     let first_lines = LAUNCHER.split_inclusive('\n').take(2).collect::<String>();
@@ -75,15 +100,18 @@ fn files_of_old_bundle(folder: &Path, is_signed: bool) -> Result<Vec<String>> {
     lpak_files::child_of(folder, name)?;
     // A run that was killed may have stopped before the launcher.
     let program = folder.join(name);
-    Ok(files_of_bundle(name, program.exists() && !is_launcher(&program)))
+    if program.exists() && !is_launcher(&program) {
+        return Ok(files_of_bundle(name, Way::Linked));
+    }
+    Ok(files_of_bundle(name, Way::Shim).into_iter().chain([RUNNER.into()]).collect())
 }
 
 /// In the order in which they are put in place: the index first, which tells the next run that the rest is ours, and
 /// last what starts the game.
-fn files_of_bundle(name: &str, is_linked: bool) -> Vec<String> {
+fn files_of_bundle(name: &str, way: Way) -> Vec<String> {
     let mut names = vec![INDEX.to_owned(), PACK.to_owned()];
-    if !is_linked {
-        names.extend([shim::LIBRARY_NAME.to_owned(), format!("{name}.bin")]);
+    if way != Way::Linked {
+        names.extend([if way == Way::Shim { shim::LIBRARY_NAME } else { RUNNER }.to_owned(), format!("{name}.bin")]);
     }
     names.push(name.to_owned());
     names
@@ -100,20 +128,26 @@ fn warn_if_inside_install(home: &str) {
     }
 }
 
-/// Adds the program under another name, the shim, and a launcher. Gives the oldest glibc that the shim runs on.
+/// Adds the program under another name, what serves it, and a launcher. Gives the oldest glibc that they run on.
 #[cfg(has_shim)]
-fn add_launcher(staging: &Staging, exe: &Path, name: &str) -> Result<String> {
-    crate::program::check_loads_shim(exe).context("cannot bundle it without --linked")?;
-    let (shim, wrapped) = (shim::find()?, format!("{name}.bin"));
-    let launcher = LAUNCHER.replace("@PROGRAM@", &format!("'{}'", wrapped.replace('\'', r"'\''")));
+fn add_launcher(staging: &Staging, exe: &Path, name: &str, way: Way) -> Result<String> {
+    let (server, server_name, launcher) = match way {
+        Way::Mount => {
+            let start = &LAUNCHER[..LAUNCHER.find("export ").unwrap_or_default()];
+            (std::env::current_exe()?, RUNNER, [start, THROUGH_RUNNER].concat())
+        }
+        _ => (shim::find()?, shim::LIBRARY_NAME, LAUNCHER.into()),
+    };
+    let wrapped = format!("{name}.bin");
+    let launcher = launcher.replace("@PROGRAM@", &format!("'{}'", wrapped.replace('\'', r"'\''")));
     staging.add(&wrapped, File::open(exe)?, true)?;
     staging.add(name, launcher.as_bytes(), true)?;
-    staging.add(shim::LIBRARY_NAME, File::open(&shim)?, true)?;
-    crate::program::oldest_glibc(&shim)
+    staging.add(server_name, File::open(&server)?, true)?;
+    crate::program::oldest_glibc(&server)
 }
 
 #[cfg(not(has_shim))]
-fn add_launcher(_: &Staging, _: &Path, _: &str) -> Result<String> {
+fn add_launcher(_: &Staging, _: &Path, _: &str, _: Way) -> Result<String> {
     bail!("the shim works only on x86-64 Linux with glibc; use --linked")
 }
 
@@ -125,7 +159,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     ensure!(exe.is_file(), "cannot bundle {}: there is no such file", exe.display());
     ensure!(!is_launcher(&exe), "cannot bundle {}: it is a bundle's launcher, not the program", exe.display());
     let name = exe.file_name().and_then(|name| name.to_str());
-    let name = name.filter(|name| is_one_line(name) && ![PACK, INDEX, shim::LIBRARY_NAME].contains(name));
+    let name = name.filter(|name| is_one_line(name) && ![PACK, INDEX, RUNNER, shim::LIBRARY_NAME].contains(name));
     let name = name.with_context(|| format!("cannot bundle {}: give the program another name", exe.display()))?;
     let cannot_write = || format!("cannot write {}", shown.display());
     let target = fs::canonicalize(&shown).or_else(|_| std::path::absolute(&shown)).with_context(cannot_write)?;
@@ -138,9 +172,10 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         _ => {}
     }
 
+    let way = Way::of(&exe, linked);
     interrupt::defer()?;
     let staging = Staging::inside(&target).with_context(cannot_write)?;
-    let (mut old_files, new_files) = (files_of_old_bundle(&target, key.is_some())?, files_of_bundle(name, linked));
+    let (mut old_files, new_files) = (files_of_old_bundle(&target, key.is_some())?, files_of_bundle(name, way));
     let is_in_the_way = |own: &&String| !old_files.contains(own) && target.join(own).symlink_metadata().is_ok();
     if let Some(other) = new_files.iter().find(is_in_the_way) {
         bail!("{} is in the way, and no earlier bundle wrote it; move it", shown.join(other).display());
@@ -150,27 +185,13 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     lpak_writer::unstable::skip(&mut writer, &target);
     signing.apply_to(&mut writer, key.as_ref());
     gathering.add_to(&mut writer)?;
-    let glibc = (!linked).then(|| add_launcher(&staging, &exe, name)).transpose().with_context(cannot_write)?;
+    let glibc = (!linked).then(|| add_launcher(&staging, &exe, name, way)).transpose().with_context(cannot_write)?;
     if linked {
         File::open(&exe).and_then(|program| staging.add(name, program, true)).with_context(cannot_write)?;
     }
-    let mut index = format!(
-        "{SIGNATURE}{name}
-pack {PACK}
-"
-    );
-    index.extend(home.map(|home| {
-        format!(
-            "home {home}
-"
-        )
-    }));
-    index.extend(trusted.iter().map(|key| {
-        format!(
-            "trust {key}
-"
-        )
-    }));
+    let mut index = format!("{SIGNATURE}{name}\npack {PACK}\n");
+    index.extend(home.map(|home| format!("home {home}\n")));
+    index.extend(trusted.iter().map(|key| format!("trust {key}\n")));
     staging.add(INDEX, index.as_bytes(), false).with_context(cannot_write)?;
     let summary = gathering::write(writer)?;
     lpak_reader::Vfs::from_index(staging.path.join(INDEX)).context("the bundle would not start")?;
@@ -183,6 +204,7 @@ pack {PACK}
         return out.json(&report);
     }
     gathering.print(out, &format!("wrote {}", shown.display()), &summary)?;
-    let needs = glibc.map(|version| format!(" (the shim needs glibc {version} or later)"));
+    let what = if way == Way::Mount { "the shim cannot serve it, so it needs FUSE and" } else { "the shim needs" };
+    let needs = glibc.map(|version| format!(" ({what} glibc {version} or later)"));
     out.line(format_args!("start it with {}{}", shown.join(name).display(), needs.unwrap_or_default()))
 }

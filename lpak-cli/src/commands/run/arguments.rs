@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Where the tree appears [default: the index's roots, or else its folder and the working directory]
     #[arg(long, value_name = "DIR")]
     pub(super) root: Vec<PathBuf>,
+    /// Show the tree through a FUSE mount, which serves any program. It is chosen anyway for one that the shim cannot serve
+    #[arg(long)]
+    pub(super) mount: bool,
     /// The program and its arguments. For Steam: lpak run -- %command%
     #[arg(required = true, trailing_var_arg = true)]
     pub(super) program: Vec<OsString>,

@@ -1,13 +1,13 @@
-//! Replaces lpak with the program, under the shim.
+//! Replaces lpak with the program, under the shim or in a mount.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
 
-use anyhow::{Result, anyhow};
-use lpak_launch::{Launch, TREE_VARIABLE};
+use anyhow::{Result, anyhow, bail};
+use lpak_launch::{Launch, Obstacle, TREE_VARIABLE};
 use lpak_reader::Vfs;
 use lpak_reader::unstable::process::MISCONFIGURED;
 use lpak_reader::unstable::tree::snapshot;
@@ -56,50 +56,99 @@ impl Arguments {
     }
 }
 
+/// The program, as far as it can be found before the tree shows.
+struct Target<'a> {
+    words: &'a [OsString],
+    path: PathBuf,
+    /// Whether it is certain that the kernel finds it there.
+    is_on_disk: bool,
+    /// With the file that it is in.
+    obstacle: Option<(Obstacle, PathBuf)>,
+}
+
+impl<'a> Target<'a> {
+    fn find(words: &'a [OsString], vfs: &Vfs) -> Result<Target<'a>> {
+        let on_disk = program::locate(&words[0]);
+        let mut path = on_disk.clone().unwrap_or_else(|| PathBuf::from(&words[0]));
+        // With a home, the process may move there before an interpreter opens its script.
+        if vfs.home().is_some() && path.components().count() > 1 {
+            path = absolute(path)?;
+        }
+        let now = snapshot(vfs);
+        let whole = absolute(&path)?.to_string_lossy().into_owned();
+        // The roots are not settled yet, so any end of the path may be its name.
+        let mut names = whole.match_indices('/').map(|(at, _)| &whole[at + 1..]);
+        let packed = names.find_map(|name| now.tree().find(name.as_bytes()).ok()?);
+        let obstacle = match packed.as_ref().filter(|hit| hit.node.executable) {
+            Some(hit) => now.tree().open(hit).ok().and_then(Obstacle::in_headers).zip(Some(path.clone())),
+            None => on_disk.as_ref().and_then(|_| Obstacle::of_program(&path)),
+        };
+        Ok(Target { words, is_on_disk: on_disk.is_some() && packed.is_none(), path, obstacle })
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.arg0(&self.words[0]).args(&self.words[1..]);
+        command
+    }
+
+    fn in_mount(&self, mut launch: Launch, vfs: &Vfs) -> Result<Result<Command, std::io::Error>> {
+        let moved_to = launch.begin(vfs).map_err(misconfigured)?;
+        let is_set_id = matches!(self.obstacle, Some((Obstacle::SetId, _)));
+        Ok(lpak_fuse::enter(vfs, &launch.roots, is_set_id).map(|entered| {
+            vfs.warnings().iter().for_each(output::warn);
+            let mut command = self.command();
+            command.envs(entered.variable).envs(moved_to.map(|folder| ("PWD", folder)));
+            command
+        }))
+    }
+
+    fn under_shim(&self, launch: &Launch) -> Result<Command> {
+        let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
+        preload.push(if preload.is_empty() { "" } else { ":" });
+        preload.push(shim::to_preload()?);
+        let mut command = self.command();
+        if !self.is_on_disk {
+            // lpak has no hooks, so a second lpak, under the shim, starts what may be in a pack.
+            command = Command::new(env::current_exe()?);
+            command.args(["exec-under-shim", "--"]).arg(&self.path).args(self.words);
+        }
+        command.env("LD_PRELOAD", preload).env(TREE_VARIABLE, launch.encode());
+        Ok(command)
+    }
+}
+
+fn become_program(mut command: Command, name: &OsStr) -> Result<()> {
+    Err(anyhow!("cannot run {}: {}", name.display(), command.exec()))
+}
+
 pub fn run(arguments: Arguments) -> Result<()> {
     let launch = arguments.launch()?;
-    let vfs = launch.mount().map_err(misconfigured)?.vfs;
-    let shim = shim::to_preload()?;
-    let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
-    preload.push(if preload.is_empty() { "" } else { ":" });
-    preload.push(shim);
-
-    let typed = &arguments.program[0];
-    let mut command = command_for(typed, &vfs)?;
-    command.args(&arguments.program[1..]).env("LD_PRELOAD", preload).env(TREE_VARIABLE, launch.encode());
-    Err(anyhow!("cannot run {}: {}", typed.display(), command.exec()))
-}
-
-fn command_for(typed: &OsString, vfs: &Vfs) -> Result<Command> {
-    let on_disk = program::locate(typed);
-    let mut path = on_disk.clone().unwrap_or_else(|| typed.into());
-    // With a home, the shim may move there before an interpreter opens its script.
-    if vfs.home().is_some() && path.components().count() > 1 {
-        path = absolute(path)?;
+    let launched = launch.mount().map_err(misconfigured)?;
+    let (target, name) = (Target::find(&arguments.program, &launched.vfs)?, &arguments.program[0]);
+    if !arguments.mount && target.obstacle.is_none() {
+        return become_program(target.under_shim(&launch)?, name);
     }
-    let may_be_packed = may_be_in(vfs, &absolute(&path)?);
-    if on_disk.is_some() && !may_be_packed {
-        program::check_loads_shim(&path)?;
-        let mut command = Command::new(path);
-        command.arg0(typed);
-        return Ok(command);
+    let cause = match target.in_mount(launch.clone(), &launched.vfs)? {
+        Ok(command) => return become_program(command, name),
+        Err(cause) => cause,
+    };
+    let Some((obstacle, culprit)) = target.obstacle.as_ref().filter(|_| !arguments.mount) else {
+        bail!("no mount is possible: {cause}");
+    };
+    let why = format!("{}, and no mount is possible: {cause}", program::explain(&target.path, *obstacle, culprit));
+    // These start with the shim in their environment, and may be launchers, as Steam's is.
+    if !matches!(obstacle, Obstacle::ThirtyTwoBit | Obstacle::Static | Obstacle::Go | Obstacle::FreePascal) {
+        bail!(why);
     }
-    // lpak has no hooks, so a second lpak, under the shim, starts what may be in a pack.
-    let mut command = Command::new(env::current_exe()?);
-    command.args(["exec-under-shim", "--"]).arg(path).arg(typed);
-    Ok(command)
-}
-
-/// Whether the tree has a file that would be `path` under some root.
-fn may_be_in(vfs: &Vfs, path: &Path) -> bool {
-    let (now, path) = (snapshot(vfs), path.to_string_lossy());
-    let mut names = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
-    names.any(|name| now.tree().find(name.as_bytes()).is_ok_and(|hit| hit.is_some()))
+    output::warn(format_args!("{why}; it starts without the packs, which its children still get"));
+    become_program(target.under_shim(&launch)?, name)
 }
 
 /// `words` is the program's path, then its whole `argv`.
 pub fn exec_under_shim(words: &[OsString]) -> Result<()> {
     let [path, name, rest @ ..] = words else { return Err(bad_usage("use lpak run")) };
-    program::locate(path).map_or(Ok(()), |path| program::check_loads_shim(&path))?;
-    Err(anyhow!("cannot run {}: {}", name.display(), Command::new(path).arg0(name).args(rest).exec()))
+    let mut command = Command::new(path);
+    command.arg0(name).args(rest);
+    become_program(command, name)
 }

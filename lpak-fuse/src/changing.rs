@@ -1,0 +1,204 @@
+//! The calls that change something. The view says where, and the real call is made there.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use fuser::TimeOrNow;
+use lpak_reader::Result;
+use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::view::{Change, Onto, Place, What};
+use rustix::fs::{AtFlags, CWD, Gid, Mode, OFlags, RenameFlags, Timespec, Timestamps, Uid};
+
+use crate::errors::os_error;
+use crate::handles::{Contents, path_of_open};
+use crate::nodes::Link;
+use crate::reading::open_to_read;
+use crate::server::{Entry, Server, record};
+use crate::status::Status;
+
+/// `O_APPEND` is left to each write, since the kernel writes a mapping's pages back through any handle.
+const PASSED_FLAGS: i32 = libc::O_ACCMODE | libc::O_CREAT | libc::O_EXCL | libc::O_TRUNC | libc::O_SYNC;
+
+/// What `setattr` asks for.
+pub(crate) struct NewAttributes {
+    pub(crate) mode: Option<u32>,
+    pub(crate) owner: (Option<u32>, Option<u32>),
+    pub(crate) size: Option<u64>,
+    pub(crate) times: [Option<TimeOrNow>; 2],
+}
+
+fn timespec(time: Option<TimeOrNow>) -> Timespec {
+    let special = |tv_nsec| Timespec { tv_sec: 0, tv_nsec };
+    let Some(TimeOrNow::SpecificTime(time)) = time else {
+        return special(if time.is_some() { rustix::fs::UTIME_NOW } else { rustix::fs::UTIME_OMIT });
+    };
+    match time.duration_since(SystemTime::UNIX_EPOCH) {
+        Ok(after) => Timespec::try_from(after).unwrap_or_default(),
+        Err(before) => -Timespec::try_from(before.duration()).unwrap_or_default(),
+    }
+}
+
+impl NewAttributes {
+    fn apply(&self, path: &Path, flags: AtFlags) -> io::Result<()> {
+        if let Some(size) = self.size {
+            File::options().write(true).open(path)?.set_len(size)?;
+        }
+        if self.owner != (None, None) {
+            rustix::fs::chownat(CWD, path, self.owner.0.map(Uid::from_raw), self.owner.1.map(Gid::from_raw), flags)?;
+        }
+        if let Some(mode) = self.mode {
+            fs::set_permissions(path, Permissions::from_mode(mode))?;
+        }
+        if self.times.iter().any(Option::is_some) {
+            let [last_access, last_modification] = self.times.map(timespec);
+            rustix::fs::utimensat(CWD, path, &Timestamps { last_access, last_modification }, flags)?;
+        }
+        Ok(())
+    }
+}
+
+/// The kernel has applied the program's umask to `mode`. The server's own must take no more away.
+pub(crate) fn restore_mode(path: &Path, mode: u32) {
+    let Ok(has) = path.metadata().map(|found| found.permissions().mode()) else { return };
+    if mode & 0o777 & !has != 0 {
+        let _not_every_filesystem_has_modes = fs::set_permissions(path, Permissions::from_mode(has | mode & 0o777));
+    }
+}
+
+fn open_on_disk(place: &Place<'_>, change: Change, flags: i32, mode: u32) -> Result<(Contents, Status)> {
+    let (is_new, flags) = (place.is_folder().is_none(), OFlags::from_bits_retain((flags & PASSED_FLAGS) as u32));
+    record(place, Operation::Write, !is_new);
+    let open = |path: &Path| Ok(rustix::fs::open(path, flags | OFlags::CLOEXEC, Mode::from_raw_mode(mode))?);
+    let file = File::from(place.change_now(change, open)?);
+    if is_new {
+        restore_mode(&path_of_open(&file), mode);
+    }
+    let status = Status::of_metadata(&file.metadata()?);
+    Ok((Contents::Disk(file), status))
+}
+
+impl Server {
+    /// After a first copy, the node is the copy. What was open moves there too, because all share the node's pages.
+    fn follow_copy(&self, node: u64) -> Result<()> {
+        let path = self.path(node)?;
+        let place = self.shown.view().at(&path)?;
+        let status = Status::of(&place)?;
+        if self.require_same(node, &status).is_err() && self.handles().any(node).is_some() {
+            self.handles().replace_all(node, &Arc::new(open_to_read(&place)?.0));
+        }
+        self.nodes().set_status(node, status);
+        Ok(())
+    }
+
+    pub(crate) fn open_to_change(&self, node: u64, change: Change, flags: i32) -> Result<u64> {
+        self.at(node, |place| {
+            self.require_same(node, &Status::of(place)?)?;
+            let (contents, _) = open_on_disk(place, change, flags, 0)?;
+            self.follow_copy(node)?;
+            Ok(self.handles().add(node, contents))
+        })
+    }
+
+    pub(crate) fn create_file(&self, parent: u64, name: &OsStr, flags: i32, mode: u32) -> Result<(Entry, u64)> {
+        let flags = flags | libc::O_CREAT;
+        let change = lpak_posix::change_of(flags).unwrap_or(Change::Add);
+        self.at_name(parent, name, |place| {
+            let (contents, status) = open_on_disk(place, change, flags, mode)?;
+            let entry = self.new_entry(parent, name, status);
+            let handle = self.handles().add(entry.attributes.ino.0, contents);
+            Ok((entry, handle))
+        })
+    }
+
+    /// Makes anything but a regular file.
+    pub(crate) fn add(&self, parent: u64, name: &OsStr, make: impl FnMut(&Path) -> io::Result<()>) -> Result<Entry> {
+        self.at_name(parent, name, |place| {
+            record(place, Operation::Write, false);
+            place.change_now(Change::Add, make)?;
+            Ok(self.new_entry(parent, name, Status::of(&place.view.at(place.path)?)?))
+        })
+    }
+
+    pub(crate) fn remove(&self, parent: u64, name: &OsStr, change: Change) -> Result<()> {
+        self.at_name(parent, name, |place| {
+            record(place, Operation::Write, true);
+            place.change_now(change, |path| {
+                if change == Change::RemoveFolder { fs::remove_dir(path) } else { fs::remove_file(path) }
+            })?;
+            self.nodes().detach(&(parent, name.into()));
+            Ok(())
+        })
+    }
+
+    pub(crate) fn set_attributes(&self, node: u64, handle: Option<u64>, mut new: NewAttributes) -> Result<Entry> {
+        // The file may have become read-only since it was opened.
+        if let (Some(handle), Some(size)) = (handle, new.size) {
+            let open = self.handles().get(node, handle)?;
+            open.file()?.set_len(size)?;
+            new.size = None;
+            if new.mode.is_none() {
+                return self.attributes(node);
+            }
+        }
+        let change = new.size.map_or(Change::Modify, |size| Change::Open { creates: false, truncates: size == 0 });
+        let by_name = self.at(node, |place| {
+            self.require_same(node, &Status::of(place)?)?;
+            record(place, Operation::Write, true);
+            let flags =
+                if matches!(place.what, What::Folder(_)) { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW };
+            place.change_now(change, |path| new.apply(path, flags))?;
+            self.follow_copy(node)
+        });
+        let open = self.handles().any(node);
+        match (by_name, open.as_deref()) {
+            (Err(cause), Some(Contents::Disk(file))) if cause.raw_os_error() == Some(libc::ESTALE) => {
+                new.apply(&path_of_open(file), AtFlags::empty())?
+            }
+            (outcome, _) => outcome?,
+        }
+        self.attributes(node)
+    }
+
+    pub(crate) fn move_name(&self, from: Link, to: Link, flags: RenameFlags) -> Result<()> {
+        let _alone = self.renaming.write();
+        let (old_path, new_path) = (self.path_in(from.0, &from.1)?, self.path_in(to.0, &to.1)?);
+        let (old, new) = (self.shown.view().at(&old_path)?, self.shown.view().at(&new_path)?);
+        let onto = match flags {
+            RenameFlags::NOREPLACE => Onto::Refuse,
+            RenameFlags::EXCHANGE => Onto::Exchange,
+            _ => Onto::Replace,
+        };
+        record(&old, Operation::Write, true);
+        record(&new, Operation::Write, new.is_folder().is_some());
+        old.rename(&new, onto, &mut |old, new| {
+            Ok(rustix::fs::renameat_with(CWD, old.unwrap_or(&old_path), CWD, new.unwrap_or(&new_path), flags)?)
+        })?;
+        let moved = self.nodes().detach(&from);
+        let replaced = self.nodes().detach(&to).filter(|_| onto == Onto::Exchange);
+        for (node, link) in [moved.zip(Some(to)), replaced.zip(Some(from))].into_iter().flatten() {
+            self.nodes().attach(node, link);
+            let _the_next_lookup_gives_a_new_node = self.follow_copy(node);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn add_link(&self, node: u64, parent: u64, name: &OsStr) -> Result<Entry> {
+        self.at(node, |old| {
+            let new_path = self.path_in(parent, name)?;
+            let new = old.view.at(&new_path)?;
+            // What stays in its pack is as good as on another filesystem, and programs then copy it.
+            if matches!(old.what, What::Packed(_) | What::Loose { .. }) && old.check_writable().is_err() {
+                return Err(os_error(libc::EXDEV));
+            }
+            record(&new, Operation::Write, false);
+            old.link(&new, &mut |from, to| fs::hard_link(from.unwrap_or(old.path), to.unwrap_or(&new_path)))?;
+            self.follow_copy(node)?;
+            Ok(self.new_entry(parent, name, Status::of(&old.view.at(&new_path)?)?))
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! A mount that only this process and its children see. The kernel removes it when the last of them ends.
+
+use std::ffi::CString;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fuser::{Session, SessionACL};
+use rustix::mount::{MountFlags, MountPropagationFlags};
+use rustix::process::{getegid, geteuid};
+use rustix::thread::{CapabilitySet, CapabilitySets, UnshareFlags};
+
+use crate::errors::{cannot, complain};
+use crate::processes::{start_server, try_in_child, unshare};
+use crate::server::{Server, Shown, config};
+
+/// What lets this process mount.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Right {
+    Root,
+    UserNamespace,
+}
+
+impl Right {
+    /// Found in a child, since a user namespace that turns out to allow nothing cannot be left.
+    pub(crate) fn find(points: &[PathBuf]) -> io::Result<Right> {
+        let attempt =
+            |right: Right| try_in_child(|| mount_all(&right.open_devices(points.len())?, points)).map(|()| right);
+        match geteuid().is_root() {
+            true => attempt(Right::Root).or_else(|_| attempt(Right::UserNamespace)),
+            false => attempt(Right::UserNamespace),
+        }
+    }
+
+    /// The kernel wants them opened in the user namespace that mounts them.
+    fn open_devices(self, count: usize) -> io::Result<Vec<File>> {
+        if self == Right::UserNamespace {
+            enter_user_namespace().map_err(cannot("make a user namespace"))?;
+        }
+        (0..count)
+            .map(|_| File::options().read(true).write(true).open("/dev/fuse").map_err(cannot("open /dev/fuse")))
+            .collect()
+    }
+}
+
+/// The process keeps its ids.
+fn enter_user_namespace() -> io::Result<()> {
+    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+    unshare(UnshareFlags::NEWUSER)?;
+    fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+    fs::write("/proc/self/setgroups", "deny")?;
+    fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
+}
+
+fn mount_all(devices: &[File], points: &[PathBuf]) -> io::Result<()> {
+    unshare(UnshareFlags::NEWNS).map_err(cannot("make a mount namespace"))?;
+    // Disks that are plugged in later still show, and our mounts go nowhere else.
+    let one_way = MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC;
+    rustix::mount::mount_change("/", one_way).map_err(cannot("make the mounts private"))?;
+    for (device, point) in devices.iter().zip(points) {
+        let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+        let options =
+            CString::new(format!("fd={},rootmode=40000,user_id={user},group_id={group}", device.as_raw_fd()))?;
+        let mounted =
+            rustix::mount::mount("lpak", point, "fuse.lpak", MountFlags::NOSUID | MountFlags::NODEV, &*options);
+        mounted.map_err(cannot(format_args!("mount on {}", point.display())))?;
+    }
+    Ok(())
+}
+
+/// The server is started before the mount namespace is made, so it stays outside, where the real files are.
+pub(crate) fn enter(right: Right, shown: Shown, points: &[PathBuf]) -> io::Result<()> {
+    let devices = right.open_devices(points.len())?;
+    let shown = Arc::new(Shown { hides_owners: right == Right::UserNamespace, ..shown });
+    let (mut waiting, mut mounted) = io::pipe()?;
+    let kept = Vec::from_iter(devices.iter().map(File::as_raw_fd).chain([waiting.as_raw_fd()]));
+    start_server(&kept, || {
+        if waiting.read_exact(&mut [0]).is_ok() {
+            serve(right, &shown, &devices, points)
+                .unwrap_or_else(|cause| complain(format_args!("the mount failed: {cause}")));
+        }
+    })?;
+    mount_all(&devices, points)?;
+    // Only this user's ids may use the mount, so a setgid program must keep them. A user namespace sees to that itself.
+    if right == Right::Root {
+        rustix::thread::set_no_new_privs(true)?;
+    }
+    mounted.write_all(&[0])
+}
+
+fn serve(right: Right, shown: &Arc<Shown>, devices: &[File], points: &[PathBuf]) -> io::Result<()> {
+    // They would let it past the permissions of the user's own files.
+    if right == Right::UserNamespace {
+        let none = CapabilitySet::empty();
+        rustix::thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+    }
+    let mut sessions = Vec::new();
+    for (device, point) in devices.iter().zip(points) {
+        let server = Server::new(shown.clone(), point.clone());
+        sessions.push(Session::from_fd(server, device.try_clone()?.into(), SessionACL::Owner, config())?.spawn()?);
+    }
+    sessions.into_iter().try_for_each(fuser::BackgroundSession::join)
+}

@@ -1,0 +1,101 @@
+//! Forking. The caller must have one thread.
+
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io::{self, PipeWriter, Read, Write};
+use std::os::fd::{AsRawFd, RawFd};
+
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions};
+
+/// Runs `work` in a child, and waits for that.
+fn fork(work: impl FnOnce()) -> io::Result<()> {
+    // SAFETY: with one thread, the child may do all that the parent could.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        0 => {
+            let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+            // SAFETY: it has no preconditions. The parent's buffers and destructors must not run twice.
+            unsafe { libc::_exit(0) }
+        }
+        child => {
+            // If SIGCHLD is ignored, this waits and then fails.
+            let _ = rustix::process::waitpid(Pid::from_raw(child), WaitOptions::empty());
+            Ok(())
+        }
+    }
+}
+
+/// How a child tells its parent that it is ready, or why not.
+pub(crate) struct Report(PipeWriter);
+
+impl Report {
+    pub(crate) fn send<T>(mut self, outcome: io::Result<T>) -> Option<T> {
+        let text = outcome.as_ref().map_or_else(ToString::to_string, |_| "\0".into());
+        let _the_parent_may_be_gone = self.0.write_all(text.as_bytes());
+        outcome.ok()
+    }
+}
+
+/// Waits for the report of the process that `start` gives it to.
+pub(crate) fn with_report(start: impl FnOnce(Report) -> io::Result<()>) -> io::Result<()> {
+    let ((mut reader, writer), mut text) = (io::pipe()?, String::new());
+    start(Report(writer))?;
+    reader.read_to_string(&mut text)?;
+    match text.as_str() {
+        "\0" => Ok(()),
+        "" => Err(io::Error::other("a helper process ended early")),
+        why => Err(io::Error::other(why)),
+    }
+}
+
+/// Tries something that cannot be undone.
+pub(crate) fn try_in_child(attempt: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    with_report(|report| fork(|| _ = report.send(attempt())))
+}
+
+impl AsRawFd for Report {
+    fn as_raw_fd(&self) -> RawFd {
+        self.0.as_raw_fd()
+    }
+}
+
+/// Runs `serve` in a process that the program cannot wait for, and that its terminal's signals do not reach. It keeps
+/// only stderr and the descriptors in `kept`, so that it holds open none of the program's pipes. `serve` must own those.
+pub(crate) fn start_server(kept: &[RawFd], serve: impl FnOnce()) -> io::Result<()> {
+    fork(|| {
+        // SAFETY: as in `fork`.
+        if unsafe { libc::fork() } == 0 && detach(kept).is_ok() {
+            serve();
+        }
+    })
+}
+
+fn detach(kept: &[RawFd]) -> io::Result<()> {
+    rustix::process::setsid()?;
+    std::env::set_current_dir("/")?;
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    rustix::stdio::dup2_stdin(&null).and_then(|()| rustix::stdio::dup2_stdout(&null))?;
+    drop(null);
+    let names = std::fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.file_name());
+    let open: Vec<RawFd> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2 && !kept.contains(descriptor)) {
+        // SAFETY: whatever owns it is never used or dropped in this process.
+        unsafe { libc::close(descriptor) };
+    }
+    prepare_to_serve();
+    Ok(())
+}
+
+/// One process opens the files of many, and a write past a limit must fail rather than end it.
+pub(crate) fn prepare_to_serve() {
+    let maximum = rustix::process::getrlimit(Resource::Nofile).maximum;
+    let _fewer_may_do = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    // SAFETY: ignoring a signal runs no code.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+pub(crate) fn unshare(flags: rustix::thread::UnshareFlags) -> io::Result<()> {
+    // SAFETY: only namespaces are asked for, and not a table of descriptors.
+    Ok(unsafe { rustix::thread::unshare_unsafe(flags - rustix::thread::UnshareFlags::FILES) }?)
+}

@@ -1,0 +1,431 @@
+//! The kernel's requests, each turned into a call of the server and a reply.
+
+use std::ffi::OsStr;
+use std::fs::{DirBuilder, File};
+use std::io::{self, IoSlice};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use fuser::{
+    AccessFlags, BsdFileFlags, Errno, FileHandle, Filesystem, FopenFlags, Generation, INodeNo, InitFlags, KernelConfig,
+    LockOwner, OpenFlags, Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectory, ReplyEmpty,
+    ReplyEntry, ReplyLock, ReplyOpen, ReplyStatfs, ReplyWrite, Request, RequestId, TimeOrNow, WriteFlags,
+};
+use lpak_reader::Result;
+use lpak_reader::unstable::view::{Change, nearest_real_folder};
+use rustix::fs::{Access, CWD, FallocateFlags, FileType, Mode};
+use rustix::io::ReadWriteFlags;
+
+use crate::changing::{NewAttributes, restore_mode};
+use crate::errors::errno;
+use crate::handles::Contents;
+use crate::locks::{Holder, Lock, in_the_way};
+use crate::nodes::TOP;
+use crate::reading::folder_on_disk;
+use crate::server::{Entry, Server};
+
+/// Among the flags of an `open` that the kernel makes to run a file.
+const FMODE_EXEC: i32 = 0x20;
+
+fn answer(reply: ReplyEmpty, outcome: Result<()>) {
+    match outcome {
+        Ok(()) => reply.ok(),
+        Err(cause) => reply.error(errno(cause)),
+    }
+}
+
+fn answer_entry(reply: ReplyEntry, outcome: Result<Entry>) {
+    match outcome {
+        Ok(entry) => reply.entry_with_ttls(&entry.attributes_last, &entry.name_lasts, &entry.attributes, Generation(0)),
+        Err(cause) => reply.error(errno(cause)),
+    }
+}
+
+fn answer_attributes(reply: ReplyAttr, outcome: Result<Entry>) {
+    match outcome {
+        Ok(entry) => reply.attr(&entry.attributes_last, &entry.attributes),
+        Err(cause) => reply.error(errno(cause)),
+    }
+}
+
+fn answer_data(reply: ReplyData, outcome: Result<Vec<u8>>) {
+    match outcome {
+        Ok(bytes) => reply.data(&bytes),
+        Err(cause) => reply.error(errno(cause)),
+    }
+}
+
+fn answer_open(reply: ReplyOpen, outcome: Result<(u64, FopenFlags)>) {
+    match outcome {
+        Ok((handle, flags)) => reply.opened(FileHandle(handle), flags),
+        Err(cause) => reply.error(errno(cause)),
+    }
+}
+
+impl Server {
+    fn on_file<T>(&self, node: INodeNo, handle: FileHandle, work: impl FnOnce(&File) -> io::Result<T>) -> Result<T> {
+        Ok(work(self.contents(node.0, handle.0)?.file()?)?)
+    }
+
+    fn lock_descriptor(&self, node: INodeNo, handle: FileHandle, owner: LockOwner) -> Result<Arc<File>> {
+        let contents = self.contents(node.0, handle.0)?;
+        Ok(self.locks.descriptor(Holder { node: node.0, owner: owner.0 }, handle.0, &contents)?)
+    }
+
+    /// Waiting is left to another thread, so that the holder's own calls are still served.
+    fn take_lock(&self, request: &Request, file: Result<Arc<File>>, lock: Lock, blocks: bool, reply: ReplyEmpty) {
+        let file = match file {
+            Ok(file) => file,
+            Err(cause) => return reply.error(errno(cause)),
+        };
+        match lock.try_on(&file) {
+            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {
+                let (locks, request) = (self.locks.clone(), request.request_id().0);
+                let wait = move || answer(reply, locks.wait_for(lock, &file, request, blocks).map_err(Into::into));
+                let _a_dropped_reply_says_eio = std::thread::Builder::new().spawn(wait);
+            }
+            outcome => answer(reply, outcome.map_err(Into::into)),
+        }
+    }
+}
+
+impl Filesystem for Server {
+    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
+        let mut wanted =
+            InitFlags::FUSE_ATOMIC_O_TRUNC | InitFlags::FUSE_AUTO_INVAL_DATA | InitFlags::FUSE_PARALLEL_DIROPS;
+        // With no handles, the kernel keeps the locks itself.
+        if !self.skips_opening() {
+            wanted |= InitFlags::FUSE_POSIX_LOCKS | InitFlags::FUSE_FLOCK_LOCKS;
+        }
+        config
+            .add_capabilities(wanted & config.capabilities())
+            .map_err(|_| io::Error::other("the kernel's FUSE is too old"))
+    }
+
+    fn interrupt(&self, _: &Request, request: RequestId) -> Result<(), Errno> {
+        self.locks.interrupt(request.0);
+        Ok(())
+    }
+
+    fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        answer_entry(reply, self.look_up(parent.0, name));
+    }
+
+    fn forget(&self, _: &Request, node: INodeNo, lookups: u64) {
+        self.handles().forget_recent(node.0);
+        self.nodes().forget(node.0, lookups);
+    }
+
+    fn getattr(&self, _: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        answer_attributes(reply, self.attributes(node.0));
+    }
+
+    fn setattr(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        mode: Option<u32>,
+        user: Option<u32>,
+        group: Option<u32>,
+        size: Option<u64>,
+        accessed: Option<TimeOrNow>,
+        modified: Option<TimeOrNow>,
+        _: Option<SystemTime>,
+        handle: Option<FileHandle>,
+        _: Option<SystemTime>,
+        _: Option<SystemTime>,
+        _: Option<SystemTime>,
+        _: Option<BsdFileFlags>,
+        _: bool,
+        reply: ReplyAttr,
+    ) {
+        let new = NewAttributes { mode, owner: (user, group), size, times: [accessed, modified] };
+        answer_attributes(reply, self.set_attributes(node.0, handle.map(|handle| handle.0), new));
+    }
+
+    fn readlink(&self, _: &Request, node: INodeNo, reply: ReplyData) {
+        answer_data(reply, self.link_target(node.0).map(|target| target.as_os_str().as_bytes().into()));
+    }
+
+    fn access(&self, _: &Request, node: INodeNo, wanted: AccessFlags, reply: ReplyEmpty) {
+        answer(reply, self.check_access(node.0, Access::from_bits_truncate(wanted.bits() as _)));
+    }
+
+    fn mknod(
+        &self,
+        _: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        mode: u32,
+        _: u32,
+        device: u32,
+        _: Owner,
+        reply: ReplyEntry,
+    ) {
+        let make = |path: &Path| {
+            rustix::fs::mknodat(CWD, path, FileType::from_raw_mode(mode), Mode::from_raw_mode(mode), device.into())?;
+            restore_mode(path, mode);
+            Ok(())
+        };
+        answer_entry(reply, self.add(parent.0, name, make));
+    }
+
+    fn mkdir(&self, _: &Request, parent: INodeNo, name: &OsStr, mode: u32, _: u32, _: Owner, reply: ReplyEntry) {
+        let make = |path: &Path| DirBuilder::new().mode(mode).create(path).map(|()| restore_mode(path, mode));
+        answer_entry(reply, self.add(parent.0, name, make));
+    }
+
+    fn symlink(&self, _: &Request, parent: INodeNo, name: &OsStr, target: &Path, _: Owner, reply: ReplyEntry) {
+        answer_entry(reply, self.add(parent.0, name, |path| std::os::unix::fs::symlink(target, path)));
+    }
+
+    fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        answer(reply, self.remove(parent.0, name, Change::RemoveFile));
+    }
+
+    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        answer(reply, self.remove(parent.0, name, Change::RemoveFolder));
+    }
+
+    fn rename(
+        &self,
+        _: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        new_parent: INodeNo,
+        new_name: &OsStr,
+        flags: RenameFlags,
+        _: Option<Owner>,
+        reply: ReplyEmpty,
+    ) {
+        let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
+        answer(reply, self.move_name((parent.0, name.into()), (new_parent.0, new_name.into()), flags));
+    }
+
+    fn link(&self, _: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        answer_entry(reply, self.add_link(node.0, parent.0, name));
+    }
+
+    fn open(&self, _: &Request, node: INodeNo, OpenFlags(flags): OpenFlags, _: bool, reply: ReplyOpen) {
+        if self.skips_opening() {
+            return reply.error(Errno::ENOSYS);
+        }
+        if let Some(change) = lpak_posix::change_of(flags) {
+            return answer_open(
+                reply,
+                self.open_to_change(node.0, change, flags).map(|handle| (handle, FopenFlags::empty())),
+            );
+        }
+        let opened = self.open_node(node.0, flags & FMODE_EXEC != 0).map(|contents| {
+            let never_changes = FopenFlags::FOPEN_KEEP_CACHE | FopenFlags::FOPEN_NOFLUSH;
+            let flags = if matches!(contents, Contents::Packed(_)) { never_changes } else { FopenFlags::empty() };
+            (self.handles().add(node.0, contents), flags)
+        });
+        answer_open(reply, opened);
+    }
+
+    fn create(
+        &self,
+        _: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        mode: u32,
+        _: u32,
+        flags: i32,
+        _: bool,
+        _: Owner,
+        reply: ReplyCreate,
+    ) {
+        match self.create_file(parent.0, name, flags, mode) {
+            Ok((entry, handle)) => reply.created(
+                &entry.name_lasts,
+                &entry.attributes,
+                Generation(0),
+                FileHandle(handle),
+                FopenFlags::empty(),
+            ),
+            Err(cause) => reply.error(errno(cause)),
+        }
+    }
+
+    fn read(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        handle: FileHandle,
+        offset: u64,
+        size: u32,
+        _: OpenFlags,
+        _: Option<LockOwner>,
+        reply: ReplyData,
+    ) {
+        answer_data(reply, self.contents(node.0, handle.0).and_then(|contents| contents.read(offset, size as usize)));
+    }
+
+    fn write(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        handle: FileHandle,
+        offset: u64,
+        bytes: &[u8],
+        how: WriteFlags,
+        OpenFlags(flags): OpenFlags,
+        _: Option<LockOwner>,
+        reply: ReplyWrite,
+    ) {
+        // The kernel's idea of the end misses what another mount has appended.
+        let appends = flags & libc::O_APPEND != 0 && !how.contains(WriteFlags::FUSE_WRITE_CACHE);
+        let flags = if appends { ReadWriteFlags::APPEND } else { ReadWriteFlags::empty() };
+        match self.on_file(node, handle, |file| Ok(rustix::io::pwritev2(file, &[IoSlice::new(bytes)], offset, flags)?))
+        {
+            Ok(count) => reply.written(count as u32),
+            Err(cause) => reply.error(errno(cause)),
+        }
+    }
+
+    fn fallocate(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        handle: FileHandle,
+        offset: u64,
+        size: u64,
+        mode: i32,
+        reply: ReplyEmpty,
+    ) {
+        let mode = FallocateFlags::from_bits_retain(mode as u32);
+        answer(reply, self.on_file(node, handle, |file| Ok(rustix::fs::fallocate(file, mode, offset, size)?)));
+    }
+
+    fn fsync(&self, _: &Request, node: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
+        let flush = |contents: Arc<Contents>| Ok(contents.file().map_or(Ok(()), File::sync_all)?);
+        answer(reply, self.contents(node.0, handle.0).and_then(flush));
+    }
+
+    fn flush(&self, _: &Request, node: INodeNo, _: FileHandle, owner: LockOwner, reply: ReplyEmpty) {
+        if self.skips_opening() {
+            return reply.error(Errno::ENOSYS);
+        }
+        self.locks.end_owner(Holder { node: node.0, owner: owner.0 });
+        reply.ok();
+    }
+
+    fn release(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        handle: FileHandle,
+        _: OpenFlags,
+        _: Option<LockOwner>,
+        _: bool,
+        reply: ReplyEmpty,
+    ) {
+        self.locks.end_handle(handle.0);
+        self.handles().remove(node.0, handle.0);
+        reply.ok();
+    }
+
+    fn opendir(&self, _: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+        let opened = self
+            .check_access(node.0, Access::READ_OK)
+            .map(|()| self.handles().add(node.0, Contents::Listing(Vec::new())));
+        answer_open(reply, opened.map(|handle| (handle, FopenFlags::empty())));
+    }
+
+    fn readdir(&self, _: &Request, node: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
+        let contents = match self.listing(node.0, handle.0, offset == 0) {
+            Ok(contents) => contents,
+            Err(cause) => return reply.error(errno(cause)),
+        };
+        if let Contents::Listing(rows) = &*contents {
+            for (position, (name, number, kind)) in rows.iter().enumerate().skip(offset as usize) {
+                if reply.add(INodeNo(*number), position as u64 + 1, *kind, name) {
+                    break;
+                }
+            }
+        }
+        reply.ok();
+    }
+
+    fn releasedir(&self, _: &Request, node: INodeNo, handle: FileHandle, _: OpenFlags, reply: ReplyEmpty) {
+        self.handles().remove(node.0, handle.0);
+        reply.ok();
+    }
+
+    fn fsyncdir(&self, _: &Request, node: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        let written_to =
+            self.at(node.0, |place| place.folder_in_home()?.map_or_else(|| folder_on_disk(place), |own| Ok(Some(own))));
+        answer(reply, written_to.and_then(|path| Ok(path.map_or(Ok(()), |path| File::open(path)?.sync_all())?)));
+    }
+
+    /// Of the disk that takes the writes.
+    fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
+        let of = |top: &Path| rustix::fs::statvfs(nearest_real_folder(self.shown.home().unwrap_or(top)));
+        match self.path(TOP).and_then(|top| Ok(of(&top).map_err(io::Error::from)?)) {
+            Ok(disk) => reply.statfs(
+                disk.f_blocks,
+                disk.f_bfree,
+                disk.f_bavail,
+                disk.f_files,
+                disk.f_ffree,
+                disk.f_bsize as u32,
+                disk.f_namemax as u32,
+                disk.f_frsize as u32,
+            ),
+            Err(cause) => reply.error(errno(cause)),
+        }
+    }
+
+    fn getlk(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        handle: FileHandle,
+        owner: LockOwner,
+        first: u64,
+        last: u64,
+        kind: i32,
+        _: u32,
+        reply: ReplyLock,
+    ) {
+        match self.lock_descriptor(node, handle, owner).and_then(|file| Ok(in_the_way(&file, kind, (first, last))?)) {
+            Ok((kind, (first, last), process)) => reply.locked(first, last, kind, process),
+            Err(cause) => reply.error(errno(cause)),
+        }
+    }
+
+    fn setlk(
+        &self,
+        request: &Request,
+        node: INodeNo,
+        handle: FileHandle,
+        owner: LockOwner,
+        first: u64,
+        last: u64,
+        kind: i32,
+        _: u32,
+        blocks: bool,
+        reply: ReplyEmpty,
+    ) {
+        let lock = Lock { kind, range: Some((first, last)) };
+        self.take_lock(request, self.lock_descriptor(node, handle, owner), lock, blocks, reply);
+    }
+
+    fn flock(
+        &self,
+        request: &Request,
+        node: INodeNo,
+        handle: FileHandle,
+        owner: LockOwner,
+        kind: i32,
+        _: u32,
+        blocks: bool,
+        reply: ReplyEmpty,
+    ) {
+        self.take_lock(request, self.lock_descriptor(node, handle, owner), Lock { kind, range: None }, blocks, reply);
+    }
+}

@@ -1,0 +1,172 @@
+//! One mount's state, and the way from a node to its place in the view.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::time::Duration;
+
+use fuser::{FileAttr, INodeNo};
+use lpak_reader::unstable::trace::{self, Operation, Outcome};
+use lpak_reader::unstable::tree::{Snapshot, snapshot};
+use lpak_reader::unstable::view::{Place, Roots, View, What};
+use lpak_reader::{Result, Vfs};
+
+use crate::errors::os_error;
+use crate::handles::Handles;
+use crate::locks::Locks;
+use crate::nodes::Nodes;
+use crate::status::Status;
+
+const THREADS: usize = 4;
+const FOR_EVER: Duration = Duration::from_secs(1 << 30);
+
+/// What every mount of one tree shares.
+pub(crate) struct Shown {
+    pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) roots: Roots,
+    /// The kernel then refuses every write, and need not ask before a file is opened.
+    pub(crate) is_read_only: bool,
+    /// In a user namespace, the kernel refuses to change anything of an owner that it has no name for.
+    pub(crate) hides_owners: bool,
+}
+
+impl Shown {
+    pub(crate) fn new(vfs: &Vfs, roots: Roots) -> Shown {
+        Shown { snapshot: snapshot(vfs), roots, is_read_only: false, hides_owners: false }
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        self.snapshot.view(&self.roots)
+    }
+
+    pub(crate) fn home(&self) -> Option<&Path> {
+        self.snapshot.home()
+    }
+
+    /// Whether nothing can come to shadow what an archive has.
+    fn archives_are_final(&self) -> bool {
+        let is_home_first = self.snapshot.tree().layers().first().is_some_and(|top| top.is_home());
+        !is_home_first && !self.view().sources().touches_disk()
+    }
+}
+
+pub(crate) struct Server {
+    pub(crate) shown: Arc<Shown>,
+    /// The real folder beneath the mount.
+    top: PathBuf,
+    /// Held to write by a rename, so that no other call meets a path that is half moved.
+    pub(crate) renaming: RwLock<()>,
+    nodes: Mutex<Nodes>,
+    handles: Mutex<Handles>,
+    pub(crate) locks: Arc<Locks>,
+}
+
+/// What the kernel is told of a name, and for how long it may believe each part.
+pub(crate) struct Entry {
+    pub(crate) attributes: FileAttr,
+    pub(crate) name_lasts: Duration,
+    pub(crate) attributes_last: Duration,
+}
+
+pub(crate) fn config() -> fuser::Config {
+    let mut config = fuser::Config::default();
+    config.n_threads = Some(THREADS);
+    config
+}
+
+impl Server {
+    pub(crate) fn new(shown: Arc<Shown>, top: PathBuf) -> Server {
+        Server {
+            shown,
+            top,
+            renaming: RwLock::default(),
+            nodes: Mutex::default(),
+            handles: Mutex::default(),
+            locks: Arc::default(),
+        }
+    }
+
+    pub(crate) fn nodes(&self) -> MutexGuard<'_, Nodes> {
+        self.nodes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn handles(&self) -> MutexGuard<'_, Handles> {
+        self.handles.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The trace needs to hear of each.
+    pub(crate) fn skips_opening(&self) -> bool {
+        self.shown.is_read_only && !self.shown.view().sources().is_traced()
+    }
+
+    /// `ESTALE` makes the kernel look the name up again.
+    pub(crate) fn path(&self, node: u64) -> Result<PathBuf> {
+        self.nodes().path(node, &self.top).ok_or_else(|| os_error(libc::ESTALE))
+    }
+
+    pub(crate) fn path_in(&self, parent: u64, name: &OsStr) -> Result<PathBuf> {
+        let mut path = self.path(parent).map_err(|_| os_error(libc::ENOENT))?;
+        if !self.shown.view().sources().takes_backslashes() {
+            return Ok(path.join(name));
+        }
+        for part in name.as_bytes().split(|byte| *byte == b'\\').filter(|part| !matches!(*part, b"" | b".")) {
+            match part {
+                b".." if path == self.top => return Err(os_error(libc::ENOENT)),
+                b".." => _ = path.pop(),
+                _ => path.push(OsStr::from_bytes(part)),
+            }
+        }
+        Ok(path)
+    }
+
+    pub(crate) fn at<T>(&self, node: u64, work: impl FnOnce(&Place<'_>) -> Result<T>) -> Result<T> {
+        let _no_rename = self.renaming.read();
+        work(&self.shown.view().at(&self.path(node)?)?)
+    }
+
+    pub(crate) fn at_name<T>(
+        &self,
+        parent: u64,
+        name: &OsStr,
+        work: impl FnOnce(&Place<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let _no_rename = self.renaming.read();
+        work(&self.shown.view().at(&self.path_in(parent, name)?)?)
+    }
+
+    pub(crate) fn entry(&self, node: u64, status: Status) -> Entry {
+        let mut attributes = FileAttr { ino: INodeNo(node), ..status.attributes };
+        if self.shown.hides_owners {
+            (attributes.uid, attributes.gid) =
+                (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+        }
+        let name_lasts = if status.is_packed && self.shown.archives_are_final() { FOR_EVER } else { Duration::ZERO };
+        // A folder's time follows what is on disk and in home.
+        let is_folder = attributes.kind == fuser::FileType::Directory;
+        Entry { attributes, name_lasts, attributes_last: if is_folder { Duration::ZERO } else { name_lasts } }
+    }
+
+    /// Counts a lookup.
+    pub(crate) fn new_entry(&self, parent: u64, name: &OsStr, status: Status) -> Entry {
+        let node = self.nodes().remember(parent, name, status);
+        self.entry(node, status)
+    }
+
+    /// Fails unless `status` is of what the kernel means by `node`.
+    pub(crate) fn require_same(&self, node: u64, status: &Status) -> Result<()> {
+        let is_other = self.nodes().status(node).is_some_and(|known| known.identity != status.identity);
+        if is_other { Err(os_error(libc::ESTALE)) } else { Ok(()) }
+    }
+}
+
+pub(crate) fn record(place: &Place<'_>, operation: Operation, is_there: bool) {
+    let Some(name) = place.name.filter(|_| place.view.sources().is_traced()) else { return };
+    let outcome = match (place.layer(), &place.what) {
+        (Some(layer), _) => Outcome::Hit(layer.path()),
+        (None, What::Hidden) => Outcome::Missing,
+        _ if is_there => Outcome::Disk,
+        _ => Outcome::Missing,
+    };
+    trace::record(outcome, operation, name);
+}
