@@ -20,18 +20,18 @@ pub struct Signing {
 
 impl Signing {
     pub fn key(&self) -> Result<Option<SigningKey>> {
-        self.sign.as_deref().map(read_secret).transpose()
+        self.key_file().map(read_secret).transpose()
     }
 
     /// Also keeps the key's own file out of the pack.
     pub fn apply_to(&self, writer: &mut Writer, key: Option<&SigningKey>) {
-        if let Some((key, path)) = key.zip(self.sign.as_ref()) {
+        if let Some((key, path)) = key.zip(self.key_file()) {
             skip(writer.sign(key), path);
         }
     }
 
-    pub fn is_on(&self) -> bool {
-        self.sign.is_some()
+    pub fn key_file(&self) -> Option<&Path> {
+        self.sign.as_deref()
     }
 }
 

@@ -51,8 +51,10 @@ impl Arguments {
             return Ok(Version::mounted(&vfs)?);
         }
         let mut gatherer = Writer::new(self.out.clone().unwrap_or_default());
-        for side in [&self.old, &self.new].into_iter().filter(|side| side.is_file()) {
-            skip(&mut gatherer, side);
+        for input in
+            [self.old.as_path(), &self.new].into_iter().chain(self.signing.key_file()).filter(|input| input.is_file())
+        {
+            skip(&mut gatherer, input);
         }
         gatherer.use_packignore(!self.no_ignore).add_root(&self.base, path)?;
         let (version, summary) = Version::gathered(gatherer)?;
@@ -100,7 +102,7 @@ fn absent_tops<'a>(old: &'a Version, new: &'a Version) -> Vec<&'a str> {
 }
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
-    if arguments.signing.is_on() && arguments.out.is_none() {
+    if arguments.signing.key_file().is_some() && arguments.out.is_none() {
         return Err(bad_usage("--sign needs -o"));
     }
     let (old, new) = (arguments.side(&arguments.old)?, arguments.side(&arguments.new)?);

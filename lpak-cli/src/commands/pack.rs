@@ -42,7 +42,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     if let Some(path) = arguments.verify {
         return verify::check(&Source::Path(path, Names::default()), &[], arguments.json, out);
     }
-    if arguments.format == 1 && arguments.signing.is_on() {
+    if arguments.format == 1 && arguments.signing.key_file().is_some() {
         return Err(bad_usage("--format 1 cannot be signed"));
     }
     let mut writer = Writer::new(&arguments.out);

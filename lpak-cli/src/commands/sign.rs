@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::output::Output;
 use crate::{interrupt, keys};
@@ -19,6 +19,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     interrupt::survive_size_limit()?;
     let key = keys::read_secret(&arguments.key)?;
     for path in &arguments.pack {
+        ensure!(path.is_file() || !path.exists(), "cannot sign {}: it is not a regular file", path.display());
         let open = lpak_reader::unstable::archive::Archive::open(path, &Default::default(), None);
         let checked = open.and_then(|pack| pack.verify().into_iter().next().map_or(Ok(()), Err));
         checked.with_context(|| format!("cannot sign {}", path.display()))?;

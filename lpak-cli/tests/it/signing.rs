@@ -58,6 +58,7 @@ fn verify_says_unsigned_another_key_or_altered() {
         .ends(1, &["game.lpak", "altered"]);
     scratch.sh("lpak sign game.lpak --key k.key").ends(1, &["cannot sign game.lpak"]);
     scratch.sh("lpak pack --format 1; lpak sign game.lpak --key k.key").ends(1, &["only a version 2"]);
+    scratch.sh("mkfifo pipe; lpak sign pipe --key k.key").ends(1, &["not a regular file"]);
 }
 
 #[test]
@@ -65,6 +66,8 @@ fn the_secret_key_stays_out_of_the_pack() {
     let scratch = with_keys();
     let listed = scratch.sh("mv k.key assets; lpak pack --sign assets/k.key >&2; lpak ls signed.index").ok();
     assert_eq!(listed, "assets/a\n");
+    let diff = "echo > assets/b; lpak diff game.lpak assets --sign assets/k.key -o patch.lpak >&2; lpak ls patch.lpak";
+    assert_eq!(scratch.sh(diff).ok(), "assets/b\n");
 }
 
 #[test]
