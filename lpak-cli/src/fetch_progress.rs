@@ -21,10 +21,11 @@ pub enum Style {
 }
 
 impl Style {
-    pub fn fetch(self, client: Client, globs: &[&str]) -> Result<Fetched> {
+    /// A failure to make the `client` is shown as any other.
+    pub fn fetch(self, client: Result<Client>, globs: &[&str]) -> Result<Fetched> {
         match self {
-            Style::Bar => Ok(with_bar(client).fetch(globs)?),
-            Style::Json => match with_lines(client).fetch(globs) {
+            Style::Bar => Ok(with_bar(client?).fetch(globs)?),
+            Style::Json => match client.and_then(|client| Ok(with_lines(client).fetch(globs)?)) {
                 Ok(fetched) => {
                     tell(json!({"event": "done", "received_bytes": fetched.received_bytes}));
                     Ok(fetched)

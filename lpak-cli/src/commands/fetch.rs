@@ -80,7 +80,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         .dry_run(arguments.dry_run)
         .repair(arguments.repair);
     let client = arguments.mirror.iter().fold(client, |client, url| client.mirror(url));
-    let client = arguments.trusting.keys()?.iter().fold(client, |client, key| client.trust(key.text()));
+    let client = arguments.trusting.keys().map(|keys| keys.iter().fold(client, |client, key| client.trust(key.text())));
     let fetched = arguments.progress.fetch(client, &Vec::from_iter(arguments.glob.iter().map(String::as_str)))?;
     if arguments.json {
         return out.json(&as_json(&fetched, arguments.dry_run));

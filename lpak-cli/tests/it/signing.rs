@@ -164,6 +164,15 @@ fn under_the_shim_a_mod_runs_nothing_and_blocks_no_save() {
 }
 
 #[test]
+fn a_bad_key_is_a_json_error_for_a_launcher() {
+    let scratch = Scratch::default();
+    let server = Server::start(scratch.folder("site"));
+    let ran = scratch.sh(&format!("lpak fetch {} -o game --trust none --progress json 2>&1", server.url));
+    let line: serde_json::Value = serde_json::from_slice(&ran.ends(1, &[]).stdout).unwrap();
+    assert_eq!(line["event"], "error");
+}
+
+#[test]
 fn a_signed_pack_is_updated_by_ranges_or_a_delta() {
     for (previous, most) in [("", 103_000), ("--previous old", 3000)] {
         let scratch = with_keys();
