@@ -60,6 +60,7 @@ impl Options {
     /// one of the keys, or be mounted [`untrusted`](crate::Mount::untrusted) by the program.
     ///
     /// No index widens this. Its `trust` lines are ignored, and one with `untrusted` or `home-first` does not mount.
+    /// It can still name a home, which is never signed.
     pub fn trust(mut self, key: &str) -> Result<Options> {
         self.keys.push(PublicKey::parse(key)?);
         Ok(Options { keys_are_final: true, ..self })

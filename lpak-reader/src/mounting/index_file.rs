@@ -213,9 +213,9 @@ impl IndexFile {
         IndexFile { home: None, home_first: None, ..self }
     }
 
-    /// Whether it has a `trust` line.
-    pub fn trusts_keys(&self) -> bool {
-        !self.keys.is_empty()
+    /// Those of its `trust` lines.
+    pub fn keys(&self) -> &[PublicKey] {
+        &self.keys
     }
 
     /// Puts these keys, if there are any, in place of its `trust` lines.
@@ -243,7 +243,7 @@ impl IndexFile {
         if options.keys_are_final && self.admits_unsigned() {
             return Err(widens_trust(&self.path));
         }
-        if !options.keys_are_final && self.trusts_keys() {
+        if !options.keys_are_final && !self.keys.is_empty() {
             options.keys = self.keys.clone();
         }
         if self.verify {

@@ -14,7 +14,7 @@ use super::index_text::IndexText;
 use crate::error::{cannot, invalid};
 use crate::manifest::{Archive, Manifest};
 use crate::signature::not_trusted;
-use crate::{Result, hash};
+use crate::{Error, Result, hash};
 
 const ARCHIVE_EXTENSIONS: [&str; 6] = ["lpak", "pk3", "dpk", "pak", "zip", "apk"];
 
@@ -134,14 +134,8 @@ impl Folder {
         listed: &BTreeSet<String>,
         staged: &BTreeSet<String>,
     ) -> Result<()> {
-        if self.index.trusts_keys()
-            && !manifest.is_vouched_for
-            && let Some(Archive { name, .. }) = manifest.archives.iter().find(|archive| !archive.untrusted.is_empty())
-        {
-            let why = "packs.index trusts a key, so only a manifest that --trust has checked may add a mod";
-            return Err(not_trusted(format_args!(
-                "nothing was changed, because {name} is published as untrusted: {why}"
-            )));
+        if !self.index.keys().is_empty() && !manifest.is_vouched_for {
+            self.require_signatures(manifest, staged).map_err(|cause| cause.within("nothing was changed"))?;
         }
         let path_of = |archive: &Archive| {
             if staged.contains(&archive.name) { staged_name(archive) } else { archive.name.clone() }
@@ -167,6 +161,23 @@ impl Folder {
         }
         self.save_state()?;
         self.sweep(manifest);
+        Ok(())
+    }
+
+    /// Mounting is not check enough: a file that is not mounted may land beneath the tree, in home, or among the mods.
+    fn require_signatures(&self, manifest: &Manifest, staged: &BTreeSet<String>) -> Result<()> {
+        if let Some(Archive { name, .. }) = manifest.archives.iter().find(|archive| !archive.untrusted.is_empty()) {
+            let why = "packs.index trusts a key, so only a manifest that --trust has checked may add a mod";
+            return Err(not_trusted(format_args!("{name} is published as untrusted, and {why}")));
+        }
+        let options = self.index.keys().iter().try_fold(Options::new(), |options, key| options.trust(key.text()))?;
+        for archive in manifest.files().filter(|archive| staged.contains(&archive.name)) {
+            let refuse = |cause: Error| cause.within(format_args!("{} is refused", archive.name));
+            let pack = archive.open(&self.staged(archive), &options).map_err(refuse)?;
+            if let Some(problem) = pack.verify().into_iter().next() {
+                return Err(refuse(problem.into()));
+            }
+        }
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use lpak_format::Name;
+use lpak_reader::unstable::keys::PublicKey;
 use lpak_reader::unstable::mounting::{FETCH_FOLDER, IndexFile, Listed, Origin, raw_lines};
 use serde::{Deserialize, Serialize};
 
@@ -74,8 +75,8 @@ impl IndexText {
         })
     }
 
-    pub(super) fn trusts_keys(&self) -> bool {
-        self.parsed.trusts_keys()
+    pub(super) fn keys(&self) -> &[PublicKey] {
+        self.parsed.keys()
     }
 
     /// The `untrusted` lines that the user gave to fetched archives, which no host may take away.

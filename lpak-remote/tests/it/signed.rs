@@ -1,6 +1,8 @@
 use lpak_remote::{ErrorKind, Extras, SigningKey, publish_with};
-use lpak_testing::mentions;
 use lpak_testing::server::Fault;
+use lpak_testing::{mentions, noise, zip};
+use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::{World, contents};
 
@@ -135,4 +137,47 @@ fn a_host_can_neither_free_a_mod_nor_pass_one_by_a_trusted_key() {
     world.scratch.write("game/packs.index", format!("trust {}\n", key.public_key()));
     mentions(update("mod.lpak\nuntrusted .").unwrap_err(), &["mod.lpak", "published as untrusted"]);
     mentions(update("mod.lpak").unwrap_err(), &["unsigned"]);
+}
+
+fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[test]
+fn a_folder_that_trusts_a_key_takes_no_unsigned_byte_from_an_unsigned_manifest() {
+    let world = World::new();
+    let (scratch, key) = (&world.scratch, world.scratch.key("k"));
+    lpak_writer::sign(scratch.pack("site/base.lpak", &[("a", noise(1, 200_000))]), &key).unwrap();
+    scratch.write("game/mine.pk3", zip(&[("maps/a", "mine")]));
+    scratch.write("game/packs.index", format!("trust {}\nmine.pk3\nuntrusted maps\n", key.public_key()));
+    world.publish();
+    world.client().fetch(&[]).unwrap();
+
+    let (good, manifest) = (scratch.read("site/base.lpak"), scratch.text(MANIFEST));
+    let mut altered = good.clone();
+    altered[100_000] ^= 1;
+    let cases = [
+        ("scripts/init.lua", true, b"unsigned".to_vec()),
+        ("scripts/init.lua", true, [&good[..], b"unsigned"].concat()),
+        ("mine.pk3", false, zip(&[("maps/a", "unsigned")])),
+        ("patch.lpak", false, altered),
+    ];
+    let index: serde_json::Value = serde_json::from_str(&scratch.text("site/lpak-index.json")).unwrap();
+    for (name, on_demand, bytes) in cases {
+        let (mut manifest, mut index) = (serde_json::from_str::<serde_json::Value>(&manifest).unwrap(), index.clone());
+        let describe = |bytes: &[u8]| json!({"size": bytes.len(), "sha256": sha256(bytes)});
+        let mut archive = describe(&bytes);
+        (archive["name"], archive["on_demand"]) = (name.into(), on_demand.into());
+        index["archives"][name] = index["archives"]["base.lpak"].clone();
+        manifest["archives"].as_array_mut().unwrap().push(archive);
+        manifest["index"] = describe(index.to_string().as_bytes());
+        scratch.write(format!("site/{name}"), bytes);
+        scratch.write("site/lpak-index.json", index.to_string());
+        scratch.write(MANIFEST, manifest.to_string());
+
+        let held = || std::fs::read(scratch.path("game").join(name)).ok();
+        let before = held();
+        mentions(world.client().fetch(&[]).unwrap_err(), &["nothing was changed", name, "refused"]);
+        assert!(held() == before);
+    }
 }
