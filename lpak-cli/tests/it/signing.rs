@@ -163,6 +163,32 @@ fn under_the_shim_a_mod_runs_nothing_and_blocks_no_save() {
     scratch.sh("lpak run -- cat huge").ends(1, &["past the cap"]);
 }
 
+/// Has what is in `mod` as a mod, above what is in `base`.
+fn with_mod(scratch: &Scratch) {
+    scratch.write("packs.index", "game.lpak\nmod.lpak\nuntrusted .\n");
+    scratch.write("base/assets/a", "base");
+    scratch.sh("lpak pack -C base .; lpak pack -C mod . -o mod.lpak; rm -r base mod").ok();
+}
+
+#[test]
+fn a_mod_covers_no_real_folder_or_file_with_the_other_kind() {
+    let scratch = Scratch::with(&[("data/levels/1", "real\n"), ("data/notes", "real\n")]);
+    scratch.write("mod/data/levels", "mod");
+    scratch.write("mod/data/notes/x", "mod");
+    with_mod(&scratch);
+    let seen = scratch.sh("lpak run -- sh -c 'find data -type f | sort; cat data/notes'");
+    assert_eq!(seen.ok(), "data/levels/1\ndata/notes\nreal\n");
+}
+
+#[test]
+fn a_mod_does_not_reach_into_home_by_its_real_path() {
+    let scratch = Scratch::with(&[("home/1", "mine\n"), ("mod/home/1", "mod\n"), ("mod/home/2", "mod\n")]);
+    with_mod(&scratch);
+    let script =
+        "echo home ./home >> packs.index; lpak run -- sh -ec 'cat 1; ls | grep -c 2 || echo new > 2'; cat home/2";
+    assert_eq!(scratch.sh(script).ok(), "mine\n0\nnew\n");
+}
+
 #[test]
 fn a_bad_key_is_a_json_error_for_a_launcher() {
     let scratch = Scratch::default();

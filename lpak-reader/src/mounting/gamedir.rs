@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::limits::{MAX_SOURCES, too_many_sources};
 use super::opener::Opener;
 use super::package_file::is_package_extension;
+use crate::paths::canonical;
 use crate::source::{Folder, Source};
 use crate::{Error, Result};
 
@@ -28,12 +29,20 @@ pub fn gamedir_order(folder: &Path, extra: &[&str]) -> io::Result<Vec<OsString>>
     Ok(ranked.into_iter().map(|(_, _, name)| name).collect())
 }
 
+fn leads_out(path: &Path, folder: &Path) -> bool {
+    !canonical(path).starts_with(canonical(folder))
+}
+
 pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
     let names = gamedir_order(folder, &[])?;
     if names.len() >= MAX_SOURCES {
         return Err(too_many_sources());
     }
     for path in names.iter().map(|name| folder.join(name)) {
+        if opener.is_mod() && leads_out(&path, folder) {
+            opener.warnings.push(format!("skipped {}: it is a link that leads out of a mod", path.display()));
+            continue;
+        }
         let Some(path) = opener.stack.locate(&path) else { continue };
         match std::fs::metadata(&path).map_err(Error::from).and_then(|found| opener.source(&path, &found)) {
             Ok(source) => opener.push(source),

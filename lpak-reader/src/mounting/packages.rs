@@ -89,7 +89,11 @@ impl Resolver<'_, '_> {
         let found = std::fs::metadata(path)?;
         // A mod that needs one of the game's own packages does not make that a mod.
         let as_trusted = Placement { untrusted: Vec::new(), ..self.opener.mount.placement.clone() };
-        let is_the_games = |old: &Layer| old.is_package() && old.placement == as_trusted && old.path() == path;
+        let keys = &self.opener.stack.options.keys;
+        let is_the_games = |old: &Layer| {
+            let is_trusted = old.archive().map_or(keys.is_empty(), |archive| archive.satisfies(keys));
+            is_trusted && old.is_package() && old.placement == as_trusted && old.path() == path
+        };
         if self.opener.is_mod()
             && let Some(own) =
                 self.opener.stack.find_layer(path, found.is_file().then(|| Stamp::of(&found)), is_the_games)

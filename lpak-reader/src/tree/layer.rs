@@ -131,11 +131,18 @@ impl Layer {
     fn find_placed(&self, name: &[u8], case: Case) -> Result<Option<Node>> {
         match self.relation(name, case) {
             Relation::Inside([]) | Relation::Above(_) => Ok(Some(Node::IMPLIED_FOLDER)),
-            Relation::Inside(rest) => {
-                Ok(self.with_inner_key(rest, |key| self.source.find(key, case))?.map(|node| self.marked(node)))
-            }
+            Relation::Inside(rest) => Ok(self.find_in_source(rest, case)?.map(|node| self.marked(node))),
             Relation::Apart => Ok(None),
         }
+    }
+
+    fn find_in_source(&self, rest: &[u8], case: Case) -> Result<Option<Node>> {
+        self.past_faults_of_mod(self.with_inner_key(rest, |key| self.source.find(key, case)))
+    }
+
+    /// A mod that could make a lookup fail could hide any name, so what cannot be looked up in one is absent.
+    fn past_faults_of_mod<T: Default>(&self, outcome: Result<T>) -> Result<T> {
+        if self.guard.is_some() { Ok(outcome.unwrap_or_default()) } else { outcome }
     }
 
     pub(super) fn has_folder(&self, key: Key<'_>, case: Case) -> Result<bool> {
@@ -145,19 +152,24 @@ impl Layer {
     /// Where a folder source has this folder.
     pub(super) fn folder_on_disk(&self, folder: &[u8], case: Case) -> Result<Option<PathBuf>> {
         let Relation::Inside(rest) = self.relation(folder, case) else { return Ok(None) };
-        Ok(match self.with_inner_key(rest, |key| self.source.find(key, case))? {
+        Ok(match self.find_in_source(rest, case)? {
             Some(Node { kind: Kind::Folder, location: Location::Disk(path), .. }) => Some(path),
             _ => None,
         })
     }
 
     pub(crate) fn list(&self, folder: &[u8], case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
-        if self.guard.is_none() {
+        if !self.is_mod() {
             return self.list_placed(folder, case, each);
         }
         let mut children = Vec::new();
-        self.list_placed(folder, case, &mut |name, node| children.push((name.to_owned(), node)))?;
-        for (name, node) in children {
+        let listed = self.list_placed(folder, case, &mut |name, node| children.push((name.to_owned(), node)));
+        self.past_faults_of_mod(listed)?;
+        // A few of these can make more paths than a walk would ever finish.
+        let is_folder_link = |node: &Node| {
+            node.kind == Kind::Folder && matches!(&node.location, Location::Disk(path) if path.is_symlink())
+        };
+        for (name, node) in children.into_iter().filter(|(_, node)| !is_folder_link(node)) {
             let full_name = lpak_format::name::join(&String::from_utf8_lossy(folder), &name);
             if let Some(node) = self.admitted(full_name.as_bytes(), node)? {
                 each(&name, node);

@@ -86,6 +86,7 @@ impl Place<'_> {
                 Ok(Destination::Existing(_, path)) => Ok(Some(path)),
                 Ok(Destination::FirstCopy(..)) => {
                     let original = match &self.what {
+                        What::Loose { .. } if self.is_a_mods() => return Ok(None),
                         What::Packed(_) => return Ok(None),
                         What::Loose { path, .. } => path,
                         _ => self.path,

@@ -100,6 +100,10 @@ impl<'a> Place<'a> {
                 check_kind(change, false)?;
                 Ok(Destination::Existing(self.view.home.ok_or_else(missing)?, path.clone()))
             }
+            // The copy in home would no longer count as a mod's, and `chmod +x` would let it run.
+            What::Packed(_) | What::Loose { .. } if change == Change::Modify && self.is_a_mods() => {
+                Err(error(ErrorKind::ReadOnly, "it is read-only, because it is a mod's"))
+            }
             What::Packed(_) | What::Loose { .. } => {
                 check_kind(change, false)?;
                 self.over_file(self.home_above_sources()?, change)
@@ -109,8 +113,9 @@ impl<'a> Place<'a> {
 
     /// Home, if writes here go to it. A path that leads into home by another name needs no help.
     pub(super) fn home_for_writes(&self) -> Option<&'a Home> {
-        let is_detour = self.view.is_in_home(self.path) && self.real_path().is_some();
-        self.view.home.filter(|_| self.name.is_some_and(|name| !name.is_empty()) && !is_detour)
+        self.view
+            .home
+            .filter(|_| self.name.is_some_and(|name| !name.is_empty() && !self.view.is_detour(name, self.path)))
     }
 
     /// Home, if no source would hide what is written there.
@@ -231,9 +236,9 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// Whether something beneath home would show if home's own went.
+    /// Whether something beneath home, and not a mod's, would show if home's own went.
     pub(super) fn shadows_something(&self) -> Result<bool> {
-        let in_sources = self.view.sources.find(self.name.unwrap_or_default())?;
+        let in_sources = self.view.without_mods.find(self.name.unwrap_or_default())?;
         Ok(match in_sources {
             Some(hit) => hit.node.kind != Kind::Deleted,
             None => self.real_path().is_some_and(|path| path.symlink_metadata().is_ok()),

@@ -8,7 +8,7 @@ use lpak_files::{AtomicFile, mode_of};
 
 use super::destination::missing;
 use super::place::{Place, What};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const OWNER_WRITES: u32 = 0o200;
 
@@ -20,6 +20,11 @@ pub(super) fn mode_for_copy(path: &Path, found: &fs::Metadata) -> u32 {
     mode_of(found) & 0o777 | if is_folder_read_only { OWNER_WRITES } else { 0 }
 }
 
+/// Whether a failure to copy is the fault of the original.
+fn is_unreadable(cause: &Error) -> bool {
+    cause.kind() != ErrorKind::Io || cause.is(io::ErrorKind::PermissionDenied)
+}
+
 impl Place<'_> {
     /// A whole copy of the file here, with its mode and time, that no one else can see until it is committed.
     pub(super) fn first_copy(&self, target: &Path, keeps_contents: bool) -> Result<AtomicFile> {
@@ -28,6 +33,8 @@ impl Place<'_> {
                 let status = self.file_status(hit);
                 (status.mode, SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(status.modified)))
             }
+            // A mod must not get to make a save read-only, or a file executable.
+            _ if self.is_a_mods() => (0o644, None),
             _ => {
                 let path = self.loose_original()?;
                 let found = path.metadata()?;
@@ -36,7 +43,11 @@ impl Place<'_> {
         };
         let copy = AtomicFile::create(target, 0o600).map_err(|cause| Error::io("write", target, cause))?;
         if keeps_contents {
-            self.copy_contents(copy.file())?;
+            match self.copy_contents(copy.file()) {
+                // Nor to block a save with a file that cannot be read.
+                Err(cause) if self.is_a_mods() && is_unreadable(&cause) => copy.file().set_len(0)?,
+                copied => copied?,
+            }
             if let Some(modified) = modified {
                 let _not_every_filesystem_allows_it = copy.file().set_modified(modified);
             }
@@ -56,6 +67,9 @@ impl Place<'_> {
         if let What::Packed(hit) = &self.what {
             crate::file::copy(&mut self.view.sources.open(hit)?, &mut out)?;
         } else {
+            if self.is_a_mods() {
+                self.check_loose_size()?;
+            }
             // Between two files, this shares their blocks where the filesystem can.
             io::copy(&mut fs::File::open(self.loose_original()?)?, &mut out)?;
         }

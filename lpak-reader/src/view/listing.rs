@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use lpak_format::Kind;
 
-use super::place::{Place, View};
+use super::place::{Place, View, What};
 use super::status::identity_of;
 use crate::paths::{bytes_of, tidy};
 use crate::source::{HomeEntry, Location, Node, is_absence, marked_name};
@@ -74,7 +74,14 @@ impl Place<'_> {
         let real = self.real_path().map_or(Ok(Vec::new()), rows_if_present)?;
         let mut rows: BTreeMap<OsString, Row> = real.into_iter().map(|row| (row.name.clone(), row)).collect();
         for name in self.names().into_iter().rev() {
-            let of_tree = view.rows_of_tree(name)?;
+            let view = if view.is_detour(name, self.path) { view.mods_aside() } else { view };
+            let mut of_tree = view.rows_of_tree(name)?;
+            // A mod's file gives way to a real folder, and its folder to a real file.
+            let gives_way = |row: &Row| {
+                rows.get(&row.name).is_some_and(|real| real.what.is_folder() != row.what.is_folder())
+                    && view.at(&self.path.join(&row.name)).is_ok_and(|place| matches!(place.what, What::Real))
+            };
+            of_tree.retain(|_, row| !row.as_ref().is_some_and(gives_way));
             let also_real: HashSet<OsString> =
                 of_tree.values().flatten().map(|row| row.name.clone()).filter(|own| rows.contains_key(own)).collect();
             rows.retain(|own, _| !of_tree.contains_key(&view.key_of(own)));

@@ -1,7 +1,8 @@
 //! What is at one path.
 
-use std::io;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use lpak_format::Kind;
 
@@ -128,12 +129,23 @@ impl<'a> View<'a> {
         if own_size > MAX_PART && matches!(what, What::Real) {
             return Err(error(ErrorKind::Io, "the name is too long").because(io::ErrorKind::InvalidFilename));
         }
-        Ok(Place { view: self, path, name: Some(name), what })
+        let place = Place { view: self, path, name: Some(name), what };
+        let gives_way = place.is_a_mods() && (self.is_detour(name, path) || place.must_not_cover_real());
+        if gives_way { place.without_mods() } else { Ok(place) }
     }
 
     /// A place that the view has no say in.
     pub fn outside(self, path: &'a Path) -> Place<'a> {
         Place { view: self, path, name: None, what: What::Real }
+    }
+
+    /// Whether `path` leads into home, where it has another name than this one.
+    pub(super) fn is_detour(self, name: &[u8], path: &Path) -> bool {
+        self.home.and_then(|home| name_inside(path, &home.real_path)).is_some_and(|own| own != name)
+    }
+
+    pub(super) fn mods_aside(self) -> View<'a> {
+        View { sources: self.without_mods, ..self }
     }
 
     fn in_sources(self, name: &[u8]) -> Result<What<'a>> {
@@ -191,6 +203,13 @@ impl<'a> View<'a> {
     }
 }
 
+fn is_script(path: &Path, found: &fs::Metadata) -> bool {
+    let mut start = [0; 2];
+    found.is_file()
+        && lpak_files::mode_of(found) & 0o111 != 0
+        && fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok_and(|()| start == *b"#!")
+}
+
 pub(super) fn parent_name(name: &[u8]) -> &[u8] {
     &name[..name.iter().rposition(|byte| *byte == b'/').unwrap_or(0)]
 }
@@ -229,15 +248,41 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// Whether what is here is a mod's, and no other source has the name.
+    /// Whether what is here is a mod's.
+    pub fn is_a_mods(&self) -> bool {
+        self.layer().is_some_and(Layer::is_mod)
+    }
+
+    /// Whether what is here is a mod's, and nothing else has the name or hides it.
     pub fn is_only_a_mods(&self) -> Result<bool> {
-        let is_mods = self.layer().is_some_and(Layer::is_mod);
-        Ok(is_mods && matches!(self.without_mods()?.what, What::Real))
+        if !self.is_a_mods() {
+            return Ok(false);
+        }
+        let beneath = self.without_mods()?;
+        Ok(matches!(beneath.what, What::Real) && beneath.is_folder().is_none())
+    }
+
+    /// Whether a mod would cover a real folder with a file or a real file with a folder, or stand in for a real script.
+    /// The kernel can start that without the shim, and its interpreter then opens it by name.
+    fn must_not_cover_real(&self) -> bool {
+        let Some(path) = self.real_path() else { return false };
+        path.metadata()
+            .is_ok_and(|real| real.is_dir() != matches!(self.what, What::Folder(_)) || is_script(path, &real))
+    }
+
+    /// Whether a folder is here. `None` if nothing is, or only the caller knows the path.
+    pub fn is_folder(&self) -> Option<bool> {
+        match self.what {
+            What::Folder(_) => Some(true),
+            What::Packed(_) | What::Loose { .. } => Some(false),
+            What::Real => self.path.symlink_metadata().ok().map(|found| found.is_dir()),
+            What::Hidden | What::BehindLink => None,
+        }
     }
 
     /// The same place, as it is for what may be run.
     pub fn without_mods(&self) -> Result<Place<'a>> {
-        Place { view: View { sources: self.view.without_mods, ..self.view }, what: What::Real, ..*self }.again()
+        Place { view: self.view.mods_aside(), what: What::Real, ..*self }.again()
     }
 
     /// Whether a link in home has to be followed first. `follow` says whether one at the very end counts.
@@ -257,11 +302,14 @@ impl<'a> Place<'a> {
         })
     }
 
-    /// Whether it is a folder that only home has, which can be renamed and removed like any other.
+    /// Whether it is a folder that only home has, mods aside, which can be renamed and removed like any other.
     pub fn is_own_folder(&self) -> Result<bool> {
         let (Some(name @ [_, ..]), What::Folder(Some(layer))) = (self.name, &self.what) else { return Ok(false) };
+        if layer.is_mod() {
+            return self.without_mods()?.is_own_folder();
+        }
         let is_real = || self.real_path().is_some_and(Path::is_dir);
-        Ok(layer.is_home() && !self.view.has_source_folder(name)? && !is_real())
+        Ok(layer.is_home() && !self.view.mods_aside().has_source_folder(name)? && !is_real())
     }
 
     /// Whether nothing is here, though the disk says that a file is in the way: that file has been renamed or deleted,

@@ -70,16 +70,6 @@ impl Place<'_> {
         perform(&self.again()?, &to.again()?, call)
     }
 
-    /// Whether a folder is here. `None` if nothing is, or only the caller knows the path.
-    pub fn is_folder(&self) -> Option<bool> {
-        match self.what {
-            What::Folder(_) => Some(true),
-            What::Packed(_) | What::Loose { .. } => Some(false),
-            What::Real => self.path.symlink_metadata().ok().map(|found| found.is_dir()),
-            What::Hidden | What::BehindLink => None,
-        }
-    }
-
     fn is_same_as(&self, other: &Place<'_>) -> bool {
         let (Some(name), Some(other_name)) = (self.name, other.name) else { return false };
         if matches!(self.what, What::Real) {

@@ -1,3 +1,6 @@
+use std::io::Write;
+
+use lpak_format::{Entry, HEADER_SIZE};
 use lpak_reader::{ErrorKind, Mount, Options, Vfs};
 use lpak_testing::{Scratch, mentions, zip};
 use lpak_writer::Writer;
@@ -123,4 +126,84 @@ fn an_index_can_lower_the_size_cap_but_not_raise_it() {
     ] {
         mentions(from_index(&scratch, line).unwrap_err(), &[cause]);
     }
+}
+
+#[test]
+fn a_mod_with_a_damaged_index_hides_nothing_and_blocks_no_save() {
+    let scratch = Scratch::default();
+    scratch.pack("base", &BASE);
+    let mut pack = std::fs::read(scratch.pack("mod", &[("main.lua", "mod"), ("save", "mod")])).unwrap();
+    for entry in 0..2 {
+        pack[HEADER_SIZE + entry * size_of::<Entry>() + std::mem::offset_of!(Entry, kind)] = 9;
+    }
+    scratch.write("mod", pack);
+    let vfs = from_index(&scratch, "base\nmod\nuntrusted maps\nhome ./home").unwrap();
+    vfs.save("save", "mine").unwrap();
+    assert_eq!(contents(&vfs), "main.lua=base maps/a=base maps/deep/b=base save=mine");
+    mentions(vfs.warnings().concat(), &["cannot list", "mod"]);
+}
+
+#[test]
+fn no_mode_size_or_damage_of_a_mods_file_blocks_a_save() {
+    let scratch = Scratch::with(&[("loose/locked", "mod"), ("loose/huge", "too large")]);
+    let mut damaged = std::fs::read(scratch.pack("pack", &[("damaged", "hello")])).unwrap();
+    let blob = damaged.len() - 16;
+    damaged[blob] ^= 1;
+    scratch.write("pack", damaged);
+    lpak_files::set_mode(&std::fs::File::open(scratch.path("loose/locked")).unwrap(), 0o555);
+    let vfs = Vfs::with_options(Options::new().verify(true).max_file_size(8));
+    ["loose", "pack"].iter().for_each(|name| _ = vfs.mount(Mount::new(scratch.path(name)).untrusted(".")).unwrap());
+    vfs.set_home(scratch.path("home").to_str().unwrap()).unwrap();
+    for name in ["locked", "huge", "damaged"] {
+        vfs.append(name).unwrap().write_all(b"+").unwrap();
+    }
+    assert_eq!(contents(&vfs), "damaged=+ huge=+ locked=mod+");
+    assert_eq!(lpak_files::mode_of(&scratch.path("home/locked").metadata().unwrap()), 0o644);
+}
+
+#[test]
+fn a_folder_of_saves_can_be_moved_though_a_mod_has_one_of_its_name() {
+    for home in ["home ./home", "home ./home\nhome-first"] {
+        let scratch = Scratch::with(&[("home/slot/1", "old"), ("home/next/1", "new")]);
+        scratch.write("mod.zip", zip(&[("slot/x", "mod"), ("backup/x", "mod")]));
+        let vfs = from_index(&scratch, format!("mod.zip\nuntrusted .\n{home}")).unwrap();
+        vfs.rename("slot", "backup").unwrap();
+        vfs.rename("next", "slot").unwrap();
+        assert_eq!(contents(&vfs), "backup/1=old backup/x=mod slot/1=new slot/x=mod");
+    }
+}
+
+#[test]
+fn no_source_of_a_mods_gamedir_is_a_link_out_of_it() {
+    let scratch = Scratch::with(&[("private/secret", "x"), ("mod/own", "mod")]);
+    scratch.write("private.zip", zip(&[("other", "x")]));
+    scratch.link("mod/a.pk3dir", "../private");
+    scratch.link("mod/b.pk3", "../private.zip");
+    let vfs = from_index(&scratch, "gamedir mod\nuntrusted .").unwrap();
+    assert_eq!(contents(&vfs), "own=mod");
+    mentions(vfs.warnings().concat(), &["a.pk3dir", "b.pk3", "leads out"]);
+}
+
+#[test]
+fn a_mods_links_to_folders_do_not_multiply_a_walk() {
+    let scratch = Scratch::with(&[("mod/2/file", "mod"), ("mod/1/own", "mod")]);
+    for (link, target) in [("mod/a", "1"), ("mod/b", "1"), ("mod/1/a", "../2"), ("mod/1/b", "../2")] {
+        scratch.link(link, target);
+    }
+    let vfs = from_index(&scratch, "mod\nuntrusted maps").unwrap();
+    assert_eq!(vfs.warnings().len(), 2);
+}
+
+#[test]
+fn a_package_that_only_a_mod_still_needs_is_not_spared_a_later_key() {
+    let scratch = Scratch::default();
+    scratch.pack("pkg/game_1.lpak", &[("main.lua", "unsigned")]);
+    scratch.pack("pkg/map_1.lpak", &[("DEPS", "game"), ("maps/a", "mod")]);
+    let vfs = Vfs::new();
+    vfs.add_packages(scratch.path("pkg")).unwrap();
+    let game = vfs.mount(Mount::package("game", None)).unwrap();
+    vfs.mount(Mount::package("map", None).untrusted("maps")).unwrap();
+    assert!(vfs.unmount(game));
+    vfs.trust(&[scratch.key("k").public_key()]).unwrap();
+    assert_eq!(contents(&vfs), "maps/a=mod");
 }
