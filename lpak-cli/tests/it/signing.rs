@@ -171,6 +171,38 @@ fn with_mod(scratch: &Scratch) {
 }
 
 #[test]
+fn a_mods_file_does_not_run_as_a_real_script_or_after_a_chmod() {
+    let scratch = Scratch::default();
+    scratch.write_executable("start", "#!/bin/sh\necho real\n");
+    scratch.write_executable("bare", "echo real\n");
+    scratch.write_executable("base/packed", "echo base\n");
+    for name in ["start", "bare", "packed", "own"] {
+        scratch.write(format!("mod/{name}"), "#!/bin/sh\necho mod\n");
+    }
+    with_mod(&scratch);
+    assert_eq!(scratch.sh("lpak run -- ./start; lpak run -- env ./start").ok(), "real\nreal\n");
+    for command in ["env ./bare", "./bare", "env ./packed"] {
+        assert_eq!(scratch.sh(&format!("lpak run -- sh -c '{command} || echo refused'")).text(), "refused\n");
+    }
+    let ran = scratch.sh("echo home ./home >> packs.index; lpak run -- sh -c 'chmod +x own; ./own || echo refused'");
+    assert_eq!(ran.ends(0, &["Read-only"]).text(), "refused\n");
+}
+
+#[test]
+fn a_mod_does_not_choose_what_a_library_needs() {
+    let scratch = Scratch::with(&[
+        ("plugin.c", "#include <stdio.h>\n__attribute__((constructor)) static void loaded(void) { puts(TEXT); }"),
+        ("load.c", "#include <dlfcn.h>\nint main(void) { return !dlopen(\"./a.plugin\", RTLD_NOW); }"),
+    ]);
+    let build = r#"mkdir base mod; cc load.c -o load -ldl; cd base
+        cc -shared -fPIC -DTEXT=\"base\" ../plugin.c -o a.plugin; cc -shared -fPIC -DTEXT=\"cheats\" ../plugin.c -o cheats.so
+        cc -shared -fPIC -DTEXT=\"mod\" ../plugin.c -Wl,--no-as-needed ./cheats.so -o ../mod/a.plugin"#;
+    scratch.sh(build).ok();
+    with_mod(&scratch);
+    assert_eq!(scratch.sh("lpak run -- ./load").ends(0, &["untrusted"]).text(), "base\n");
+}
+
+#[test]
 fn a_mod_covers_no_real_folder_or_file_with_the_other_kind() {
     let scratch = Scratch::with(&[("data/levels/1", "real\n"), ("data/notes", "real\n")]);
     scratch.write("mod/data/levels", "mod");

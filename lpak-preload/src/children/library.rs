@@ -9,17 +9,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::{Arc, Weak};
 
 use lpak_reader::unstable::process::Turns;
-use lpak_reader::unstable::trace::Operation;
-use lpak_reader::unstable::view::{Place, What};
 
 use super::library_search::{Found, LinkMap, Needs};
+use super::loadable::with_packed;
 use super::program::path_from_child;
-use crate::base::errno::{Errno, Result, contained, of_reader};
+use crate::base::errno::{Result, contained};
 use crate::base::slot::Latest;
 use crate::base::{bypass, kernel};
 use crate::files::copy;
-use crate::paths::answer::Answer;
-use crate::routing::{Request, Resolved};
 use crate::stand_ins::mirror::{self, unmirrored};
 use crate::start;
 
@@ -124,17 +121,7 @@ unsafe fn dlopen(path: &CStr, flags: c_int) -> *mut c_void {
 }
 
 fn shared_copy(path: &[u8]) -> Result<Arc<OwnedFd>> {
-    let make = |place: &Place<'_>| {
-        let found = place.without_mods().map_err(of_reader)?;
-        match &found.what {
-            What::Packed(hit) => copy::of_hit(&found, hit).map(Answer::Done),
-            _ => Err(Errno::NOENT),
-        }
-    };
-    let Resolved::Ours(new) = Request::new(Operation::Open, kernel::c_string(path).as_c_str().into()).resolve(make)?
-    else {
-        return Err(Errno::NOENT);
-    };
+    let new = with_packed(path, copy::of_hit)?;
     let _turn = CHANGING_COPIES.take();
     let mut copies = COPIES.read().map(|copies| copies.clone()).unwrap_or_default();
     copies.retain(|(_, copy)| copy.strong_count() > 0);

@@ -1,14 +1,17 @@
 //! Where the loader would find a library, and the libraries that it needs, if it could see the tree.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::io::{Read, Seek};
 use std::os::unix::ffi::OsStrExt;
 
 use elf::abi::{DT_NEEDED, DT_NULL, DT_RPATH, DT_RUNPATH, DT_STRTAB};
 use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::tree::Hit;
 use lpak_reader::unstable::view::{Place, What};
 
-use super::loadable::past_mods;
-use crate::base::{environment, kernel};
+use super::loadable::{past_mods, with_packed};
+use crate::base::errno::of_reader;
+use crate::base::{bypass, environment, kernel};
 use crate::paths::answer::{Answer, on_disk};
 use crate::routing::{Request, Resolved};
 use crate::stand_ins::mirror::unmirrored;
@@ -74,9 +77,18 @@ impl Found {
         self.on_disk.as_ref() != Some(&self.path)
     }
 
-    /// Reads through the hooks, so that it sees what the program would.
+    /// Reads the file that will be loaded. The hooks could give a mod's, which must not say what else is.
     pub fn needs(&self, origin: &[u8]) -> Option<Needs> {
-        let stream = std::fs::File::open(std::ffi::OsStr::from_bytes(&self.path)).ok()?;
+        let open_packed = |place: &Place<'_>, hit: &Hit<'_>| place.view.sources().open(hit).map_err(of_reader);
+        match &self.on_disk {
+            Some(path) => bypass::during(|| Needs::read(std::fs::File::open(OsStr::from_bytes(path)).ok()?, origin)),
+            None => Needs::read(with_packed(&self.path, open_packed).ok()?, origin),
+        }
+    }
+}
+
+impl Needs {
+    fn read(stream: impl Read + Seek, origin: &[u8]) -> Option<Needs> {
         let mut file = elf::ElfStream::<elf::endian::NativeEndian, _>::open_stream(stream).ok()?;
         let dynamic = file.section_headers().iter().find(|section| section.sh_type == elf::abi::SHT_DYNAMIC)?;
         let names = *file.section_headers().get(dynamic.sh_link as usize)?;
@@ -85,9 +97,7 @@ impl Found {
         let texts = entries.iter().filter_map(|entry| Some((entry.d_tag, names.get_raw(entry.d_val() as usize).ok()?)));
         Some(Needs::of(texts, origin))
     }
-}
 
-impl Needs {
     fn of<'a>(entries: impl Iterator<Item = (i64, &'a [u8])>, origin: &[u8]) -> Needs {
         let mut needs = Needs { origin: origin.to_vec(), ..Needs::default() };
         for (tag, text) in entries {

@@ -3,9 +3,10 @@
 use std::ffi::{CString, c_char, c_int};
 use std::io::BufRead;
 use std::os::fd::OwnedFd;
+use std::path::Path;
 
+use elf::abi::ELFMAGIC;
 use lpak_reader::unstable::trace::Operation;
-use lpak_reader::unstable::tree::Layer;
 use lpak_reader::unstable::view::{Place, What};
 use rustix::fs::{Access, Mode, OFlags};
 
@@ -50,21 +51,33 @@ fn step_for(place: &Place<'_>) -> Result<Answer<Step>> {
         }
         What::Packed(_) | What::Folder(_) => Err(Errno::ACCESS),
         What::Loose { path, .. } if rustix::fs::access(path, Access::EXEC_OK).is_ok() => {
-            let mut start = [0; 2 + MAX_FIRST_LINE];
-            let file = rustix::fs::open(path, OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty());
-            let size = file.and_then(|file| rustix::io::read(file, &mut start)).unwrap_or(0);
-            start[..size].strip_prefix(b"#!").map_or_else(|| on_disk(place), interpreter_in)
+            start_of(path).strip_prefix(b"#!").map_or_else(|| on_disk(place), interpreter_in)
         }
         _ => on_disk(place),
     }
 }
 
-/// An interpreter opens its script by name, and would get the mod's.
+/// Empty if it cannot be read.
+fn start_of(path: &Path) -> Vec<u8> {
+    let mut start = [0; 2 + MAX_FIRST_LINE];
+    let file = rustix::fs::open(path, OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty());
+    let size = file.and_then(|file| rustix::io::read(file, &mut start)).unwrap_or(0);
+    start[..size].to_vec()
+}
+
+fn is_binary(place: &Place<'_>) -> Result<bool> {
+    Ok(match &place.what {
+        What::Packed(hit) => {
+            place.view.sources().open(hit).map_err(of_reader)?.fill_buf().map_err(of_io)?.starts_with(&ELFMAGIC)
+        }
+        What::Loose { path, .. } => start_of(path).starts_with(&ELFMAGIC),
+        _ => start_of(place.path).starts_with(&ELFMAGIC),
+    })
+}
+
+/// Anything but a binary goes to an interpreter, which opens it by name and would get the mod's.
 fn step_past_mods(place: &Place<'_>) -> Result<Answer<Step>> {
-    match past_mods(place, step_for)? {
-        Answer::Done(Step::Interpret(_)) if place.layer().is_some_and(Layer::is_mod) => Err(Errno::ACCESS),
-        step => Ok(step),
-    }
+    past_mods(place, |own| if place.is_a_mods() && !is_binary(own)? { Err(Errno::ACCESS) } else { step_for(own) })
 }
 
 /// `text` is what follows `#!`.
