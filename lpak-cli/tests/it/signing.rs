@@ -58,6 +58,7 @@ fn verify_says_unsigned_another_key_or_altered() {
         .ends(1, &["game.lpak", "altered"]);
     scratch.sh("lpak sign game.lpak --key k.key").ends(1, &["cannot sign game.lpak"]);
     scratch.sh("lpak pack --format 1; lpak sign game.lpak --key k.key").ends(1, &["only a version 2"]);
+    scratch.sh("mkfifo pipe; lpak sign pipe --key k.key").ends(1, &["not a regular file"]);
 }
 
 #[test]
@@ -65,6 +66,8 @@ fn the_secret_key_stays_out_of_the_pack() {
     let scratch = with_keys();
     let listed = scratch.sh("mv k.key assets; lpak pack --sign assets/k.key >&2; lpak ls signed.index").ok();
     assert_eq!(listed, "assets/a\n");
+    let diff = "echo > assets/b; lpak diff game.lpak assets --sign assets/k.key -o patch.lpak >&2; lpak ls patch.lpak";
+    assert_eq!(scratch.sh(diff).ok(), "assets/b\n");
 }
 
 #[test]
@@ -158,6 +161,73 @@ fn under_the_shim_a_mod_runs_nothing_and_blocks_no_save() {
         "cat saves/1; for name in saves/1 saves/2 saves/3 saves/4 shots/1; do echo new > $name; cat $name; done";
     assert_eq!(scratch.sh(&format!("lpak run -- sh -ec '{saving}'")).ok(), format!("mine\n{}", "new\n".repeat(5)));
     scratch.sh("lpak run -- cat huge").ends(1, &["past the cap"]);
+}
+
+/// Has what is in `mod` as a mod, above what is in `base`.
+fn with_mod(scratch: &Scratch) {
+    scratch.write("packs.index", "game.lpak\nmod.lpak\nuntrusted .\n");
+    scratch.write("base/assets/a", "base");
+    scratch.sh("lpak pack -C base .; lpak pack -C mod . -o mod.lpak; rm -r base mod").ok();
+}
+
+#[test]
+fn a_mods_file_does_not_run_as_a_real_script_or_after_a_chmod() {
+    let scratch = Scratch::default();
+    scratch.write_executable("start", "#!/bin/sh\necho real\n");
+    scratch.write_executable("bare", "echo real\n");
+    scratch.write_executable("base/packed", "echo base\n");
+    for name in ["start", "bare", "packed", "own"] {
+        scratch.write(format!("mod/{name}"), "#!/bin/sh\necho mod\n");
+    }
+    with_mod(&scratch);
+    assert_eq!(scratch.sh("lpak run -- ./start; lpak run -- env ./start").ok(), "real\nreal\n");
+    for command in ["env ./bare", "./bare", "env ./packed"] {
+        assert_eq!(scratch.sh(&format!("lpak run -- sh -c '{command} || echo refused'")).text(), "refused\n");
+    }
+    let ran = scratch.sh("echo home ./home >> packs.index; lpak run -- sh -c 'chmod +x own; ./own || echo refused'");
+    assert_eq!(ran.ends(0, &["Read-only"]).text(), "refused\n");
+}
+
+#[test]
+fn a_mod_does_not_choose_what_a_library_needs() {
+    let scratch = Scratch::with(&[
+        ("plugin.c", "#include <stdio.h>\n__attribute__((constructor)) static void loaded(void) { puts(TEXT); }"),
+        ("load.c", "#include <dlfcn.h>\nint main(void) { return !dlopen(\"./a.plugin\", RTLD_NOW); }"),
+    ]);
+    let build = r#"mkdir base mod; cc load.c -o load -ldl; cd base
+        cc -shared -fPIC -DTEXT=\"base\" ../plugin.c -o a.plugin; cc -shared -fPIC -DTEXT=\"cheats\" ../plugin.c -o cheats.so
+        cc -shared -fPIC -DTEXT=\"mod\" ../plugin.c -Wl,--no-as-needed ./cheats.so -o ../mod/a.plugin"#;
+    scratch.sh(build).ok();
+    with_mod(&scratch);
+    assert_eq!(scratch.sh("lpak run -- ./load").ends(0, &["untrusted"]).text(), "base\n");
+}
+
+#[test]
+fn a_mod_covers_no_real_folder_or_file_with_the_other_kind() {
+    let scratch = Scratch::with(&[("data/levels/1", "real\n"), ("data/notes", "real\n")]);
+    scratch.write("mod/data/levels", "mod");
+    scratch.write("mod/data/notes/x", "mod");
+    with_mod(&scratch);
+    let seen = scratch.sh("lpak run -- sh -c 'find data -type f | sort; cat data/notes'");
+    assert_eq!(seen.ok(), "data/levels/1\ndata/notes\nreal\n");
+}
+
+#[test]
+fn a_mod_does_not_reach_into_home_by_its_real_path() {
+    let scratch = Scratch::with(&[("home/1", "mine\n"), ("mod/home/1", "mod\n"), ("mod/home/2", "mod\n")]);
+    with_mod(&scratch);
+    let script =
+        "echo home ./home >> packs.index; lpak run -- sh -ec 'cat 1; ls | grep -c 2 || echo new > 2'; cat home/2";
+    assert_eq!(scratch.sh(script).ok(), "mine\n0\nnew\n");
+}
+
+#[test]
+fn a_bad_key_is_a_json_error_for_a_launcher() {
+    let scratch = Scratch::default();
+    let server = Server::start(scratch.folder("site"));
+    let ran = scratch.sh(&format!("lpak fetch {} -o game --trust none --progress json 2>&1", server.url));
+    let line: serde_json::Value = serde_json::from_slice(&ran.ends(1, &[]).stdout).unwrap();
+    assert_eq!(line["event"], "error");
 }
 
 #[test]
