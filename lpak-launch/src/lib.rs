@@ -5,10 +5,12 @@
 #![cfg(target_os = "linux")]
 #![warn(missing_docs)]
 
+mod any_loader;
 mod launch;
 mod obstacle;
 mod preload;
 
+pub use any_loader::{entry_for_any_loader, shim_behind_entry};
 pub use launch::{Launch, Launched, Set, TREE_VARIABLE};
 pub use obstacle::Obstacle;
 pub use preload::preload_spelling;

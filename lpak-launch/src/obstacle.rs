@@ -1,20 +1,34 @@
 //! What an executable's headers say about whether the shim can serve it.
+//!
+//! The shim asks before it starts each child, so only a few small pieces of a file are read.
 
 use std::ffi::OsStr;
+use std::fs::{File, Metadata};
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use elf::ElfStream;
-use elf::abi::{DT_SONAME, EM_X86_64, PT_INTERP};
+use elf::abi::{DF_1_PIE, DT_FLAGS_1, DT_VERDEF, EI_NIDENT, EM_X86_64, ET_DYN, PT_DYNAMIC, PT_INTERP};
+use elf::dynamic::DynamicTable;
 use elf::endian::AnyEndian;
+use elf::file::{Class, FileHeader, parse_ident};
+use elf::section::SectionHeaderTable;
+use elf::segment::{ProgramHeader, SegmentTable};
+use elf::string_table::StringTable;
+use memchr::memmem;
 
 /// As in the kernel.
 const MAX_INTERPRETERS: usize = 5;
-const MAX_FIRST_LINE: u64 = 256;
-const SET_ID: u32 = 0o6000;
-const MAX_DATA_SIZE: u64 = 16 << 20;
+const MAX_FIRST_LINE: usize = 256;
+const SET_USER: u32 = 0o4000;
+/// Without the group's right to execute, the kernel ignores the bit.
+const SET_GROUP: u32 = 0o2010;
+/// Nearly always holds the program headers and the loader's name too.
+const START_SIZE: u64 = 1024;
+const MAX_PIECE_SIZE: u64 = 64 << 10;
+/// Free Pascal's linker script puts its mark at the end of `.data`.
+const DATA_TAIL_SIZE: u64 = 4096;
 
 /// Why the shim cannot serve a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,59 +72,143 @@ impl Obstacle {
     pub fn of_program(program: &Path) -> Option<(Obstacle, PathBuf)> {
         let mut path = program.to_owned();
         for _ in 0..=MAX_INTERPRETERS {
-            let (mut start, found) = (Vec::new(), path.metadata().ok().filter(|found| found.is_file())?);
-            let file = std::fs::File::open(&path);
-            let file = file.and_then(|file| (&file).take(MAX_FIRST_LINE).read_to_end(&mut start).map(|_| file));
-            let Some(line) = start.strip_prefix(b"#!") else {
-                return privilege(&path, found.mode()).or_else(|| Obstacle::in_headers(file.ok()?)).zip(Some(path));
-            };
-            path = OsStr::from_bytes(line.split(|byte| b" \t\n".contains(byte)).find(|word| !word.is_empty())?).into();
+            // Opening a pipe would wait.
+            let found = path.metadata().ok().filter(Metadata::is_file)?;
+            let executable = File::open(&path).ok().and_then(Executable::new);
+            match executable.as_ref().and_then(Executable::interpreter) {
+                Some(interpreter) => path = interpreter.to_owned(),
+                None => {
+                    let obstacle = executable.and_then(Executable::obstacle).or_else(|| privilege(&path, &found))?;
+                    return Some((obstacle, path));
+                }
+            }
         }
         None
     }
 
     /// `None` for anything but an ELF file, too.
     pub fn in_headers(mut file: impl Read + Seek) -> Option<Obstacle> {
-        let mut start = [0; 5];
-        file.rewind().and_then(|()| file.read_exact(&mut start)).ok()?;
-        if start == *b"\x7fELF\x01" {
+        file.rewind().ok()?;
+        Executable::new(file)?.obstacle()
+    }
+
+    /// The loader heeds `LD_PRELOAD` after all if the file `culprit` gives this user nothing new.
+    pub fn holds_for_this_user(self, culprit: &Path) -> bool {
+        let (user, group) = (rustix::process::getuid(), rustix::process::getgid());
+        match self {
+            Obstacle::SetId => culprit.metadata().is_ok_and(|found| {
+                (has_mode(&found, SET_USER) && found.uid() != user.as_raw())
+                    || (has_mode(&found, SET_GROUP) && found.gid() != group.as_raw())
+            }),
+            Obstacle::Capabilities => !user.is_root(),
+            _ => true,
+        }
+    }
+
+    /// Whether the program's loader would try the shim, and fail or complain.
+    pub fn upsets_loader(self) -> bool {
+        matches!(self, Obstacle::Musl | Obstacle::ThirtyTwoBit)
+    }
+}
+
+struct Executable<F> {
+    file: F,
+    start: Vec<u8>,
+}
+
+impl<F: Read + Seek> Executable<F> {
+    /// `file` is at its start.
+    fn new(mut file: F) -> Option<Executable<F>> {
+        let start = read_up_to(&mut file, START_SIZE)?;
+        Some(Executable { file, start })
+    }
+
+    fn piece(&mut self, offset: u64, size: u64) -> Option<Vec<u8>> {
+        let size = size.min(MAX_PIECE_SIZE);
+        if let Some(known) = self.start.get(offset as usize..offset.checked_add(size)? as usize) {
+            return Some(known.to_vec());
+        }
+        self.file.seek(SeekFrom::Start(offset)).ok()?;
+        read_up_to(&mut self.file, size)
+    }
+
+    fn interpreter(&self) -> Option<&Path> {
+        let start = self.start[..self.start.len().min(MAX_FIRST_LINE)].strip_prefix(b"#!")?;
+        let line = start.split(|byte| b"\n\0".contains(byte)).next()?;
+        let word = line.split(|byte| b" \t".contains(byte)).find(|word| !word.is_empty())?;
+        Some(Path::new(OsStr::from_bytes(word)))
+    }
+
+    fn obstacle(mut self) -> Option<Obstacle> {
+        if self.start.starts_with(b"\x7fELF\x01") {
             return Some(Obstacle::ThirtyTwoBit);
         }
-        let mut elf = ElfStream::<AnyEndian, _>::open_stream(&mut file).ok()?;
-        if elf.ehdr.e_machine != EM_X86_64 {
+        let (identity, rest) = self.start.split_at_checked(EI_NIDENT)?;
+        let header = FileHeader::parse_tail(parse_ident::<AnyEndian>(identity).ok()?, rest).ok()?;
+        if header.e_machine != EM_X86_64 {
             return Some(Obstacle::OtherProcessor);
         }
-        let Some(loader) = elf.segments().iter().find(|segment| segment.p_type == PT_INTERP).copied() else {
-            let is_the_loader =
-                elf.dynamic().ok().flatten().is_some_and(|table| table.iter().any(|entry| entry.d_tag == DT_SONAME));
-            return (!is_the_loader).then_some(Obstacle::Static);
-        };
-        let mut section = |name: &str| elf.section_header_by_name(name).ok().flatten().copied();
-        let (is_go, data) = (section(".go.buildinfo").or(section(".note.go.buildid")).is_some(), section(".data"));
-        let mut read = |offset: u64, size: u64| {
-            let mut bytes = Vec::new();
-            file.seek(SeekFrom::Start(offset)).and_then(|_| file.by_ref().take(size).read_to_end(&mut bytes)).ok()?;
-            Some(bytes)
-        };
-        if memchr::memmem::find(&read(loader.p_offset, loader.p_filesz.min(4096))?, b"ld-musl").is_some() {
-            return Some(Obstacle::Musl);
+        let table = self.piece(header.e_phoff, u64::from(header.e_phnum) * u64::from(header.e_phentsize))?;
+        let segments = SegmentTable::new(header.endianness, Class::ELF64, &table);
+        let segment = |kind: u32| segments.iter().find(|segment| segment.p_type == kind);
+        match (segment(PT_INTERP), segment(PT_DYNAMIC)) {
+            (Some(loader), _) => {
+                let is_musl = memmem::find(&self.piece(loader.p_offset, loader.p_filesz)?, b"ld-musl").is_some();
+                if is_musl { Some(Obstacle::Musl) } else { self.language(&header) }
+            }
+            (None, Some(dynamic)) if header.e_type == ET_DYN => self.without_loader(&header, &dynamic),
+            (None, _) => Some(Obstacle::Static),
         }
-        if is_go {
+    }
+
+    /// It is a static program that can be placed anywhere, or is itself a loader. Only glibc's has symbol versions.
+    fn without_loader(&mut self, header: &FileHeader<AnyEndian>, dynamic: &ProgramHeader) -> Option<Obstacle> {
+        let table = self.piece(dynamic.p_offset, dynamic.p_filesz)?;
+        let entries = DynamicTable::new(header.endianness, Class::ELF64, &table);
+        let value = |tag: i64| entries.iter().find(|entry| entry.d_tag == tag).map(|entry| entry.d_val());
+        if value(DT_FLAGS_1).is_some_and(|flags| flags & DF_1_PIE as u64 != 0) {
+            return Some(Obstacle::Static);
+        }
+        value(DT_VERDEF).is_none().then_some(Obstacle::Musl)
+    }
+
+    fn language(&mut self, header: &FileHeader<AnyEndian>) -> Option<Obstacle> {
+        let table = self.piece(header.e_shoff, u64::from(header.e_shnum) * u64::from(header.e_shentsize))?;
+        let sections = SectionHeaderTable::new(header.endianness, Class::ELF64, &table);
+        let names = sections.get(header.e_shstrndx.into()).ok()?;
+        let names = self.piece(names.sh_offset, names.sh_size)?;
+        let names = StringTable::new(&names);
+        let section = |wanted: &[u8]| {
+            sections.iter().find(|section| names.get_raw(section.sh_name as usize).is_ok_and(|name| name == wanted))
+        };
+        if section(b".go.buildinfo").is_some() || section(b".note.go.buildid").is_some() {
             return Some(Obstacle::Go);
         }
-        let data = data.and_then(|data| read(data.sh_offset, data.sh_size.min(MAX_DATA_SIZE)))?;
-        has_mark_of_free_pascal(&data).then_some(Obstacle::FreePascal)
+        let data = section(b".data")?;
+        let size = data.sh_size.min(DATA_TAIL_SIZE);
+        let tail = self.piece(data.sh_offset.checked_add(data.sh_size - size)?, size)?;
+        has_mark_of_free_pascal(&tail).then_some(Obstacle::FreePascal)
     }
+}
+
+fn read_up_to(file: &mut impl Read, size: u64) -> Option<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(size).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 /// Such as `FPC 3.2.2 [2022/08/17] for x86_64 - Linux`, which stripping leaves.
 fn has_mark_of_free_pascal(data: &[u8]) -> bool {
-    memchr::memmem::find_iter(data, b"] for x86_64 - Linux")
-        .any(|end| memchr::memmem::find(&data[end.saturating_sub(64)..end], b"FPC ").is_some())
+    memmem::find_iter(data, b"] for x86_64 - Linux")
+        .any(|end| memmem::find(&data[end.saturating_sub(64)..end], b"FPC ").is_some())
 }
 
-fn privilege(path: &Path, mode: u32) -> Option<Obstacle> {
-    if mode & SET_ID != 0 {
+fn has_mode(found: &Metadata, bits: u32) -> bool {
+    found.mode() & bits == bits
+}
+
+fn privilege(path: &Path, found: &Metadata) -> Option<Obstacle> {
+    if has_mode(found, SET_USER) || has_mode(found, SET_GROUP) {
         return Some(Obstacle::SetId);
     }
     rustix::fs::getxattr(path, "security.capability", &mut [0u8; 0]).is_ok().then_some(Obstacle::Capabilities)

@@ -4,11 +4,12 @@ use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use lpak_launch::{Launch, TREE_VARIABLE, preload_spelling};
+use lpak_launch::{Launch, TREE_VARIABLE, entry_for_any_loader, preload_spelling, shim_behind_entry};
 use lpak_reader::unstable::trace::trace_path;
 
+use crate::base::bypass;
 use crate::base::environment::{Strings, current, entry, set_variable, strings, value_in, variable};
-use crate::base::kernel;
+use crate::base::kernel::{self, as_bytes, as_path};
 
 const PRELOAD: &[u8] = b"LD_PRELOAD";
 
@@ -19,6 +20,8 @@ fn libraries(preload: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub struct OwnLibrary {
     /// As the loader was given it.
     path: Vec<u8>,
+    /// Where `path` leads, if that is an entry for any loader.
+    behind_entry: Option<Vec<u8>>,
     /// Rather than linked.
     pub is_preloaded: bool,
     /// A second copy of the shim leaves everything to the first.
@@ -36,16 +39,22 @@ impl OwnLibrary {
             };
             (describe(current as *const _), describe(libc::dlsym(libc::RTLD_DEFAULT, c"lpak_preload_present".as_ptr())))
         };
-        let path = own.map_or(&[][..], |(_, path)| path).to_vec();
+        let (loaded, preload) = (own.map_or(&[][..], |(_, path)| path), variable(PRELOAD).unwrap_or_default());
+        let for_any_loader =
+            libraries(&preload).find_map(|entry| Some((entry, shim_behind_entry(as_path(entry), as_path(loaded))?)));
+        let (path, behind_entry) = match for_any_loader {
+            Some((entry, shim)) => (entry.to_vec(), Some(as_bytes(&shim).to_vec())),
+            None => (loaded.to_vec(), None),
+        };
         let file_name = |path: &[u8]| Path::new(OsStr::from_bytes(path)).file_name().map(OsStr::to_owned);
         let is_preloaded =
-            libraries(&variable(PRELOAD).unwrap_or_default()).any(|library| file_name(library) == file_name(&path));
-        OwnLibrary { path, is_preloaded, is_first: first.is_none() || first == own }
+            libraries(&preload).any(|library| file_name(library) == file_name(&path));
+        OwnLibrary { path, behind_entry, is_preloaded, is_first: first.is_none() || first == own }
     }
 
     /// A path that works from any directory and in any child. A bundle's launcher passes the shim as a descriptor.
     fn lasting_path(&self) -> Vec<u8> {
-        let given = Path::new(OsStr::from_bytes(&self.path));
+        let given = Path::new(OsStr::from_bytes(self.behind_entry.as_ref().unwrap_or(&self.path)));
         let real = if passed_shim(&self.path).is_some() { given.canonicalize() } else { std::path::absolute(given) };
         let lasting = real.and_then(|real| preload_spelling(&real));
         lasting.map_or_else(|_| self.path.clone(), |lasting| lasting.as_os_str().as_bytes().to_vec())
@@ -62,6 +71,15 @@ pub struct Inheritance {
     library: Vec<u8>,
     /// The tree first, then any `LPAK_TRACE` and `LPAK_FD`.
     variables: Vec<(&'static [u8], Vec<u8>)>,
+}
+
+/// What will read a child's `LD_PRELOAD`.
+#[derive(Clone, Copy)]
+pub enum Loader {
+    /// That of 64-bit glibc, or none.
+    Ours,
+    /// One that cannot load the shim.
+    Other,
 }
 
 /// An environment to pass to a child.
@@ -105,26 +123,42 @@ impl Inheritance {
     }
 
     /// The variables to set so that a child with `given` sees the tree.
-    fn lacking<'a>(&self, given: impl Iterator<Item = &'a CStr> + Clone) -> Vec<(&'static [u8], Vec<u8>)> {
+    fn lacking<'a>(&self, given: impl Iterator<Item = &'a CStr> + Clone, loader: Loader) -> Vec<(&'static [u8], Vec<u8>)> {
         let value = |name: &[u8]| given.clone().filter_map(|entry| value_in(entry, name)).last();
         let has_tree = value(TREE_VARIABLE.as_bytes()).is_some();
         let mut lacking: Vec<_> =
             self.variables.iter().filter(|(name, _)| !has_tree && value(name).is_none()).cloned().collect();
         let preload = value(PRELOAD).unwrap_or_default();
-        if !libraries(preload).any(|library| library == self.library) {
-            lacking.push((PRELOAD, libraries(preload).chain([&self.library[..]]).collect::<Vec<_>>().join(&b':')));
-        }
+        lacking.extend(self.preload_for(loader, preload).map(|preload| (PRELOAD, preload)));
         lacking
+    }
+
+    /// `None` if `given` will do as it is.
+    fn preload_for(&self, loader: Loader, given: &[u8]) -> Option<Vec<u8>> {
+        let mut entries: Vec<&[u8]> = libraries(given).collect();
+        let has_shim = entries.contains(&&self.library[..]);
+        if !has_shim {
+            entries.push(&self.library);
+        }
+        match loader {
+            Loader::Ours => (!has_shim).then(|| entries.join(&b':')),
+            Loader::Other => {
+                // With no such entry the shim is left out, so that the child at least starts.
+                let in_its_place = bypass::during(|| entry_for_any_loader(as_path(&self.library)));
+                let respell = |entry| if entry == self.library { in_its_place.as_deref().map(as_bytes) } else { Some(entry) };
+                Some(entries.into_iter().filter_map(respell).collect::<Vec<_>>().join(&b':'))
+            }
+        }
     }
 
     /// `None` if `given` will do as it is.
     ///
     /// # Safety
     /// As for [`strings`].
-    pub unsafe fn complete(&self, given: Strings) -> Option<Environment> {
+    pub unsafe fn complete(&self, given: Strings, loader: Loader) -> Option<Environment> {
         // SAFETY: the caller's promise.
         let given = unsafe { strings(given) };
-        let lacking = Some(self.lacking(given.clone())).filter(|lacking| !lacking.is_empty())?;
+        let lacking = Some(self.lacking(given.clone(), loader)).filter(|lacking| !lacking.is_empty())?;
         let added: Vec<CString> = lacking.iter().map(|(name, value)| entry(name, value)).collect();
         let kept =
             given.filter(|entry| lacking.iter().all(|(name, _)| value_in(entry, name).is_none())).map(CStr::as_ptr);
@@ -135,6 +169,6 @@ impl Inheritance {
     /// For `system` and `popen`, which pass on the process's own environment.
     pub fn restore(&self) {
         // SAFETY: the environment is such an array.
-        self.lacking(unsafe { strings(current()) }).iter().for_each(|(name, value)| set_variable(name, value));
+        self.lacking(unsafe { strings(current()) }, Loader::Ours).iter().for_each(|(name, value)| set_variable(name, value));
     }
 }

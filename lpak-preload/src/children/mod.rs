@@ -6,3 +6,4 @@ mod library_search;
 mod loadable;
 pub mod program;
 pub mod spawn_actions;
+pub mod unserved;

@@ -30,6 +30,8 @@ pub enum Image {
 
 pub struct Program {
     pub image: Image,
+    /// The path by which the image was asked for, if any.
+    pub name: CString,
     /// In place of `argv[0]`, for a script of the tree: its interpreter, any argument, and its own path.
     prefix: Vec<CString>,
     arguments: Vec<*const c_char>,
@@ -85,7 +87,7 @@ fn interpreter_in(text: &[u8]) -> Result<Answer<Step>> {
 
 impl Program {
     pub fn of(image: Image) -> Program {
-        Program { image, prefix: Vec::new(), arguments: Vec::new() }
+        Program { image, name: CString::default(), prefix: Vec::new(), arguments: Vec::new() }
     }
 
     /// Fails as `execve` would for something that a search of `PATH` should pass over.
@@ -105,7 +107,7 @@ impl Program {
                 Resolved::Real(folder, path) => Step::Run(Image::Path(folder, path)),
             };
             match step {
-                Step::Run(image) => return Ok(Program { prefix, ..Program::of(image) }),
+                Step::Run(image) => return Ok(Program { name: path, prefix, ..Program::of(image) }),
                 Step::Interpret(words) => {
                     let script = std::mem::replace(&mut path, words[0].clone());
                     prefix = words.into_iter().chain([script]).chain(prefix.into_iter().skip(1)).collect();

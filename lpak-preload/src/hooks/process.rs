@@ -2,21 +2,26 @@
 
 use std::os::fd::AsRawFd;
 
+use lpak_launch::Obstacle;
+
 use super::prelude::*;
 use crate::base::environment::{self, Strings, strings};
 use crate::base::vfork as vfork_state;
 use crate::children::program::{self, Image, Program};
 use crate::children::spawn_actions::{ActionList, Rewritten};
+use crate::children::unserved;
 use crate::files::sharing::{self, Sharing};
-use crate::inheritance::Environment;
+use crate::inheritance::{Environment, Loader};
 use crate::paths::base_folder;
 
 /// # Safety
 /// As for [`strings`].
-unsafe fn prepare_child(given: Strings) -> Option<Environment> {
+unsafe fn prepare_child(program: &Program, given: Strings) -> Option<Environment> {
     sharing::prepare(Sharing::Exec);
+    let inheritance = state::setup()?.inheritance.as_ref()?;
+    let upsets_loader = unserved::report_obstacle(program).is_some_and(Obstacle::upsets_loader);
     // SAFETY: the caller's promise.
-    unsafe { state::setup()?.inheritance.as_ref()?.complete(given) }
+    unsafe { inheritance.complete(given, if upsets_loader { Loader::Other } else { Loader::Ours }) }
 }
 
 /// For `system` and `popen`, which spawn where no hook sees it.
@@ -44,7 +49,7 @@ pub const VFORK: usize = (libc::CLONE_VM | libc::CLONE_VFORK) as usize;
 unsafe fn execute(mut program: Program, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
     // SAFETY: what the pointers lead to is parked, and stays until this thread parks something else.
     unsafe {
-        let completed = prepare_child(variables);
+        let completed = prepare_child(&program, variables);
         let (arguments, variables) =
             (program.arguments(arguments), completed.as_ref().map_or(variables, Environment::as_ptr));
         // A parked descriptor would later be closed in the parent, where its number means something else.
@@ -77,7 +82,7 @@ unsafe fn spawn(
     let attempt = || unsafe {
         let actions = Rewritten::of(actions)?;
         let mut program = find(&|path| Program::find(AT_FDCWD, actions.in_child(path).as_c_str().into()))?;
-        let completed = prepare_child(variables);
+        let completed = prepare_child(&program, variables);
         let path = match &program.image {
             Image::Path(_, path) => path.clone(),
             Image::Copy(copy) => program::path_from_child(copy),

@@ -1,6 +1,6 @@
 //! Compares a run's trace with what is in the tree.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
@@ -18,6 +18,8 @@ pub struct Coverage {
     /// Opened from the disk, so a player who has only the packs lacks them.
     from_disk: BTreeSet<String>,
     never_opened: BTreeSet<String>,
+    /// Programs that the shim could not serve, with the reason. What they opened is not in the trace.
+    unserved: BTreeMap<String, String>,
 }
 
 impl Coverage {
@@ -40,6 +42,7 @@ impl Coverage {
                 (Outcome::Missing, operation, name) if operation != Operation::Write => {
                     coverage.missing.insert(name.into())
                 }
+                (Outcome::Unserved(reason), _, name) => coverage.unserved.insert(name.into(), reason.into()).is_none(),
                 _ => continue,
             };
         }
@@ -49,7 +52,11 @@ impl Coverage {
     }
 
     pub fn json(&self) -> Value {
-        json!({"missing": self.missing, "from_disk": self.from_disk, "never_opened": self.never_opened})
+        let mut summary = json!({"missing": self.missing, "from_disk": self.from_disk, "never_opened": self.never_opened});
+        if !self.unserved.is_empty() {
+            summary["unserved"] = json!(self.unserved);
+        }
+        summary
     }
 
     pub fn print(&self, out: &mut Output) -> Result<()> {
@@ -58,6 +65,10 @@ impl Coverage {
         {
             out.line(format_args!("{heading} ({}):", names.len()))?;
             names.iter().try_for_each(|name| out.line(format_args!("  {name}")))?;
+        }
+        if !self.unserved.is_empty() {
+            out.line(format_args!("programs that need lpak run --mount ({}):", self.unserved.len()))?;
+            self.unserved.iter().try_for_each(|(name, reason)| out.line(format_args!("  {name}: {reason}")))?;
         }
         Ok(())
     }
