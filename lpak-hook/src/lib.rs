@@ -12,6 +12,7 @@ use syn::{FnArg, Ident, ItemFn, Pat, Path, Type, parse_macro_input, parse_quote}
 struct Options {
     aliases: Vec<Ident>,
     version: Option<Path>,
+    otherwise: Option<Path>,
     is_alone: bool,
 }
 
@@ -23,8 +24,9 @@ impl Options {
                 Ok(())
             })?,
             "version" => self.version = Some(option.value()?.parse()?),
+            "otherwise" => self.otherwise = Some(option.value()?.parse()?),
             "alone" => self.is_alone = true,
-            _ => return Err(option.error("expected also(…), version = … or alone")),
+            _ => return Err(option.error("expected also(…), version = …, otherwise = … or alone")),
         }
         Ok(())
     }
@@ -37,6 +39,7 @@ impl Options {
 /// |---|---|
 /// | `also(a, b)` | more names to export it under |
 /// | `version = CONSTANT` | the version of the symbol that `real` calls |
+/// | `otherwise = function` | what `real` calls where glibc lacks the name, rather than fail with `ENOSYS` |
 /// | `alone` | there is no `real` |
 ///
 /// It becomes `C-unwind`, because thread cancellation and C++ exceptions from callbacks unwind through hooks.
@@ -63,12 +66,13 @@ pub fn hook(arguments: TokenStream, function: TokenStream) -> TokenStream {
         }
     });
     let version = options.version.as_ref().map(|version| quote!([#version]));
+    let otherwise = options.otherwise.as_ref().map(|function| quote!(, otherwise #function));
     let real = (!options.is_alone).then(|| {
         quote! {
             pub mod #name {
                 #[allow(unused_imports)]
                 use super::*;
-                next_function!(pub fn real = #name #version (#(#names: #types),*) #output);
+                next_function!(pub fn real = #name #version (#(#names: #types),*) #output #otherwise);
             }
         }
     });

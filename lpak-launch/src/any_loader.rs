@@ -61,12 +61,19 @@ fn empty_library() -> Vec<u8> {
     bytes.extend([1, 0, HEADER_SIZE, 0, 0].map(u32::to_le_bytes).as_flattened());
     bytes.extend([HEADER_SIZE as u16, SEGMENT_SIZE as u16, 3, 0, 0, 0].map(u16::to_le_bytes).as_flattened());
     // Without the last, the loader would make the program's stack executable.
-    for (kind, at, size, alignment) in [(PT_LOAD, 0, END, 4096), (PT_DYNAMIC, DYNAMIC, DYNAMIC_SIZE, 4), (PT_GNU_STACK, 0, 0, 16)] {
+    for (kind, at, size, alignment) in
+        [(PT_LOAD, 0, END, 4096), (PT_DYNAMIC, DYNAMIC, DYNAMIC_SIZE, 4), (PT_GNU_STACK, 0, 0, 16)]
+    {
         bytes.extend([kind, at, at, at, size, size, PF_R | PF_W, alignment].map(u32::to_le_bytes).as_flattened());
     }
-    for (tag, value) in
-        [(DT_HASH, HASH), (DT_SYMTAB, SYMBOLS), (DT_SYMENT, SYMBOL_SIZE), (DT_STRTAB, STRINGS), (DT_STRSZ, 1), (DT_NULL, 0)]
-    {
+    for (tag, value) in [
+        (DT_HASH, HASH),
+        (DT_SYMTAB, SYMBOLS),
+        (DT_SYMENT, SYMBOL_SIZE),
+        (DT_STRTAB, STRINGS),
+        (DT_STRSZ, 1),
+        (DT_NULL, 0),
+    ] {
         bytes.extend([tag as u32, value].map(u32::to_le_bytes).as_flattened());
     }
     // One bucket and one chain. They, the one symbol and the one string are all zeros.

@@ -47,8 +47,7 @@ impl OwnLibrary {
             None => (loaded.to_vec(), None),
         };
         let file_name = |path: &[u8]| Path::new(OsStr::from_bytes(path)).file_name().map(OsStr::to_owned);
-        let is_preloaded =
-            libraries(&preload).any(|library| file_name(library) == file_name(&path));
+        let is_preloaded = libraries(&preload).any(|library| file_name(library) == file_name(&path));
         OwnLibrary { path, behind_entry, is_preloaded, is_first: first.is_none() || first == own }
     }
 
@@ -123,7 +122,11 @@ impl Inheritance {
     }
 
     /// The variables to set so that a child with `given` sees the tree.
-    fn lacking<'a>(&self, given: impl Iterator<Item = &'a CStr> + Clone, loader: Loader) -> Vec<(&'static [u8], Vec<u8>)> {
+    fn lacking<'a>(
+        &self,
+        given: impl Iterator<Item = &'a CStr> + Clone,
+        loader: Loader,
+    ) -> Vec<(&'static [u8], Vec<u8>)> {
         let value = |name: &[u8]| given.clone().filter_map(|entry| value_in(entry, name)).last();
         let has_tree = value(TREE_VARIABLE.as_bytes()).is_some();
         let mut lacking: Vec<_> =
@@ -145,7 +148,8 @@ impl Inheritance {
             Loader::Other => {
                 // With no such entry the shim is left out, so that the child at least starts.
                 let in_its_place = bypass::during(|| entry_for_any_loader(as_path(&self.library)));
-                let respell = |entry| if entry == self.library { in_its_place.as_deref().map(as_bytes) } else { Some(entry) };
+                let respell =
+                    |entry| if entry == self.library { in_its_place.as_deref().map(as_bytes) } else { Some(entry) };
                 Some(entries.into_iter().filter_map(respell).collect::<Vec<_>>().join(&b':'))
             }
         }
@@ -169,6 +173,8 @@ impl Inheritance {
     /// For `system` and `popen`, which pass on the process's own environment.
     pub fn restore(&self) {
         // SAFETY: the environment is such an array.
-        self.lacking(unsafe { strings(current()) }, Loader::Ours).iter().for_each(|(name, value)| set_variable(name, value));
+        self.lacking(unsafe { strings(current()) }, Loader::Ours)
+            .iter()
+            .for_each(|(name, value)| set_variable(name, value));
     }
 }

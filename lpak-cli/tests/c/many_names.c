@@ -2,7 +2,9 @@
 #include "check.h"
 #include <sys/uio.h>
 
-#define CALL(name, ...) ((int (*)())dlsym(RTLD_DEFAULT, name) ?: (int (*)())dlvsym(RTLD_DEFAULT, name, "GLIBC_2.2.5"))(__VA_ARGS__)
+/* The first argument is typed, since C23 has no functions with unspecified arguments. */
+#define FIND(name) (dlsym(RTLD_DEFAULT, name) ?: dlvsym(RTLD_DEFAULT, name, "GLIBC_2.2.5"))
+#define CALL(name, first, ...) ((int (*)(long, ...))FIND(name))((long)(first), __VA_ARGS__)
 
 static struct stat status;
 

@@ -6,6 +6,9 @@ static void *use_files(void *unused) {
     CHECK(holds(open("assets/zipped.txt", O_RDONLY), "from a zip\n") && holds(open("assets/loose.txt", O_RDONLY), "from a folder\n"));
     CHECK(scandir("assets", &entries, NULL, alphasort) > 2 && realpath("assets/sub/../hello.txt", NULL));
     CHECK(chdir("assets/sub") == 0 && system("test -f big.bin") == 0);
+    pid_t child = vfork();
+    if (child == 0) _exit(execl("../run.sh", "run.sh", "big.bin", NULL));
+    CHECK(succeeds(child));
     return unused;
 }
 

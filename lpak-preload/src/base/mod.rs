@@ -10,8 +10,10 @@ pub mod bypass;
 pub mod c_path;
 pub mod environment;
 pub mod errno;
+mod exports;
 pub mod heap;
 pub mod kernel;
+pub mod old_glibc;
 pub mod slot;
 pub mod vfork;
 

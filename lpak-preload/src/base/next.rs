@@ -10,6 +10,12 @@ pub struct Next {
     address: AtomicUsize,
 }
 
+/// Never inlined, so that it has one address.
+#[inline(never)]
+extern "C" fn missing() -> isize {
+    super::errno::fail(rustix::io::Errno::NOSYS)
+}
+
 impl Next {
     pub const fn new(symbol: &'static str, version: Option<&'static str>) -> Next {
         Next { symbol, version, address: AtomicUsize::new(0) }
@@ -23,11 +29,13 @@ impl Next {
         }
     }
 
+    #[inline]
+    pub fn is_missing(&self) -> bool {
+        self.address() == missing as *const () as usize
+    }
+
     #[cold]
     fn resolve(&self) -> usize {
-        extern "C" fn missing() -> isize {
-            super::errno::fail(rustix::io::Errno::NOSYS)
-        }
         let name = self.symbol.as_ptr().cast();
         let mut found = std::ptr::null_mut();
         // SAFETY: both strings end in NUL.
@@ -60,6 +68,7 @@ pub fn resolve_all() {
     for next in all {
         next.address();
     }
+    super::exports::withdraw_what_glibc_lacks();
     // SAFETY: it has no preconditions. It forgets any symbol that this glibc lacks.
     unsafe { libc::dlerror() };
 }
@@ -77,11 +86,17 @@ macro_rules! next_symbol {
 
 /// Declares a function that calls the next definition of a symbol.
 macro_rules! next_function {
-    ($visibility:vis fn $own:ident = $name:ident $([$version:path])? ($($argument:ident: $type:ty),*) $(-> $returned:ty)?) => {
+    ($visibility:vis fn $own:ident = $name:ident $([$version:path])? ($($argument:ident: $type:ty),*) $(-> $returned:ty)? $(, otherwise $otherwise:path)?) => {
         #[inline]
         #[allow(clippy::too_many_arguments)]
         $visibility unsafe fn $own($($argument: $type),*) $(-> $returned)? {
             next_symbol!($name $(, Some($version))?);
+            let otherwise: Option<unsafe fn($($type),*) $(-> $returned)?> = None;
+            $(let otherwise = otherwise.or(Some($otherwise));)?
+            if let Some(otherwise) = otherwise.filter(|_| NEXT.is_missing()) {
+                // SAFETY: it has the symbol's contract.
+                return unsafe { otherwise($($argument),*) };
+            }
             // SAFETY: the symbol has this signature, and `machine` says why a variadic one can be called so.
             unsafe { std::mem::transmute::<usize, unsafe extern "C-unwind" fn($($type),*) $(-> $returned)?>(NEXT.address())($($argument),*) }
         }

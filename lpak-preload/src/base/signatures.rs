@@ -6,7 +6,16 @@
 use super::c_path::CPath;
 
 /// Only programs built before glibc 2.33 call these, and the headers have dropped them.
-const NO_LONGER_DECLARED: [&str; 4] = ["__xstat", "__lxstat", "__fxstat", "__fxstatat"];
+const NO_LONGER_DECLARED: [&str; 6] = ["__xstat", "__lxstat", "__fxstat", "__fxstatat", "__xmknod", "__xmknodat"];
+/// With the release of glibc 2 that first declares each.
+const DECLARED_SINCE: [(&str, u32); 6] = [
+    ("close_range", 34),
+    ("closefrom", 34),
+    ("execveat", 34),
+    ("pidfd_spawn", 39),
+    ("pidfd_spawnp", 39),
+    ("openat2", 43),
+];
 /// With GNU extensions, a socket's address is declared as a union of pointers, unless the compiler seems too old.
 const PLAIN_SOCKETS: &str = "#include <sys/types.h>
 #pragma push_macro(\"__GNUC_PREREQ\")
@@ -81,7 +90,9 @@ fn objections<'a>(signatures: impl Iterator<Item = &'a Signature>) -> String {
     source.extend(HEADERS.split_whitespace().map(|header| format!("#include <{header}.h>\n")));
     for Signature { name, result, arguments } in signatures {
         let arguments = if arguments.is_empty() { "void".into() } else { arguments.join(", ") };
-        source += &format!("void *check_{name} = ({result} (*)({arguments})){name};\n");
+        let since = DECLARED_SINCE.iter().find(|(later, _)| later == name).map_or(0, |(_, release)| *release);
+        source += &format!("#if __GLIBC_PREREQ(2, {since})\n");
+        source += &format!("void *check_{name} = ({result} (*)({arguments})){name};\n#endif\n");
     }
     let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
     std::fs::write(&file, source).unwrap();

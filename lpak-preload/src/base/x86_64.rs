@@ -11,8 +11,14 @@ pub const ADDRESS_BITS: u32 = 47;
 /// `O_LARGEFILE` as the kernel reports it. glibc's own is 0.
 pub const LARGE_FILE: c_int = 0o100_000;
 
+/// The layouts that `__xstat` and `__xmknod` are told to use.
+pub const STAT_LAYOUT: c_int = 1;
+pub const MKNOD_LAYOUT: c_int = 0;
+
 /// The current versions of the symbols that have several. Each ends in NUL.
 pub mod version {
+    /// That of a symbol that has never changed.
+    pub const FIRST: &str = "GLIBC_2.2.5\0";
     pub const GLOB: &str = "GLIBC_2.27\0";
     pub const LIO_LISTIO: &str = "GLIBC_2.4\0";
     pub const NFTW: &str = "GLIBC_2.3.3\0";

@@ -44,7 +44,7 @@ pub unsafe fn close(fd: c_int) -> c_int {
     unsafe { close::real(fd) }
 }
 
-#[hook]
+#[hook(otherwise = old_glibc::close_range)]
 pub unsafe fn close_range(first: c_uint, last: c_uint, flags: c_int) -> c_int {
     // With a flag, nothing is closed, or only in this thread's own table.
     if flags == 0 {
@@ -54,7 +54,7 @@ pub unsafe fn close_range(first: c_uint, last: c_uint, flags: c_int) -> c_int {
     unsafe { close_range::real(first, last, flags) }
 }
 
-#[hook]
+#[hook(otherwise = old_glibc::closefrom)]
 pub unsafe fn closefrom(first: c_int) {
     served::forget_range(first.max(0) as u32..=u32::MAX);
     // SAFETY: the program's own arguments are passed on.

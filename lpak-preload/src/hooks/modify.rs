@@ -62,7 +62,7 @@ pub unsafe fn mkdir(path: CPath<'_>, mode: mode_t) -> c_int {
     changing(Add, AT_FDCWD, path, false, |_, path| unsafe { mkdir::real(path, mode) })
 }
 
-#[hook]
+#[hook(otherwise = old_glibc::mknodat)]
 pub unsafe fn mknodat(folder: c_int, path: CPath<'_>, mode: mode_t, device: u64) -> c_int {
     // SAFETY: the program's own arguments, but for a path that outlives the call.
     changing(Add, folder, path, false, |folder, path| unsafe { mknodat::real(folder, path, mode, device) })
@@ -72,6 +72,19 @@ pub unsafe fn mknodat(folder: c_int, path: CPath<'_>, mode: mode_t, device: u64)
 pub unsafe fn mknod(path: CPath<'_>, mode: mode_t, device: u64) -> c_int {
     // SAFETY: it asks no more of its arguments than this call does.
     unsafe { mknodat(AT_FDCWD, path, mode, device) }
+}
+
+// What programs built before glibc 2.33 call.
+#[hook(alone)]
+pub unsafe fn __xmknodat(_layout: c_int, folder: c_int, path: CPath<'_>, mode: mode_t, device: *const u64) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does, which reads `device` too.
+    unsafe { mknodat(folder, path, mode, *device) }
+}
+
+#[hook(alone)]
+pub unsafe fn __xmknod(layout: c_int, path: CPath<'_>, mode: mode_t, device: *const u64) -> c_int {
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe { __xmknodat(layout, AT_FDCWD, path, mode, device) }
 }
 
 #[hook(alone)]

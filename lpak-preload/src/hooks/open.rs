@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::files::open::descriptor;
-use crate::paths::base_folder;
+use crate::paths::{base_folder, locate};
 
 #[inline]
 fn open_with(folder: c_int, path: CPath<'_>, flags: c_int, real: impl FnMut(c_int, CPath<'_>) -> c_int) -> c_int {
@@ -22,6 +22,31 @@ pub unsafe fn open(path: CPath<'_>, flags: c_int, mode: mode_t) -> c_int {
 pub unsafe fn openat(folder: c_int, path: CPath<'_>, flags: c_int, mode: mode_t) -> c_int {
     // SAFETY: the program's own arguments, but for a path that outlives the call.
     open_with(folder, path, flags, |folder, path| unsafe { openat::real(folder, path, flags, mode) })
+}
+
+/// Its rules for resolving are the kernel's to keep. So under a root they are absent, as on an old kernel.
+#[hook(otherwise = old_glibc::openat2)]
+pub unsafe fn openat2(folder: c_int, path: CPath<'_>, how: *const libc::open_how, size: usize) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |folder: c_int, path: CPath<'_>| unsafe { openat2::real(folder, path, how, size) };
+    let Some(setup) = start::setup_for(path.bytes()) else { return real(folder, path) };
+    // The kernel checks `how` before it finds that the path is empty.
+    let saved = errno::get();
+    if real(AT_FDCWD, c"".into()) < 0 && errno::get() != libc::ENOENT {
+        return -1;
+    }
+    errno::set(saved);
+    // SAFETY: the kernel has just read it.
+    let how = unsafe { how.read_unaligned() };
+    if how.resolve == 0 {
+        return open_with(folder, path, how.flags as c_int, real);
+    }
+    if locate::locate(&setup.roots, folder, path.bytes(), true).is_some() {
+        return fail(Errno::NOSYS);
+    }
+    let fd = real(folder, path);
+    base_folder::forget_descriptor(fd);
+    fd
 }
 
 #[hook(also(__open64_2), alone)]

@@ -10,7 +10,7 @@ pub use lpak_reader::unstable::view::{Place, What};
 pub use crate::base::c_path::CPath;
 pub use crate::base::errno::{self, Errno, Result, contained, fail, of_reader, reply};
 pub use crate::base::machine::{Arguments, version};
-pub use crate::base::{bypass, kernel};
+pub use crate::base::{bypass, kernel, old_glibc};
 pub use crate::files::{served, status};
 pub use crate::paths::answer::{Answer, on_disk};
 pub use crate::routing::Request;

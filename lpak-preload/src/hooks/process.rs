@@ -103,7 +103,7 @@ pub unsafe fn execve(path: CPath<'_>, arguments: Strings, variables: Strings) ->
     Program::find(AT_FDCWD, path).map_or_else(fail, |program| unsafe { execute(program, arguments, variables, 0) })
 }
 
-#[hook]
+#[hook(otherwise = old_glibc::execveat)]
 pub unsafe fn execveat(folder: c_int, path: CPath<'_>, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
     let found = match start::setup_for(path.bytes()) {
         // SAFETY: the program's own arguments are passed on.
@@ -191,6 +191,54 @@ pub unsafe fn posix_spawnp(
     // SAFETY: the program's own arguments, but for a path that outlives the call.
     let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
         posix_spawn::real(child, path, actions, attributes, arguments, variables)
+    };
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe {
+        spawn(|find| program::search(file, |path| find(path)?.if_executable()), actions, (arguments, variables), real)
+    }
+}
+
+/// For a weak reference to `pidfd_spawn` before glibc 2.39. It says the same on a kernel that is too old.
+fn cannot_spawn(_: *mut c_int, _: CPath<'_>, _: *const ActionList, _: *const c_void, _: Strings, _: Strings) -> c_int {
+    libc::ENOSYS
+}
+
+#[hook(otherwise = cannot_spawn)]
+pub unsafe fn pidfd_spawn(
+    child: *mut c_int,
+    path: CPath<'_>,
+    actions: *const ActionList,
+    attributes: *const c_void,
+    arguments: Strings,
+    variables: Strings,
+) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
+        pidfd_spawn::real(child, path, actions, attributes, arguments, variables)
+    };
+    match start::setup_for(path.bytes()) {
+        // SAFETY: it asks no more of its arguments than this call does.
+        Some(_) => unsafe { spawn(|find| find(path), actions, (arguments, variables), real) },
+        None => real(path, actions, arguments, variables),
+    }
+}
+
+#[hook(otherwise = cannot_spawn)]
+pub unsafe fn pidfd_spawnp(
+    child: *mut c_int,
+    file: CPath<'_>,
+    actions: *const ActionList,
+    attributes: *const c_void,
+    arguments: Strings,
+    variables: Strings,
+) -> c_int {
+    if start::setup_for(file.bytes()).is_none() {
+        // SAFETY: the program's own arguments are passed on.
+        return unsafe { pidfd_spawnp::real(child, file, actions, attributes, arguments, variables) };
+    }
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
+        pidfd_spawn::real(child, path, actions, attributes, arguments, variables)
     };
     // SAFETY: it asks no more of its arguments than this call does.
     unsafe {

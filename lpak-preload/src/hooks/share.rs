@@ -142,13 +142,13 @@ pub unsafe fn pselect(
         .map_or_else(fail, |()| unsafe { pselect::real(count, reads, writes, errors, timeout, mask) })
 }
 
-#[hook(also(aio_read64))]
+#[hook(also(aio_read64), otherwise = old_glibc::aio_read)]
 pub unsafe fn aio_read(request: *mut aiocb) -> c_int {
     // SAFETY: `request` is a control block.
     unsafe { promoted((*request).aio_fildes, || aio_read::real(request)) }
 }
 
-#[hook(also(lio_listio64), version = version::LIO_LISTIO)]
+#[hook(also(lio_listio64), version = version::LIO_LISTIO, otherwise = old_glibc::lio_listio)]
 pub unsafe fn lio_listio(mode: c_int, requests: *const *mut aiocb, count: c_int, event: *mut c_void) -> c_int {
     // SAFETY: `requests` holds `count` requests, each of which may be null.
     unsafe {

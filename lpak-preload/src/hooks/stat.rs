@@ -79,7 +79,7 @@ fn check_access(place: &Place<'_>, wanted: c_int, flags: c_int) -> Result<Answer
     Ok(Answer::Done(0))
 }
 
-#[hook(also(stat64))]
+#[hook(also(stat64), otherwise = old_glibc::stat)]
 pub unsafe fn stat(path: CPath<'_>, out: *mut Stat) -> c_int {
     of_path(
         Request::new(Operation::Stat, path),
@@ -90,7 +90,7 @@ pub unsafe fn stat(path: CPath<'_>, out: *mut Stat) -> c_int {
     )
 }
 
-#[hook(also(lstat64))]
+#[hook(also(lstat64), otherwise = old_glibc::lstat)]
 pub unsafe fn lstat(path: CPath<'_>, out: *mut Stat) -> c_int {
     of_path(
         Request::new(Operation::Stat, path).following(false),
@@ -101,7 +101,7 @@ pub unsafe fn lstat(path: CPath<'_>, out: *mut Stat) -> c_int {
     )
 }
 
-#[hook(also(fstat64))]
+#[hook(also(fstat64), otherwise = old_glibc::fstat)]
 pub unsafe fn fstat(fd: c_int, out: *mut Stat) -> c_int {
     // SAFETY: `out` is read only after the real call has filled it.
     unsafe {
@@ -113,7 +113,7 @@ pub unsafe fn fstat(fd: c_int, out: *mut Stat) -> c_int {
     }
 }
 
-#[hook(also(fstatat64))]
+#[hook(also(fstatat64), otherwise = old_glibc::fstatat)]
 pub unsafe fn fstatat(folder: c_int, path: CPath<'_>, out: *mut Stat, flags: c_int) -> c_int {
     // SAFETY: `out` is read only after the real call has filled it.
     unsafe {

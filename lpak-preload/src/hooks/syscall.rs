@@ -69,7 +69,7 @@ translations! {
     [a b c d e f]
     old_call::OPEN => open::open[a b c],
     SYS_openat => open::openat[a b c d],
-    SYS_openat2 => openat2[a b c d],
+    SYS_openat2 => open::openat2[a b c d],
     old_call::CREAT => open::creat[a b],
     SYS_close => control::close[a],
     SYS_close_range => control::close_range[a b c],
@@ -130,21 +130,6 @@ unsafe fn getcwd_length(out: *mut c_char, size: usize) -> c_long {
     }
     // SAFETY: the same contract, and on success `out` holds a C string.
     unsafe { if paths::getcwd(out, size).is_null() { -1 } else { strlen(out) as c_long + 1 } }
-}
-
-/// Its rules for resolving are the kernel's to keep, so under a root it is absent, and callers use `openat`.
-unsafe fn openat2(folder: c_int, path: CPath<'_>, how: *const open_how, size: usize) -> c_long {
-    next_function!(fn real_syscall = syscall(number: c_long, folder: c_int, path: CPath<'_>, how: *const open_how, size: usize) -> c_long);
-    // SAFETY: the same contract.
-    unsafe {
-        match state::setup().and_then(|setup| crate::paths::locate::locate(&setup.roots, folder, path.bytes(), true)) {
-            None => real_syscall(SYS_openat2, folder, path, how, size),
-            Some(_) if !how.is_null() && (*how).resolve == 0 => {
-                open::openat(folder, path, (*how).flags as c_int, (*how).mode as mode_t).into()
-            }
-            Some(_) => fail(Errno::NOSYS),
-        }
-    }
 }
 
 unsafe fn choose_for(arguments: &mut Arguments) -> Option<usize> {

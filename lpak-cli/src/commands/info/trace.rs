@@ -52,7 +52,8 @@ impl Coverage {
     }
 
     pub fn json(&self) -> Value {
-        let mut summary = json!({"missing": self.missing, "from_disk": self.from_disk, "never_opened": self.never_opened});
+        let mut summary =
+            json!({"missing": self.missing, "from_disk": self.from_disk, "never_opened": self.never_opened});
         if !self.unserved.is_empty() {
             summary["unserved"] = json!(self.unserved);
         }

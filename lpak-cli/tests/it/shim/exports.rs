@@ -5,7 +5,7 @@ use lpak_testing::Scratch;
 use crate::Shell;
 
 /// Names that only a later glibc than the oldest supported one has.
-const OF_LATER_GLIBC: [&str; 2] = ["__isoc23_fwscanf", "__isoc23_vfwscanf"];
+const OF_LATER_GLIBC: [&str; 5] = ["__isoc23_fwscanf", "__isoc23_vfwscanf", "pidfd_spawn", "pidfd_spawnp", "openat2"];
 
 #[test]
 fn it_exports_only_libc_functions_and_the_c_api() {
@@ -25,4 +25,15 @@ fn it_exports_only_libc_functions_and_the_c_api() {
     assert_eq!(ours.iter().filter(|name| !is_meant(name)).collect::<Vec<_>>(), [""; 0]);
     assert!(["open", "fopen", "lpak_mount"].iter().all(|name| ours.contains(*name)));
     assert!(!ours.contains("malloc") && !symbols("$(command -v lpak)").contains("open"));
+}
+
+#[test]
+fn dlsym_finds_no_hook_whose_function_glibc_lacks() {
+    let scratch = Scratch::default();
+    // Newer releases keep the `__xstat` family only for programs that are linked to it.
+    let script = "cc $TESTS/probing.c -o probe -ldl
+        names=$(nm -D --defined-only -j $SHIM | grep -Ev '^lpak_|^__[fl]?x(stat|mknod)')
+        ./probe $names > without; LD_PRELOAD=$SHIM ./probe $names > with
+        grep -qx open with; diff without with";
+    scratch.sh(script).ok();
 }

@@ -12,6 +12,11 @@ fn every_name_of_a_call_is_served() {
 }
 
 #[test]
+fn the_calls_of_newer_glibc_are_served_where_it_has_them() {
+    passes_everywhere("newer_calls");
+}
+
+#[test]
 fn modes_symbol_versions_and_errno_are_kept() {
     passes_everywhere("passing_on");
 }

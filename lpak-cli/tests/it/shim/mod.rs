@@ -7,6 +7,7 @@ mod random_calls;
 mod roots;
 mod saves;
 mod side_effects;
+mod unserved;
 mod writes;
 
 use lpak_testing::{Scratch, Zip};
