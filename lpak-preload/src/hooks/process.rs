@@ -2,21 +2,26 @@
 
 use std::os::fd::AsRawFd;
 
+use lpak_launch::Obstacle;
+
 use super::prelude::*;
 use crate::base::environment::{self, Strings, strings};
 use crate::base::vfork as vfork_state;
 use crate::children::program::{self, Image, Program};
 use crate::children::spawn_actions::{ActionList, Rewritten};
+use crate::children::unserved;
 use crate::files::sharing::{self, Sharing};
-use crate::inheritance::Environment;
+use crate::inheritance::{Environment, Loader};
 use crate::paths::base_folder;
 
 /// # Safety
 /// As for [`strings`].
-unsafe fn prepare_child(given: Strings) -> Option<Environment> {
+unsafe fn prepare_child(program: &Program, given: Strings) -> Option<Environment> {
     sharing::prepare(Sharing::Exec);
+    let inheritance = state::setup()?.inheritance.as_ref()?;
+    let upsets_loader = unserved::report_obstacle(program).is_some_and(Obstacle::upsets_loader);
     // SAFETY: the caller's promise.
-    unsafe { state::setup()?.inheritance.as_ref()?.complete(given) }
+    unsafe { inheritance.complete(given, if upsets_loader { Loader::Other } else { Loader::Ours }) }
 }
 
 /// For `system` and `popen`, which spawn where no hook sees it.
@@ -44,7 +49,7 @@ pub const VFORK: usize = (libc::CLONE_VM | libc::CLONE_VFORK) as usize;
 unsafe fn execute(mut program: Program, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
     // SAFETY: what the pointers lead to is parked, and stays until this thread parks something else.
     unsafe {
-        let completed = prepare_child(variables);
+        let completed = prepare_child(&program, variables);
         let (arguments, variables) =
             (program.arguments(arguments), completed.as_ref().map_or(variables, Environment::as_ptr));
         // A parked descriptor would later be closed in the parent, where its number means something else.
@@ -77,7 +82,7 @@ unsafe fn spawn(
     let attempt = || unsafe {
         let actions = Rewritten::of(actions)?;
         let mut program = find(&|path| Program::find(AT_FDCWD, actions.in_child(path).as_c_str().into()))?;
-        let completed = prepare_child(variables);
+        let completed = prepare_child(&program, variables);
         let path = match &program.image {
             Image::Path(_, path) => path.clone(),
             Image::Copy(copy) => program::path_from_child(copy),
@@ -98,7 +103,7 @@ pub unsafe fn execve(path: CPath<'_>, arguments: Strings, variables: Strings) ->
     Program::find(AT_FDCWD, path).map_or_else(fail, |program| unsafe { execute(program, arguments, variables, 0) })
 }
 
-#[hook]
+#[hook(otherwise = old_glibc::execveat)]
 pub unsafe fn execveat(folder: c_int, path: CPath<'_>, arguments: Strings, variables: Strings, flags: c_int) -> c_int {
     let found = match start::setup_for(path.bytes()) {
         // SAFETY: the program's own arguments are passed on.
@@ -186,6 +191,54 @@ pub unsafe fn posix_spawnp(
     // SAFETY: the program's own arguments, but for a path that outlives the call.
     let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
         posix_spawn::real(child, path, actions, attributes, arguments, variables)
+    };
+    // SAFETY: it asks no more of its arguments than this call does.
+    unsafe {
+        spawn(|find| program::search(file, |path| find(path)?.if_executable()), actions, (arguments, variables), real)
+    }
+}
+
+/// For a weak reference to `pidfd_spawn` before glibc 2.39. It says the same on a kernel that is too old.
+fn cannot_spawn(_: *mut c_int, _: CPath<'_>, _: *const ActionList, _: *const c_void, _: Strings, _: Strings) -> c_int {
+    libc::ENOSYS
+}
+
+#[hook(otherwise = cannot_spawn)]
+pub unsafe fn pidfd_spawn(
+    child: *mut c_int,
+    path: CPath<'_>,
+    actions: *const ActionList,
+    attributes: *const c_void,
+    arguments: Strings,
+    variables: Strings,
+) -> c_int {
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
+        pidfd_spawn::real(child, path, actions, attributes, arguments, variables)
+    };
+    match start::setup_for(path.bytes()) {
+        // SAFETY: it asks no more of its arguments than this call does.
+        Some(_) => unsafe { spawn(|find| find(path), actions, (arguments, variables), real) },
+        None => real(path, actions, arguments, variables),
+    }
+}
+
+#[hook(otherwise = cannot_spawn)]
+pub unsafe fn pidfd_spawnp(
+    child: *mut c_int,
+    file: CPath<'_>,
+    actions: *const ActionList,
+    attributes: *const c_void,
+    arguments: Strings,
+    variables: Strings,
+) -> c_int {
+    if start::setup_for(file.bytes()).is_none() {
+        // SAFETY: the program's own arguments are passed on.
+        return unsafe { pidfd_spawnp::real(child, file, actions, attributes, arguments, variables) };
+    }
+    // SAFETY: the program's own arguments, but for a path that outlives the call.
+    let real = |path: CPath<'_>, actions, arguments, variables| unsafe {
+        pidfd_spawn::real(child, path, actions, attributes, arguments, variables)
     };
     // SAFETY: it asks no more of its arguments than this call does.
     unsafe {
