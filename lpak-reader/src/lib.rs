@@ -27,6 +27,7 @@ pub mod fs;
 mod global;
 mod home;
 mod key;
+mod lone;
 mod metadata;
 mod mods;
 mod mounting;

@@ -14,6 +14,7 @@ pub use crate::error::error;
 /// One archive, opened by itself.
 pub mod archive {
     pub use crate::byte_source::ByteSource;
+    pub use crate::lone::LoneArchive;
     pub use crate::source::{Archive, Encoding, Stamp};
 
     /// A file's bytes, whether or not it opens as an archive.

@@ -17,11 +17,13 @@ pub(crate) struct Intake {
     pub(crate) losses: Vec<String>,
     /// About the first name whose encoding had to be guessed.
     pub(crate) guess: Option<String>,
+    /// The names that were symlinks.
+    pub(crate) links: Vec<Name>,
 }
 
 impl Intake {
     pub(crate) fn new(encoding: Option<Encoding>) -> Intake {
-        Intake { encoding, losses: Vec::new(), guess: None }
+        Intake { encoding, losses: Vec::new(), guess: None, links: Vec::new() }
     }
 
     pub(crate) fn drop(&mut self, name: &str, why: impl std::fmt::Display) {

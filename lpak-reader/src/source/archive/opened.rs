@@ -55,6 +55,8 @@ pub struct Archive {
     pub(super) linked: OnceBox<Arc<Linked>>,
     pub(crate) stamp: Option<Stamp>,
     pub(crate) encoding: Option<Encoding>,
+    /// A zip's symlinks, sorted. The index has what they lead to.
+    pub(crate) links: Vec<lpak_format::Name>,
     losses: Vec<String>,
     guess: Option<String>,
     /// One bit for each entry whose checksum has been checked, if any are to be. A copy's always is.
@@ -117,6 +119,7 @@ impl Archive {
             linked: OnceBox::new(),
             stamp: None,
             encoding,
+            links: intake.links,
             losses,
             guess,
             checked: None,

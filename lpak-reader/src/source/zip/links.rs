@@ -34,6 +34,7 @@ fn has_other_bytes(lost: &Entry, kept: &Entry) -> bool {
 pub(super) fn resolve(sorted: Vec<(Name, Member)>, intake: &mut Intake) -> Result<Vec<(Name, Entry)>> {
     let mut links = Links { sorted: &sorted, aliases: Vec::new(), budget: BUDGET, intake };
     for (name, _) in sorted.iter().filter(|(_, member)| matches!(member, Member::Link(_))) {
+        links.intake.links.push(name.clone());
         links.expand(name, name, &mut Vec::new())?;
     }
     let aliases = links.aliases;

@@ -1,0 +1,15 @@
+//! An open file, wherever its bytes are.
+
+mod buffered;
+mod disk;
+mod exported;
+mod foreign;
+mod interface;
+mod packed;
+
+pub use buffered::Buffered;
+pub use disk::DiskFile;
+pub use exported::export;
+pub use foreign::ForeignIo;
+pub use interface::{Access, Stream, bytes_at, room_at};
+pub use packed::PackedFile;
