@@ -34,6 +34,23 @@ def quake_pak() -> bytes:
     return struct.pack("<4sII", b"PACK", 12 + len(body), len(table)) + body + table
 
 
+def tables() -> list[bytes]:
+    """A GRP, a HOG, a HOG2, an MVL and a WAD, each with the target's number for it in place of its signature."""
+    files = [(name.encode(), data) for name, data in FILES.items()]
+    count, body = struct.pack("<I", len(files)), b"".join(FILES.values())
+    grp, hog, mvl, lumps, offset = count, b"", count, b"", 12
+    hog2 = count + struct.pack("<I56x", 68 + 48 * len(files))
+    for name, data in files:
+        grp += struct.pack("<12sI", name, len(data))
+        hog += struct.pack("<13sI", name, len(data)) + data
+        hog2 += struct.pack("<36s4xII", name, len(data), 1000)
+        mvl += struct.pack("<13sI", name, len(data))
+        lumps += struct.pack("<II8s", offset, len(data), name)
+        offset += len(data)
+    wad = count + struct.pack("<I", offset) + body + lumps
+    return [bytes([number]) + rest for number, rest in enumerate([grp + body, hog, hog2 + body, mvl + body, wad])]
+
+
 def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     def run(command: str) -> None:
         subprocess.run([lpak, *command.split()], cwd=work, check=True, capture_output=True)
@@ -61,6 +78,7 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
         "lpak1": read("old"),
         "zip": read("map_1.pk3", "tex_1.0~a.pk3", "bzip2", "lzma"),
         "pak": [quake_pak()],
+        "tables": tables(),
         "packs_index": [(INDEX + MORE).encode()],
         "dependencies": [FILES["DEPS"] + b"# c\nmap_2_0123abcd.dpk 2:1-a\n"],
         "metadata": [b"\0".join(read("lpak-manifest.json", "lpak-index.json"))],

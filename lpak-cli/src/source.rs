@@ -13,7 +13,7 @@ use crate::output::{self, bad_usage};
 
 #[derive(clap::Args)]
 pub struct SourceArguments {
-    /// An .lpak, a zip, a Quake PAK, a folder, or an index (a file named *.index)
+    /// An .lpak, a zip, a PAK, GRP, HOG, MVL or WAD, a folder, or an index (a file named *.index)
     #[arg(required_unless_present = "gamedir")]
     source: Option<PathBuf>,
     /// A Quake-style game folder, in place of SOURCE
@@ -25,7 +25,7 @@ pub struct SourceArguments {
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Names {
-    /// The encoding of zip and PAK names that declare none, such as shift_jis, gbk or cp866
+    /// The encoding of names in an archive that declares none, such as shift_jis, gbk or cp866
     #[arg(long, value_name = "LABEL", value_parser = known_encoding)]
     pub encoding: Option<String>,
 }

@@ -117,7 +117,7 @@ impl Bytes {
     /// Views the bytes as a slice of `T`, with no copy.
     ///
     /// Fails if the size is not a multiple of `T`'s, or the bytes are not aligned for it. Files are aligned to 16
-    /// bytes, except those stored in a zip or a PAK, or in a pack whose own bytes are not aligned.
+    /// bytes, except those stored in another kind of archive, or in a pack whose own bytes are not aligned.
     pub fn cast<T: bytemuck::AnyBitPattern>(&self) -> Result<&[T]> {
         if self.is_empty() {
             return Ok(&[]);
@@ -125,7 +125,7 @@ impl Bytes {
         bytemuck::try_cast_slice(self).map_err(|cause| {
             let why = match cause {
                 bytemuck::PodCastError::OutputSliceWouldHaveSlop => "the size is not a multiple of the type's",
-                _ => "they are not aligned for it (an .lpak aligns files to 16 bytes; a zip or PAK does not)",
+                _ => "they are not aligned for it (an .lpak aligns files to 16 bytes; other archives do not)",
             };
             error(
                 ErrorKind::Misaligned,

@@ -38,8 +38,8 @@ pub fn open(path: impl AsRef<Path>) -> io::Result<File> {
 pub fn metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
     let path = path.as_ref();
     reading(path, Operation::Stat, |place| match &place.what {
-        What::Packed(hit) => Ok(Metadata::of(&hit.node)),
-        What::Folder(_) => Ok(Metadata::of(&Node::IMPLIED_FOLDER)),
+        What::Packed(hit) => Ok(Metadata::of(hit)),
+        What::Folder(_) => Ok(Metadata::outside_archive(&Node::IMPLIED_FOLDER)),
         What::Loose { path, .. } => Ok(disk_metadata(path)?),
         _ => Ok(disk_metadata(path)?),
     })
@@ -69,8 +69,8 @@ pub fn read_dir(path: impl AsRef<Path>) -> io::Result<Vec<DirEntry>> {
 /// `None` for what a [`DirEntry`] cannot be: a name that is not UTF-8, or a link that leads nowhere.
 fn entry_of(row: Row) -> Option<DirEntry> {
     let metadata = match row.what {
-        Listed::Packed(node) => Metadata::of(&node),
-        Listed::Folder => Metadata::of(&Node::IMPLIED_FOLDER),
+        Listed::Packed(metadata) => metadata,
+        Listed::Folder => Metadata::outside_archive(&Node::IMPLIED_FOLDER),
         Listed::OnDisk(path, _) => disk_metadata(&path).ok()?,
     };
     Some(DirEntry { name: row.name.into_string().ok()?, metadata })
@@ -78,5 +78,5 @@ fn entry_of(row: Row) -> Option<DirEntry> {
 
 fn disk_metadata(path: &Path) -> io::Result<Metadata> {
     let special = Node { kind: Kind::File, ..Node::IMPLIED_FOLDER };
-    Ok(Metadata::of(&Node::on_disk(Default::default(), &std::fs::metadata(path)?).unwrap_or(special)))
+    Ok(Metadata::outside_archive(&Node::on_disk(Default::default(), &std::fs::metadata(path)?).unwrap_or(special)))
 }

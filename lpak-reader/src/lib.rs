@@ -1,4 +1,5 @@
-//! Reads a game's assets from `.lpak` files, zips, Quake PAKs and folders, layered as one tree.
+//! Reads a game's assets from `.lpak` files, zips and folders, layered as one tree. The archives of some older games are
+//! read too: PAK, GRP, HOG, MVL and WAD.
 //!
 //! There are three ways in:
 //!

@@ -1,8 +1,10 @@
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use lpak_format::Kind;
 
 use crate::source::Node;
+use crate::tree::Hit;
 
 /// What a name is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,12 +12,22 @@ pub struct Metadata {
     size: u64,
     is_dir: bool,
     executable: bool,
+    modified: Option<SystemTime>,
 }
 
 impl Metadata {
     #[inline]
-    pub(crate) fn of(node: &Node) -> Metadata {
-        Metadata { size: node.size, is_dir: node.kind == Kind::Folder, executable: node.executable }
+    pub(crate) fn of(hit: &Hit<'_>) -> Metadata {
+        Metadata { modified: hit.modified(), ..Metadata::outside_archive(&hit.node) }
+    }
+
+    pub(crate) fn outside_archive(node: &Node) -> Metadata {
+        Metadata {
+            size: node.size,
+            is_dir: node.kind == Kind::Folder,
+            executable: node.executable,
+            modified: node.modified_on_disk,
+        }
     }
 
     /// The file's size in bytes, after any decompression. 0 for a folder.
@@ -37,6 +49,14 @@ impl Metadata {
     /// Whether it is a file with the executable bit.
     pub fn is_executable(&self) -> bool {
         self.executable
+    }
+
+    /// When it was last changed. A file in a zip or a HOG2 has its own time, and any other packed file its archive's.
+    ///
+    /// A zip's time is taken as UTC if it has no zone. `None` for a packed folder, for any folder that [`fs`](crate::fs)
+    /// finds in the tree, and for a file with no time of its own in an archive that was not mounted by its path.
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.modified
     }
 }
 

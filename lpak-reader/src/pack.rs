@@ -3,7 +3,7 @@ use std::path::Path;
 use crate::vfs::mount_unchecked;
 use crate::{Bytes, DirEntry, File, Metadata, Mount, Result, Vfs};
 
-/// One archive by itself: an `.lpak`, a zip or a Quake PAK. A patch opens without its base.
+/// One archive by itself: an `.lpak`, a zip, or a PAK, GRP, HOG, MVL or WAD. A patch opens without its base.
 #[derive(Clone, Debug)]
 pub struct Pack {
     vfs: Vfs,

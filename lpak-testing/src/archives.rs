@@ -13,6 +13,8 @@ pub struct Zip {
     /// Unix type and permission bits. 0 is a plain file.
     pub mode: u32,
     pub flags: u16,
+    /// The DOS date in the upper half, and the time in the lower.
+    pub dos_time: u32,
     pub method: Option<u16>,
     pub declared_size: Option<u64>,
     /// The bytes so far. A test may add its own, such as an APK's signing block.
@@ -44,7 +46,7 @@ impl Zip {
             (20, 2),
             (flags, 2),
             (self.method.map_or(if self.deflates { 8 } else { 0 }, u64::from), 2),
-            (0, 4),
+            (self.dos_time.into(), 4),
         ]);
         let sizes = fields(&[(crc, 4), narrow(stored_size), narrow(size)]);
 

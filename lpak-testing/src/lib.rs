@@ -7,11 +7,13 @@ mod keys;
 mod messages;
 mod scratch;
 pub mod server;
+mod tables;
 mod trees;
 
 pub use archives::{Zip, quake_pak, zip};
 pub use messages::mentions;
 pub use scratch::{Ran, Scratch, run};
+pub use tables::{grp, hog, hog2, mvl, wad};
 pub use trees::{Node, Tree, noise, random_name, random_tree};
 
 #[cfg(doctest)]

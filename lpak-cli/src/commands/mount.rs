@@ -7,7 +7,7 @@ use crate::source::{Names, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An .lpak, a zip, a Quake PAK, a folder or an index, and then the folder to show it in
+    /// An .lpak, a zip, a PAK, GRP, HOG, MVL or WAD, a folder or an index, and then the folder to show it in
     #[arg(required = true, num_args = 1..=2, value_names = ["SOURCE", "DIR"])]
     paths: Vec<PathBuf>,
     /// A Quake-style game folder, in place of SOURCE

@@ -37,7 +37,7 @@ impl Mount {
         Mount { origin, placement: Placement::default(), group: None, optional: false, encoding: None }
     }
 
-    /// An `.lpak`, a zip, a Quake PAK or a folder, told apart by content.
+    /// An `.lpak`, a zip, a folder, or a PAK, GRP, HOG, MVL or WAD, told apart by content.
     pub fn new(path: impl Into<PathBuf>) -> Mount {
         Mount::of(Origin::Path(path.into()))
     }
@@ -105,7 +105,7 @@ impl Mount {
         self
     }
 
-    /// The encoding of the names in a zip or a PAK that declare none, such as `shift_jis` or `cp866`. Mounting fails if
+    /// The encoding of the names in an archive that declares none, such as `shift_jis` or `cp866`. Mounting fails if
     /// it is unknown. All but the DOS code pages need the feature `encodings`.
     pub fn encoding<'a>(self, label: impl Into<Option<&'a str>>) -> Mount {
         Mount { encoding: label.into().map(Into::into), ..self }

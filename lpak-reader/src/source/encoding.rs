@@ -1,4 +1,4 @@
-//! The encoding of names in a zip or a PAK that declares none.
+//! The encoding of names in an archive that declares none.
 
 use std::borrow::Cow;
 

@@ -6,9 +6,23 @@ use lpak_format::name::is_inside;
 use lpak_format::{Entry, Kind, Name, OwnedIndex};
 
 use super::encoding::Encoding;
+use super::own_time::OwnTime;
 use crate::Result;
 
 const MAX_WARNINGS: usize = 1000;
+
+/// An entry, with its time if the format keeps one.
+#[derive(Clone, Copy)]
+pub(crate) struct Dated {
+    pub(crate) entry: Entry,
+    pub(crate) time: Option<OwnTime>,
+}
+
+impl From<Entry> for Dated {
+    fn from(entry: Entry) -> Dated {
+        Dated { entry, time: None }
+    }
+}
 
 /// Takes in one archive's names, and keeps what there is to say about them.
 pub(crate) struct Intake {
@@ -17,16 +31,24 @@ pub(crate) struct Intake {
     pub(crate) losses: Vec<String>,
     /// About the first name whose encoding had to be guessed.
     pub(crate) guess: Option<String>,
+    /// By position in the finished index. Empty if no entry has one.
+    pub(crate) times: Vec<Option<OwnTime>>,
 }
 
 impl Intake {
     pub(crate) fn new(encoding: Option<Encoding>) -> Intake {
-        Intake { encoding, losses: Vec::new(), guess: None }
+        Intake { encoding, losses: Vec::new(), guess: None, times: Vec::new() }
     }
 
     pub(crate) fn drop(&mut self, name: &str, why: impl std::fmt::Display) {
         match self.losses.len() {
-            ..MAX_WARNINGS => self.losses.push(format!("dropped {name}: {why}")),
+            ..MAX_WARNINGS => {
+                let warning = format!("dropped {name}: {why}");
+                // A WAD has the same few names once for each of its maps.
+                if self.losses.last() != Some(&warning) {
+                    self.losses.push(warning);
+                }
+            }
             MAX_WARNINGS => self.losses.push("more entries were dropped".into()),
             _ => {}
         }
@@ -54,13 +76,16 @@ impl Intake {
     }
 
     /// For formats whose names are bytes. Of two equal names the first wins, as in Quake.
-    pub(crate) fn index_of(&mut self, raw: Vec<(&[u8], Entry)>) -> Result<OwnedIndex> {
-        let mut entries = Vec::with_capacity(raw.len());
+    pub(crate) fn index_of(
+        &mut self,
+        raw: impl IntoIterator<Item = (impl AsRef<[u8]>, impl Into<Dated>)>,
+    ) -> Result<OwnedIndex> {
+        let mut entries: Vec<(Name, Dated)> = Vec::new();
         for (name, entry) in raw {
-            let text = self.decode(name);
-            entries.extend(self.adopt(&text).map(|name| (name, entry)));
+            let text = self.decode(name.as_ref());
+            entries.extend(self.adopt(&text).map(|name| (name, entry.into())));
         }
-        self.sort_keeping_first(&mut entries, |lost, kept| {
+        self.sort_keeping_first(&mut entries, |Dated { entry: lost, .. }, Dated { entry: kept, .. }| {
             lost.size != 0 && (lost.offset, lost.size) != (kept.offset, kept.size)
         });
         self.finish(entries)
@@ -78,12 +103,16 @@ impl Intake {
     }
 
     /// Drops each entry that others are inside: a folder needs none, and a file cannot have one.
-    pub(crate) fn finish(&mut self, sorted: Vec<(Name, Entry)>) -> Result<OwnedIndex> {
+    pub(crate) fn finish(&mut self, sorted: Vec<(Name, Dated)>) -> Result<OwnedIndex> {
         let mut kept = Vec::with_capacity(sorted.len());
-        for (position, (name, entry)) in sorted.iter().enumerate() {
+        let has_times = sorted.iter().any(|(_, dated)| dated.time.is_some());
+        for (position, (name, Dated { entry, time })) in sorted.iter().enumerate() {
             let rest = &sorted[position + 1..];
             if rest.first().is_none_or(|(next, _)| !next.starts_with(name.as_str())) || inside(rest, name).is_empty() {
                 kept.push((name, *entry));
+                if has_times {
+                    self.times.push(*time);
+                }
             } else if entry.kind() == Ok(Kind::File) && entry.size != 0 {
                 self.drop(name, "a folder has the same name");
             }

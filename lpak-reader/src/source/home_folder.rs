@@ -59,7 +59,7 @@ fn status_if_present(path: &Path) -> Result<Option<fs::Metadata>> {
 }
 
 fn deleted(mark: PathBuf) -> Node {
-    Node { kind: Kind::Deleted, size: 0, executable: false, location: Location::Disk(mark) }
+    Node { kind: Kind::Deleted, size: 0, executable: false, modified_on_disk: None, location: Location::Disk(mark) }
 }
 
 impl HomeFolder {

@@ -2,15 +2,20 @@
 
 mod any;
 mod archive;
+mod descent;
 mod encoding;
 mod folder;
 mod foreign;
+mod grp;
 mod home_folder;
 mod node;
 mod other_kinds;
+mod own_time;
 mod pak;
 mod spellings;
 mod stamp;
+mod table;
+mod wad;
 #[cfg(feature = "zip")]
 mod zip;
 

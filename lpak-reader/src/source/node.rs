@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use lpak_format::Kind;
 
@@ -11,6 +12,8 @@ pub struct Node {
     pub size: u64,
     /// Whether it is a file with the executable bit.
     pub executable: bool,
+    /// An archive is asked for the time only when that is wanted, so that lookups do not pay for it.
+    pub(crate) modified_on_disk: Option<SystemTime>,
     /// Where the source keeps it.
     pub location: Location,
 }
@@ -28,15 +31,15 @@ pub enum Location {
 
 impl Node {
     pub(crate) const IMPLIED_FOLDER: Node =
-        Node { kind: Kind::Folder, size: 0, executable: false, location: Location::Implied };
+        Node { kind: Kind::Folder, size: 0, executable: false, modified_on_disk: None, location: Location::Implied };
 
     /// `None` for a link, device, socket or pipe.
     pub(crate) fn on_disk(path: PathBuf, found: &std::fs::Metadata) -> Option<Node> {
-        let location = Location::Disk(path);
+        let (location, modified_on_disk) = (Location::Disk(path), found.modified().ok());
         if found.is_dir() {
-            return Some(Node { location, ..Node::IMPLIED_FOLDER });
+            return Some(Node { location, modified_on_disk, ..Node::IMPLIED_FOLDER });
         }
         let executable = lpak_files::mode_of(found) & 0o100 != 0;
-        found.is_file().then_some(Node { kind: Kind::File, size: found.len(), executable, location })
+        found.is_file().then_some(Node { kind: Kind::File, size: found.len(), executable, modified_on_disk, location })
     }
 }

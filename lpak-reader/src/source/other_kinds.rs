@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
+use super::table::word;
 use crate::byte_source::ByteSource;
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
 /// Each with the offset of its signature. These may hold a zip as it is, and must not be taken for that zip.
-const HOLDERS: [(usize, &[u8], &str); 3] = [
+const HOLDERS: [(u64, &[u8], &str); 5] = [
     (0, b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
     (0, b"Rar!\x1a\x07", "a RAR archive"),
     (257, b"ustar", "a tar archive"),
+    (256, b"PSVDSC_V2.00", "a Gothic VDF"),
+    (32_769, b"CD001", "an ISO 9660 image"),
 ];
 
-const OTHERS: [(usize, &[u8], &str); 17] = [
+const OTHERS: [(u64, &[u8], &str); 16] = [
     (0, b"PK\x07\x08", SPLIT_ZIP),
     (0, b"\x1f\x8b\x08", "a gzip file"),
     (0, b"\xfd7zXZ\0", "an xz file"),
@@ -21,11 +24,10 @@ const OTHERS: [(usize, &[u8], &str); 17] = [
     (0, b"\x28\xb5\x2f\xfd", "a zstd file"),
     (0, b"MSCF\0\0\0\0", "a Windows cabinet"),
     (0, b"hsqs", "a SquashFS image"),
-    (0, b"IWAD", "a Doom WAD"),
-    (0, b"PWAD", "a Doom WAD"),
+    (0, b"WAD2", "a Quake WAD of textures"),
+    (0, b"WAD3", "a Half-Life WAD of textures"),
     (0, b"SPAK", "another game's PAK (SiN's)"),
     (0, b"LSPK", "another game's PAK (Larian's)"),
-    (0, b"KenSilverman", "a Build engine GRP"),
     (0, b"GDPC", "a Godot PCK"),
     (0, b"\x34\x12\xaa\x55", "a Valve VPK"),
     (0, b"UnityFS\0", "a Unity asset bundle"),
@@ -42,15 +44,31 @@ pub(super) fn unread(kind: &str) -> Error {
     error(ErrorKind::Unsupported, message)
 }
 
-fn refuse_any(bytes: &ByteSource, kinds: &[(usize, &[u8], &str)]) -> Result<()> {
-    let start = bytes.get(0, 512)?;
-    let fits = |offset: usize, signature: &[u8]| start.get(offset..).is_some_and(|rest| rest.starts_with(signature));
-    kinds.iter().find(|(offset, signature, _)| fits(*offset, signature)).map_or(Ok(()), |(.., kind)| Err(unread(kind)))
+fn refuse_any(bytes: &ByteSource, kinds: &[(u64, &[u8], &str)]) -> Result<()> {
+    for (offset, signature, kind) in kinds {
+        if bytes.get(*offset, signature.len() as u64)? == *signature {
+            return Err(unread(kind));
+        }
+    }
+    Ok(())
+}
+
+/// It has no signature: only a zero, a count and an offset, which leads to a table of names that start with `\`.
+fn is_slb(bytes: &ByteSource) -> Result<bool> {
+    const RECORD_SIZE: u64 = 72;
+    let header = bytes.get(0, 12)?;
+    let (count, offset) = (word(&header, 4), word(&header, 8));
+    let has_table = count > 0 && offset >= 12 && offset + count * RECORD_SIZE <= bytes.size();
+    Ok(word(&header, 0) == 0 && has_table && *bytes.get(offset, 1)? == *b"\\")
 }
 
 /// For bytes that are about to be searched for a zip.
 pub(super) fn refuse_holders(bytes: &ByteSource) -> Result<()> {
-    if *bytes.get(0, 4)? == *b"PK\x03\x04" { Ok(()) } else { refuse_any(bytes, &HOLDERS) }
+    if *bytes.get(0, 4)? == *b"PK\x03\x04" {
+        return Ok(());
+    }
+    refuse_any(bytes, &HOLDERS)?;
+    if is_slb(bytes)? { Err(unread("an I-War SLB")) } else { Ok(()) }
 }
 
 /// For bytes in which no zip was found.

@@ -1,26 +1,25 @@
 //! Quake's PAK: a 12-byte header, and a table of 64-byte entries.
 
-use lpak_format::{Entry, FormatError, MAX_ENTRIES, OwnedIndex};
+use lpak_format::{Entry, FormatError, OwnedIndex};
 
 use super::foreign::Intake;
 use super::other_kinds::unread;
+use super::table::{TableFormat, before_nul, exactly, records, word};
 use crate::Result;
 use crate::byte_source::ByteSource;
 
-pub(super) const MAGIC: &[u8] = b"PACK";
+pub(super) const FORMAT: TableFormat = TableFormat { name: "pak", signatures: &[b"PACK"], index_of };
 const NAME_SIZE: usize = 56;
 const RECORD_SIZE: usize = 64;
 const DAIKATANA_RECORD_SIZE: u64 = 72;
 const CUT_SHORT: FormatError = FormatError::Damaged("the PAK's table is cut short");
 
-fn word(bytes: &[u8], at: usize) -> Option<u64> {
-    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?).into())
-}
-
-pub(super) fn index_of(pak: &ByteSource, intake: &mut Intake) -> Result<OwnedIndex> {
-    let header = pak.get(0, 12)?;
-    let place = word(&header, 4).zip(word(&header, 8));
-    let (offset, size) = place.filter(|(offset, size)| offset + size <= pak.size()).ok_or(CUT_SHORT)?;
+fn index_of(pak: &ByteSource, intake: &mut Intake) -> Result<OwnedIndex> {
+    let header = exactly(pak, 0, 12)?;
+    let (offset, size) = (word(&header, 4), word(&header, 8));
+    if offset + size > pak.size() {
+        return Err(CUT_SHORT.into());
+    }
     let fits_daikatana = size.is_multiple_of(DAIKATANA_RECORD_SIZE);
     let of_another_game =
         || unread(if fits_daikatana { "another game's PAK (it may be Daikatana's)" } else { "another game's PAK" });
@@ -30,13 +29,11 @@ pub(super) fn index_of(pak: &ByteSource, intake: &mut Intake) -> Result<OwnedInd
         }
         return Err(FormatError::Damaged("the PAK's table is not a whole number of entries").into());
     }
-    if size / RECORD_SIZE as u64 > MAX_ENTRIES as u64 {
-        return Err(FormatError::TooLarge("16,777,216 entries in one archive").into());
-    }
-    let (table, mut entries) = (pak.get(offset, size)?, Vec::new());
+    let table = records(pak, offset, size / RECORD_SIZE as u64, RECORD_SIZE)?;
+    let mut entries = Vec::new();
     for record in table.as_chunks::<RECORD_SIZE>().0 {
-        let name = record[..NAME_SIZE].split(|byte| *byte == 0).next().unwrap_or_default();
-        let [offset, size] = [NAME_SIZE, NAME_SIZE + 4].map(|at| word(record, at).unwrap_or_default());
+        let name = before_nul(&record[..NAME_SIZE]);
+        let [offset, size] = [NAME_SIZE, NAME_SIZE + 4].map(|at| word(record, at));
         let entry = Entry::file(offset, size, 0, false);
         entry
             .check_within(pak.size())

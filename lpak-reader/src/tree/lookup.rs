@@ -1,6 +1,7 @@
 //! Which layer decides a name.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use lpak_format::name::ancestors;
 use lpak_format::{Key, Kind};
@@ -31,6 +32,16 @@ pub struct Hit<'a> {
     pub layer: &'a Layer,
     /// What it has.
     pub node: Node,
+}
+
+impl Hit<'_> {
+    /// As [`Metadata::modified`](crate::Metadata::modified).
+    pub fn modified(&self) -> Option<SystemTime> {
+        match self.layer.archive() {
+            Some(archive) if self.node.kind == Kind::File => archive.modified_of(&self.node),
+            _ => self.node.modified_on_disk,
+        }
+    }
 }
 
 impl Tree {

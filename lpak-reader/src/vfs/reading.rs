@@ -42,9 +42,7 @@ impl Vfs {
     pub fn metadata(&self, name: &str) -> Result<Metadata> {
         let now = self.now();
         let tree = now.tree();
-        tree.require(name, Operation::Stat)
-            .map(|hit| Metadata::of(&hit.node))
-            .map_err(|cause| cannot("find", name, cause))
+        tree.require(name, Operation::Stat).map(|hit| Metadata::of(&hit)).map_err(|cause| cannot("find", name, cause))
     }
 
     /// Whether there is a file or folder of this name. This is the quick way to ask: a miss builds no error.
@@ -82,7 +80,7 @@ impl Vfs {
             .map_err(|cause| cannot("list", folder, cause))?
             .into_iter()
             .filter(|child| child.hit.node.kind != Kind::Deleted);
-        Ok(visible.map(|child| DirEntry { metadata: Metadata::of(&child.hit.node), name: child.name }).collect())
+        Ok(visible.map(|child| DirEntry { metadata: Metadata::of(&child.hit), name: child.name }).collect())
     }
 
     /// The full name of every file in a folder, at any depth, in byte order.
@@ -108,7 +106,7 @@ impl Vfs {
             tree.resolve(name).and_then(|name| tree.providers(&name)).map_err(|cause| cannot("find", name, cause))?;
         let describe = |hit: &Hit<'_>| Provider {
             source: hit.layer.path().to_owned(),
-            metadata: (hit.node.kind != Kind::Deleted).then(|| Metadata::of(&hit.node)),
+            metadata: (hit.node.kind != Kind::Deleted).then(|| Metadata::of(hit)),
         };
         Ok(hits.iter().map(describe).collect())
     }

@@ -10,8 +10,8 @@ use lpak_format::Kind;
 use super::place::{Place, View, What};
 use super::status::identity_of;
 use crate::paths::{bytes_of, tidy};
-use crate::source::{HomeEntry, Location, Node, is_absence, marked_name};
-use crate::{Error, Result};
+use crate::source::{HomeEntry, Location, is_absence, marked_name};
+use crate::{Error, Metadata, Result};
 
 /// One name in a folder.
 pub struct Row {
@@ -26,7 +26,7 @@ pub struct Row {
 /// What a [`Row`] is.
 pub enum Listed {
     /// A file in an archive.
-    Packed(Node),
+    Packed(Metadata),
     /// A folder of the sources, or one on the way to a root.
     Folder,
     /// Something that is on disk, at this path.
@@ -128,7 +128,7 @@ impl View<'_> {
             return Ok(rows);
         }
         for child in self.sources.list(folder)? {
-            let (name, node) = (OsString::from(child.name), child.hit.node);
+            let (name, node) = (OsString::from(child.name), &child.hit.node);
             let slash: &[u8] = if folder.is_empty() { b"" } else { b"/" };
             let inode = self.inode_of(&[folder, slash, bytes_of(name.as_ref())].concat());
             let row = match (node.kind, &node.location) {
@@ -139,7 +139,7 @@ impl View<'_> {
                     Err(cause) if is_absence(&cause) => continue,
                     Err(cause) => return Err(Error::io("read", path, cause)),
                 },
-                (Kind::File, _) => Some((inode, Listed::Packed(node))),
+                (Kind::File, _) => Some((inode, Listed::Packed(Metadata::of(&child.hit)))),
             };
             rows.insert(self.key_of(&name), row.map(|(inode, what)| Row { name, inode, what }));
         }

@@ -1,6 +1,6 @@
 use fastrand::Rng;
 use lpak_reader::{ErrorKind, Mount, Options, Pack, Vfs};
-use lpak_testing::{Scratch, Zip, mentions, noise, quake_pak};
+use lpak_testing::{Scratch, Zip, grp, hog, hog2, mentions, mvl, noise, quake_pak, wad};
 
 use crate::allocation::allocated_by;
 use crate::mounted;
@@ -13,7 +13,7 @@ fn version_2() -> Vec<u8> {
     scratch.read(scratch.pack("pack", &FILES))
 }
 
-fn every_kind() -> [Vec<u8>; 5] {
+fn every_kind() -> [Vec<u8>; 9] {
     let zip =
         |mut zip: Zip| FILES.iter().fold(&mut zip, |zip, (name, text)| zip.add(name, text)).link("link", "a").finish();
     let zips = [Zip { deflates: true, ..Zip::default() }, Zip { is_zip64: true, ..Zip::default() }].map(zip);
@@ -23,6 +23,10 @@ fn every_kind() -> [Vec<u8>; 5] {
         quake_pak(&FILES),
         zips[0].clone(),
         zips[1].clone(),
+        grp(&FILES),
+        hog2(&FILES),
+        mvl(&FILES),
+        wad(&FILES),
     ]
 }
 
@@ -80,7 +84,8 @@ fn every_truncation_fails_to_mount() {
 #[test]
 fn altered_archives_neither_panic_nor_allocate_much() {
     let mut rng = Rng::with_seed(7);
-    for (kind, good) in every_kind().into_iter().enumerate() {
+    // A HOG that is cut between two files is a sound one, so it is not among the others.
+    for (kind, good) in every_kind().into_iter().chain([hog(&FILES)]).enumerate() {
         for round in 0..3000 {
             let mut bytes = good.clone();
             for _ in 0..rng.u8(1..4) {

@@ -99,6 +99,10 @@ fn a_sound_archive_of_another_kind_is_named_and_not_called_damaged() {
         ([b"Rar!\x1a\x07\x01\0", &inner[..]].concat(), "RAR"),
         ([b"PK\x07\x08", &inner[..34]].concat(), "split zip"),
         (last_part, "split zip"),
+        ([&[0; 32_768][..], b"\x01CD001", &inner].concat(), "ISO 9660"),
+        ([&[0x1a; 256][..], b"PSVDSC_V2.00\r\n\r\n", &inner].concat(), "VDF"),
+        ([b"\0\0\0\0\x01\0\0\0\x0c\0\0\0\\", &[0; 71][..], &inner].concat(), "SLB"),
+        (b"WAD2\0\0\0\0\x0c\0\0\0".to_vec(), "Quake WAD"),
         (daikatana, "another game's PAK"),
         ([&[0; 300][..], b"\xe1\x12\x6f\x5a", &[0; 40]].concat(), "Unreal"),
     ];

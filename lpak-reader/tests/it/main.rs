@@ -15,7 +15,9 @@ mod packages;
 mod process_wide;
 mod reading;
 mod signatures;
+mod tables;
 mod threads;
+mod times;
 mod windows_names;
 mod zips;
 

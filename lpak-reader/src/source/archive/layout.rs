@@ -5,13 +5,18 @@ use lpak_format::{FormatError, HEADER_SIZE, Header, Index, OwnedIndex, v1};
 use crate::byte_source::ByteSource;
 use crate::error::error;
 use crate::source::foreign::Intake;
-use crate::source::pak;
+use crate::source::table::TableFormat;
+use crate::source::{descent, grp, pak, wad};
 use crate::{Bytes, Error, ErrorKind, Result};
+
+const TABLE_FORMATS: [TableFormat; 6] =
+    [pak::FORMAT, grp::FORMAT, descent::HOG, descent::HOG2, descent::MVL, wad::FORMAT];
 
 pub(super) enum Layout {
     Version2(Header),
     Version1,
-    Pak,
+    /// Stored files with no checksums, in the format of this name.
+    Table(&'static str),
     #[cfg(feature = "zip")]
     Zip {
         checksum: u32,
@@ -51,14 +56,20 @@ pub(super) fn read(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Layou
             }
             (Layout::Version2(header), IndexOwner::Pack(header, bytes.part(0, header.blobs_offset.get()).load()?))
         }
-        None if start.starts_with(pak::MAGIC) => (Layout::Pak, IndexOwner::Built(pak::index_of(bytes, intake)?)),
-        None => zip(bytes, intake)?,
+        None => match table_format(&start) {
+            Some(format) => (Layout::Table(format.name), IndexOwner::Built((format.index_of)(bytes, intake)?)),
+            None => zip(bytes, intake)?,
+        },
     };
     let index = HeldIndex::try_new(owner, |owner| match owner {
         IndexOwner::Pack(header, bytes) => header.index(bytes),
         IndexOwner::Built(index) => Ok(index.view()),
     });
     Ok((layout, index?))
+}
+
+fn table_format(start: &[u8]) -> Option<TableFormat> {
+    TABLE_FORMATS.into_iter().find(|format| format.signatures.iter().any(|signature| start.starts_with(signature)))
 }
 
 #[cfg(feature = "zip")]
@@ -71,7 +82,7 @@ fn zip(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Layout, IndexOwne
 fn zip(bytes: &mut ByteSource, _: &mut Intake) -> Result<(Layout, IndexOwner)> {
     crate::source::other_kinds::refuse_holders(bytes)?;
     crate::source::other_kinds::refuse_others(bytes)?;
-    let message = "not an .lpak or a PAK, and this build reads no zips (feature \"zip\" is off)";
+    let message = "not an .lpak or a game's table of files, and this build reads no zips (feature \"zip\" is off)";
     Err(error(ErrorKind::Unsupported, message))
 }
 

@@ -54,7 +54,7 @@ impl Archive {
         }
         let entry = index.entry(found.position)?;
         let (kind, size, location) = (entry.kind()?, entry.size.get(), Location::Entry(found.position));
-        Ok(Node { kind, size, executable: entry.is_executable(), location })
+        Ok(Node { kind, size, executable: entry.is_executable(), modified_on_disk: None, location })
     }
 
     #[inline]

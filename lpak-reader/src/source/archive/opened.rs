@@ -18,7 +18,9 @@ use crate::byte_source::ByteSource;
 use crate::key::PublicKey;
 use crate::source::encoding::Encoding;
 use crate::source::foreign::Intake;
+use crate::source::node::{Location, Node};
 use crate::source::other_kinds::excuse_split_zip;
+use crate::source::own_time::OwnTime;
 use crate::source::stamp::Stamp;
 use crate::{Bytes, Error, Options, Result};
 
@@ -41,7 +43,7 @@ pub(super) struct Vouched {
     pub(super) digest: Digest,
 }
 
-/// An `.lpak`, a zip or a Quake PAK.
+/// An `.lpak`, a zip, or a PAK, GRP, HOG, MVL or WAD.
 pub struct Archive {
     pub(super) path: Arc<Path>,
     pub(super) bytes: ByteSource,
@@ -57,6 +59,8 @@ pub struct Archive {
     pub(crate) encoding: Option<Encoding>,
     losses: Vec<String>,
     guess: Option<String>,
+    /// By position in the index. Empty if the format keeps none.
+    times: Vec<Option<OwnTime>>,
     /// One bit for each entry whose checksum has been checked, if any are to be. A copy's always is.
     pub(super) checked: Option<Box<[AtomicU64]>>,
     pub(super) checks_own_files: bool,
@@ -119,6 +123,7 @@ impl Archive {
             encoding,
             losses,
             guess,
+            times: intake.times,
             checked: None,
             checks_own_files: false,
             vouched: None,
@@ -190,6 +195,21 @@ impl Archive {
         self.stamp?.modified
     }
 
+    /// When a file that it has was last changed: the entry's own time, or else the archive's.
+    pub(crate) fn modified_of(&self, file: &Node) -> Option<SystemTime> {
+        self.own_time(file).map_or(self.modified(), OwnTime::system_time)
+    }
+
+    /// The DOS date and time of a file in a zip, as they are packed, for a caller that reads them in the local zone.
+    pub fn dos_time(&self, file: &Node) -> Option<(u16, u16)> {
+        self.own_time(file)?.dos
+    }
+
+    fn own_time(&self, file: &Node) -> Option<OwnTime> {
+        let Location::Entry(position) = file.location else { return None };
+        *self.times.get(position as usize)?
+    }
+
     /// What opening it doubted or skipped. Each names the archive.
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
         self.guess.iter().chain(&self.losses)
@@ -200,12 +220,12 @@ impl Archive {
         self.guess.as_ref()
     }
 
-    /// `lpak2`, `lpak1`, `pak` or `zip`.
+    /// `lpak2`, `lpak1`, `zip`, `pak`, `grp`, `hog`, `hog2`, `mvl` or `wad`.
     pub fn format(&self) -> &'static str {
         match self.layout {
             Layout::Version2(_) => "lpak2",
             Layout::Version1 => "lpak1",
-            Layout::Pak => "pak",
+            Layout::Table(name) => name,
             #[cfg(feature = "zip")]
             Layout::Zip { .. } => "zip",
         }

@@ -86,7 +86,7 @@ impl Archive {
     }
 
     pub(super) fn check_stored(&self, blob: &Blob) -> Result<()> {
-        if matches!(self.layout, Layout::Pak) {
+        if matches!(self.layout, Layout::Table(_)) {
             return Ok(());
         }
         let is_version_1 = matches!(self.layout, Layout::Version1);

@@ -3,14 +3,14 @@
 use lpak_format::name::{self, MAX_NAME};
 use lpak_format::{Entry, FormatError, Kind, MAX_ENTRIES, OwnedIndex};
 
-use super::entries::{LOCAL_SIZE, LocalHeader, codec_of, data_offset, file_entry};
+use super::entries::{LOCAL_SIZE, LocalHeader, codec_of, data_offset, file_entry, time_of};
 use super::links::{self, Member};
 use super::locate::{buffer_for, locate, source_failure};
 use super::names::{is_folder, name_of};
 use crate::byte_source::ByteSource;
 use crate::codec::Blob;
 use crate::error::error;
-use crate::source::foreign::Intake;
+use crate::source::foreign::{Dated, Intake};
 use crate::{Error, ErrorKind, Result};
 
 fn unreadable(cause: rawzip::Error) -> Error {
@@ -45,8 +45,11 @@ pub(crate) fn parse(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Owne
         }
         let Some(name) = intake.adopt(&text) else { continue };
         match (is_folder, is_link) {
-            (true, _) => members.push((name, Member::Entry(Entry::bare(Kind::Folder)))),
-            (false, false) => members.push((name, Member::Entry(file_entry(&record)))),
+            (true, _) => members.push((name, Member::Entry(Entry::bare(Kind::Folder).into()))),
+            (false, false) => {
+                let file = Dated { entry: file_entry(&record), time: time_of(&record) };
+                members.push((name, Member::Entry(file)));
+            }
             (false, true) => match link_target(zip, &file_entry(&record)) {
                 Ok(target) => {
                     let flagged = str::from_utf8(&target).ok().filter(|_| record.flags().is_utf8());

@@ -1,11 +1,13 @@
 //! One entry of a zip: its codec, and where its bytes start.
 
 use lpak_format::{Entry, FormatError, STORED};
+use rawzip::time::UtcDateTime;
 use rawzip::{CompressionMethod, ZipFileHeaderRecord};
 
 use crate::byte_source::ByteSource;
 use crate::codec::Codec;
 use crate::error::error;
+use crate::source::own_time::OwnTime;
 use crate::{Error, ErrorKind, Result};
 
 /// In an entry's `codec`. The method's number is in its reserved bytes.
@@ -25,6 +27,21 @@ pub(super) fn file_entry(record: &ZipFileHeaderRecord<'_>) -> Entry {
     let executable = record.mode().permissions() & 0o100 != 0;
     let entry = Entry::file(record.local_header_offset(), record.uncompressed_size_hint(), record.crc32(), executable);
     Entry { codec, stored_size: record.compressed_size_hint().into(), reserved: [low, high, 0], ..entry }
+}
+
+/// From an extra field if there is one. The DOS time has no zone, and is taken as UTC, so that all machines agree.
+pub(super) fn time_of(record: &ZipFileHeaderRecord<'_>) -> Option<OwnTime> {
+    let (best, dos) = (record.last_modified(), record.last_modified_dos());
+    let utc = UtcDateTime::from_components(
+        best.year(),
+        best.month(),
+        best.day(),
+        best.hour(),
+        best.minute(),
+        best.second(),
+        0,
+    )?;
+    Some(OwnTime { since_1970: utc.to_unix(), dos: Some((dos.packed_date(), dos.packed_time())) })
 }
 
 #[inline]

@@ -1,10 +1,10 @@
 //! Replaces a zip's symlinks with the entries that they lead to.
 
 use lpak_format::name::{self, is_inside};
-use lpak_format::{Entry, FormatError, Name};
+use lpak_format::{FormatError, Name};
 
 use crate::Result;
-use crate::source::foreign::{Intake, inside};
+use crate::source::foreign::{Dated, Intake, inside};
 
 /// As on Linux.
 const MAX_HOPS: usize = 40;
@@ -12,7 +12,7 @@ const MAX_HOPS: usize = 40;
 const BUDGET: usize = 1 << 27;
 
 pub(super) enum Member {
-    Entry(Entry),
+    Entry(Dated),
     Link(String),
 }
 
@@ -21,17 +21,18 @@ impl Member {
     pub(super) fn is_lost_to(&self, kept: &Member) -> bool {
         match (self, kept) {
             (Member::Entry(lost), Member::Entry(kept)) => has_other_bytes(lost, kept),
-            (Member::Entry(lost), Member::Link(_)) => lost.size != 0,
+            (Member::Entry(lost), Member::Link(_)) => lost.entry.size != 0,
             (Member::Link(lost), kept) => !matches!(kept, Member::Link(kept) if kept == lost),
         }
     }
 }
 
-fn has_other_bytes(lost: &Entry, kept: &Entry) -> bool {
+fn has_other_bytes(lost: &Dated, kept: &Dated) -> bool {
+    let (lost, kept) = (&lost.entry, &kept.entry);
     lost.size != 0 && (lost.size, lost.crc) != (kept.size, kept.crc)
 }
 
-pub(super) fn resolve(sorted: Vec<(Name, Member)>, intake: &mut Intake) -> Result<Vec<(Name, Entry)>> {
+pub(super) fn resolve(sorted: Vec<(Name, Member)>, intake: &mut Intake) -> Result<Vec<(Name, Dated)>> {
     let mut links = Links { sorted: &sorted, aliases: Vec::new(), budget: BUDGET, intake };
     for (name, _) in sorted.iter().filter(|(_, member)| matches!(member, Member::Link(_))) {
         links.expand(name, name, &mut Vec::new())?;
@@ -51,7 +52,7 @@ pub(super) fn resolve(sorted: Vec<(Name, Member)>, intake: &mut Intake) -> Resul
 
 struct Links<'a> {
     sorted: &'a [(Name, Member)],
-    aliases: Vec<(Name, Entry)>,
+    aliases: Vec<(Name, Dated)>,
     budget: usize,
     intake: &'a mut Intake,
 }
@@ -123,7 +124,7 @@ impl<'a> Links<'a> {
         Ok(())
     }
 
-    fn add(&mut self, alias: &str, entry: Entry) -> Result<()> {
+    fn add(&mut self, alias: &str, entry: Dated) -> Result<()> {
         self.aliases.extend(self.intake.adopt(alias).map(|name| (name, entry)));
         self.spend(alias)
     }

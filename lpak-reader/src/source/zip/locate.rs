@@ -63,7 +63,7 @@ pub(super) fn locate(bytes: &ByteSource, buffer: &mut [u8]) -> Result<ZipArchive
     Err(match *bytes.get(0, 2)? {
         [] => error(ErrorKind::Damaged, "damaged: the file is empty"),
         [b'P', b'K'] => CUT_SHORT.into(),
-        _ => error(ErrorKind::Damaged, "not an .lpak, a zip or a Quake PAK"),
+        _ => error(ErrorKind::Damaged, "not an .lpak, a zip or any other archive that lpak reads"),
     })
 }
 
