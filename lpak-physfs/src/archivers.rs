@@ -28,7 +28,7 @@ static FORMATS: [Format; 7] = [
     Format { extension: PACK, description: c"lpak pack", signatures: &[b"LPAK"] },
     Format { extension: c"GRP", description: c"Build engine group file", signatures: &[b"KenSilverman"] },
     Format { extension: c"PAK", description: c"Quake PAK", signatures: &[b"PACK"] },
-    Format { extension: c"HOG", description: c"Descent HOG", signatures: &[b"DHF"] },
+    Format { extension: c"HOG", description: c"Descent HOG", signatures: &[b"DHF", b"HOG2"] },
     Format { extension: c"MVL", description: c"Descent II movie library", signatures: &[b"DMVL"] },
     Format { extension: c"WAD", description: c"Doom WAD", signatures: &[b"IWAD", b"PWAD"] },
 ];

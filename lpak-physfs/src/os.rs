@@ -73,6 +73,18 @@ pub fn stat_of(path: &Path, found: &Metadata) -> Stat {
     }
 }
 
+/// Seconds since 1970, for a DOS date and time in the local zone.
+pub fn local_time(date: u16, time: u16) -> i64 {
+    // SAFETY: it holds only numbers, and a pointer that may be null.
+    let mut parts: libc::tm = unsafe { std::mem::zeroed() };
+    let (date, time) = (c_int::from(date), c_int::from(time));
+    (parts.tm_year, parts.tm_mon, parts.tm_mday) = ((date >> 9) + 80, (date >> 5 & 15) - 1, date & 31);
+    (parts.tm_hour, parts.tm_min, parts.tm_sec) = (time >> 11, time >> 5 & 63, (time & 31) * 2);
+    parts.tm_isdst = -1;
+    // SAFETY: `parts` is valid to read and write.
+    unsafe { libc::mktime(&mut parts) as i64 }
+}
+
 pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     file.read_at(buffer, offset)
 }

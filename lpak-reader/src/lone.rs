@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use lpak_format::{Key, Name};
 
@@ -50,6 +51,11 @@ impl LoneArchive {
     /// Calls `each` with the last part of the name of everything in `folder`.
     pub fn list(&self, folder: &[u8], each: &mut dyn FnMut(&str, Node)) -> Result<()> {
         self.0.list(Key::new(&as_indexed(folder)), Case::Exact, each)
+    }
+
+    /// A file's own time, or else that of the file that was mapped.
+    pub fn modified(&self, file: &Node) -> Option<SystemTime> {
+        self.0.modified_of(file)
     }
 
     /// The names that are symlinks in a zip, sorted. [`find`](LoneArchive::find) gives what they lead to.

@@ -13,30 +13,23 @@ use crate::abi::{DIRECTORY, REGULAR, SYMLINK, Stat, UNKNOWN};
 use crate::error::{Code, Result, complain, fail};
 use crate::input::Input;
 use crate::names::{Listing, steps, strip_folder};
+use crate::os;
 use crate::stream::{PackedFile, Stream};
 
 pub struct Archive {
     pub contents: LoneArchive,
     /// Whether its bytes are ours, and so outlive the mount if a patch needs them.
     pub is_on_disk: bool,
-    /// A pack has one time for all its files: its own.
-    pack_time: i64,
-}
-
-fn modified(path: &Path) -> Option<i64> {
-    Some(path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64)
 }
 
 impl Archive {
     /// Only a pack is mapped. Games overwrite the zips that they have mounted, and a mapping would crash on that.
     pub fn new(input: &Input, label: &Path, is_pack: bool, options: &Options) -> lpak_reader::Result<Archive> {
-        let pack_file = input.path().filter(|_| is_pack);
-        let contents = match pack_file {
+        let contents = match input.path().filter(|_| is_pack) {
             Some(path) => LoneArchive::map(path, options)?,
             None => LoneArchive::over(label, input.byte_source(), options)?,
         };
-        let pack_time = pack_file.and_then(modified).unwrap_or(UNKNOWN);
-        Ok(Archive { contents, is_on_disk: input.path().is_some(), pack_time })
+        Ok(Archive { contents, is_on_disk: input.path().is_some() })
     }
 
     /// `None` unless it is a pack.
@@ -92,12 +85,19 @@ impl Archive {
         Ok(if self.find(name)?.kind == Kind::File { REGULAR } else { DIRECTORY })
     }
 
+    fn modified(&self, node: &Node) -> Option<i64> {
+        match self.contents.archive().dos_time(node) {
+            Some((date, time)) => Some(os::local_time(date, time)),
+            None => Some(self.contents.modified(node)?.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64),
+        }
+    }
+
     pub fn stat(&self, name: &[u8]) -> Result<Stat> {
         let (kind, node) = (self.kind(name)?, self.contents.find(name)?);
         let size = node.as_ref().filter(|_| kind == REGULAR).map_or(0, |node| node.size as i64);
-        let modified = self.pack_time;
-        let accessed = if self.is_zip() { 0 } else { UNKNOWN };
-        Ok(Stat { size, modified, created: modified, accessed, kind, is_read_only: 1 })
+        let unknown = if self.is_zip() { 0 } else { UNKNOWN };
+        let modified = node.and_then(|node| self.modified(&node)).unwrap_or(unknown);
+        Ok(Stat { size, modified, created: modified, accessed: unknown, kind, is_read_only: 1 })
     }
 
     pub fn list(&self, folder: &[u8], with_links: bool) -> Result<Listing> {
