@@ -1,7 +1,7 @@
 //! The one way in which lpak replaces a file.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crate::{mode, nameless, temporary};
@@ -18,6 +18,11 @@ pub struct AtomicFile {
 impl AtomicFile {
     /// Starts a file that will become `target`, with the permission bits `mode` less the umask.
     pub fn create(target: &Path, mode: u32) -> io::Result<AtomicFile> {
+        AtomicFile::create_in(folder_of(target), target, mode)
+    }
+
+    /// As [`create`](AtomicFile::create), for a target whose folder may be made later, somewhere inside `folder`.
+    pub fn create_in(folder: &Path, target: &Path, mode: u32) -> io::Result<AtomicFile> {
         match fs::metadata(target) {
             Ok(old) if old.is_dir() && !target.is_symlink() => {
                 return Err(io::Error::new(io::ErrorKind::IsADirectory, "it exists, and is not a regular file"));
@@ -27,9 +32,9 @@ impl AtomicFile {
             }
             _ => {}
         }
-        let (file, temporary) = match nameless::create(folder_of(target), mode) {
+        let (file, temporary) = match nameless::create(folder, mode) {
             Some(file) => (file, None),
-            None => create_named(folder_of(target), mode).map(|(file, path)| (file, Some(path)))?,
+            None => create_named(folder, mode).map(|(file, path)| (file, Some(path)))?,
         };
         Ok(AtomicFile { file, temporary, target: target.to_owned(), is_durable: true })
     }
@@ -47,13 +52,23 @@ impl AtomicFile {
 
     /// Flushes the file, and gives a path to it that lasts until the commit.
     pub fn stage(&mut self) -> io::Result<PathBuf> {
-        self.flush()?;
+        self.sync()?;
         self.name()
     }
 
     /// Puts the file in place, over whatever is there.
     pub fn commit(mut self) -> io::Result<()> {
-        self.flush()?;
+        self.put_in_place()
+    }
+
+    /// As [`commit`](AtomicFile::commit), to a target on the same filesystem. If that fails, it may be tried again.
+    pub fn commit_as(&mut self, target: &Path) -> io::Result<()> {
+        self.target = target.to_owned();
+        self.put_in_place()
+    }
+
+    fn put_in_place(&mut self) -> io::Result<()> {
+        self.sync()?;
         let is_linked = self.temporary.is_none() && nameless::link(&self.file, &self.target).is_ok();
         if !is_linked {
             fs::rename(self.name()?, &self.target)?;
@@ -80,7 +95,7 @@ impl AtomicFile {
         outcome.map(|()| self.finish())
     }
 
-    fn flush(&self) -> io::Result<()> {
+    fn sync(&self) -> io::Result<()> {
         if self.is_durable { self.file.sync_all() } else { Ok(()) }
     }
 
@@ -104,6 +119,22 @@ impl AtomicFile {
     }
 }
 
+impl Write for AtomicFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Seek for AtomicFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
+
 impl Drop for AtomicFile {
     fn drop(&mut self) {
         if let Some(path) = &self.temporary {
@@ -119,6 +150,15 @@ pub fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
     let out = AtomicFile::create(target, 0o666)?;
     out.file().write_all(bytes)?;
     out.commit()
+}
+
+/// A file with no name, on the filesystem that holds `file`. It goes when it is closed.
+pub fn scratch_beside(file: &Path) -> io::Result<File> {
+    if let Some(scratch) = nameless::create(folder_of(file), 0o600) {
+        return Ok(scratch);
+    }
+    let (scratch, path) = create_named(folder_of(file), 0o600)?;
+    fs::remove_file(path).map(|()| scratch)
 }
 
 /// As [`sweep`](crate::sweep), in the folder that holds `file`.

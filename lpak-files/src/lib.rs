@@ -18,7 +18,7 @@ mod sealed;
 mod size_limit;
 mod temporary;
 
-pub use atomic_file::{AtomicFile, replace, sweep_beside};
+pub use atomic_file::{AtomicFile, replace, scratch_beside, sweep_beside};
 pub use folders::{child_of, make_folder, make_folder_all, make_folders_inside, names_in};
 pub use lock::Lock;
 pub use mode::{grant_owner, mode_of, set_mode};

@@ -30,8 +30,22 @@ impl Home {
     /// A plain name is a folder in the user's data directory. One with a `/` is a path from `base`.
     /// The folder is made on the first write.
     pub(crate) fn new(name: &str, base: &Path, is_first: bool) -> Result<Home> {
-        let path = locate(name, base)?;
-        let contents = HomeFolder::new(&path).map_err(|cause| Error::io("use", &path, cause))?;
+        Home::in_folder(&locate(name, base)?, is_first)
+    }
+
+    /// The folder `organisation/game` in the user's data directory.
+    pub(crate) fn under(organisation: &str, game: &str, is_first: bool) -> Result<Home> {
+        let mut path = data_directory()?;
+        for part in [organisation, game] {
+            path = lpak_files::child_of(&path, part).map_err(|_| {
+                error(ErrorKind::InvalidName, format_args!("home cannot be under \"{part}\" (it must name one folder)"))
+            })?;
+        }
+        Home::in_folder(&path, is_first)
+    }
+
+    fn in_folder(path: &Path, is_first: bool) -> Result<Home> {
+        let contents = HomeFolder::new(path).map_err(|cause| Error::io("use", path, cause))?;
         Ok(Home::over(paths::canonical(&contents.folder.root), Arc::new(contents), is_first))
     }
 
@@ -69,9 +83,14 @@ impl Home {
         }
     }
 
-    /// Clears what killed writers left beside `file`. Once for each folder, so that many saves stay linear.
     pub(crate) fn sweep_beside(&self, file: &Path) {
-        let Some(folder) = file.parent() else { return };
+        if let Some(folder) = file.parent() {
+            self.sweep(folder);
+        }
+    }
+
+    /// Clears what killed writers left in `folder`. Once for each folder, so that many saves stay linear.
+    pub(crate) fn sweep(&self, folder: &Path) {
         let is_new = self.swept.try_lock().is_ok_and(|mut swept| swept.insert(folder.to_owned()));
         if is_new {
             lpak_files::sweep(folder);
@@ -79,12 +98,14 @@ impl Home {
     }
 }
 
+fn data_directory() -> Result<PathBuf> {
+    dirs::data_dir().ok_or_else(|| error(ErrorKind::NotFound, "there is no user data directory; give home a path"))
+}
+
 fn locate(name: &str, base: &Path) -> Result<PathBuf> {
     if name.contains(std::path::is_separator) {
         return Ok(base.join(name));
     }
-    let data = dirs::data_dir()
-        .ok_or_else(|| error(ErrorKind::NotFound, "there is no user data directory; give home a path"))?;
-    lpak_files::child_of(&data, name)
+    lpak_files::child_of(&data_directory()?, name)
         .map_err(|_| error(ErrorKind::InvalidName, format_args!("home cannot be called \"{name}\" (a path needs a /)")))
 }

@@ -52,4 +52,4 @@ pub use metadata::{DirEntry, Metadata, Provider};
 pub use mounting::{Mount, MountId, MountInfo};
 pub use options::Options;
 pub use pack::Pack;
-pub use vfs::Vfs;
+pub use vfs::{Save, Vfs};

@@ -24,7 +24,8 @@ impl Stack {
         Ok(Stack { batch: None, ..stack })
     }
 
-    /// Mounts on top, or beneath `below`. Patches are not checked against their bases here.
+    /// Mounts at the top or the bottom, or directly beneath `below`.
+    /// Patches are not checked against their bases here.
     pub(crate) fn mount(&mut self, mount: Mount, below: Option<MountId>) -> Result<MountId> {
         let original = mount.clone();
         self.insert(mount, below).map_err(|cause| cannot_mount(&original, cause))
@@ -53,7 +54,8 @@ impl Stack {
             batch.add(&layers);
         }
         let id = MountId(NEXT_ID.fetch_add(1, Relaxed) as u64);
-        let position = below.and_then(|below| self.position(below)).unwrap_or(self.mounts.len());
+        let end = if mount.is_beneath { 0 } else { self.mounts.len() };
+        let position = below.and_then(|below| self.position(below)).unwrap_or(end);
         self.mounts.insert(position, Arc::new(Mounted { id, mount, path, stamp, layers, warnings, skipped }));
         self.tally().check().map(|()| id)
     }

@@ -16,6 +16,7 @@ pub struct Mount {
     pub(super) placement: Placement,
     pub(super) group: Option<String>,
     pub(super) optional: bool,
+    pub(super) is_beneath: bool,
     pub(super) encoding: Option<String>,
 }
 
@@ -34,7 +35,14 @@ pub enum Origin {
 
 impl Mount {
     fn of(origin: Origin) -> Mount {
-        Mount { origin, placement: Placement::default(), group: None, optional: false, encoding: None }
+        Mount {
+            origin,
+            placement: Placement::default(),
+            group: None,
+            optional: false,
+            is_beneath: false,
+            encoding: None,
+        }
     }
 
     /// An `.lpak`, a zip, a folder, or a PAK, GRP, HOG, MVL or WAD, told apart by content.
@@ -88,6 +96,11 @@ impl Mount {
     /// The source may be absent, but not damaged. A later [`refresh`](crate::Vfs::refresh) looks for it again.
     pub fn optional(self) -> Mount {
         Mount { optional: true, ..self }
+    }
+
+    /// Goes beneath the sources that are mounted, and not above them. What is mounted already keeps its place.
+    pub fn beneath(self) -> Mount {
+        Mount { is_beneath: true, ..self }
     }
 
     /// An empty file in an archive is a deletion mark.

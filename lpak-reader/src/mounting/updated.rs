@@ -32,7 +32,7 @@ impl Stack {
     }
 
     /// Puts the sources of `index` in place of the `old` ones, with the same ids. What the program has mounted stays
-    /// on top, and what it has unmounted stays out.
+    /// on top or beneath, and what it has unmounted stays out.
     fn follow(&mut self, old: &Listing, index: IndexFile) -> Result<()> {
         let new = index.without_home().with_encoding(old.encoding.as_deref()).stack(self.options.clone())?;
         let mut listing = Listing::clone(new.listing.as_deref().unwrap_or(old));
@@ -51,7 +51,8 @@ impl Stack {
         listing.withdrawn = gone.chain(&old.withdrawn).copied().collect();
 
         self.mounts.retain(|mounted| old.ids.get(&mounted.line()) != Some(&mounted.id));
-        self.mounts.splice(..0, mounts);
+        let beneath = self.mounts.iter().take_while(|mounted| mounted.mount.is_beneath).count();
+        self.mounts.splice(beneath..beneath, mounts);
         self.options = new.options;
         self.listing = Some(Arc::new(listing));
         self.tally().check()

@@ -6,6 +6,7 @@ mod glob;
 mod handle;
 mod mounting;
 mod reading;
+mod save;
 #[cfg(target_os = "linux")]
 mod sealed;
 mod writing;
@@ -15,3 +16,4 @@ pub use extract::extract;
 pub use glob::Glob;
 pub use handle::{Vfs, snapshot};
 pub use mounting::{fingerprint, mount_all, mount_below, mount_unchecked, with_detours};
+pub use save::Save;

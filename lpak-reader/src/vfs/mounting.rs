@@ -38,7 +38,8 @@ impl Vfs {
         })?
     }
 
-    /// Mounts a source above the others. Mounting the same file in the same way again gives the first id.
+    /// Mounts a source above the others, or [beneath](Mount::beneath) them. Mounting the same file in the same way
+    /// again gives the first id.
     pub fn mount(&self, mount: Mount) -> Result<MountId> {
         mount_below(self, mount, None)
     }

@@ -19,21 +19,31 @@ impl Vfs {
     /// Sets the folder that writes go to, and that is searched after the sources. `name` is a folder in the user's
     /// data directory, or a path if it has a `/`.
     pub fn set_home(&self, name: &str) -> Result<()> {
-        self.put_home(name, false)
+        self.put_home(Home::new(name, Path::new(""), false))
     }
 
     /// As [`set_home`](Vfs::set_home), but home is searched first, so that a packed file can be overridden.
     pub fn set_home_first(&self, name: &str) -> Result<()> {
-        self.put_home(name, true)
+        self.put_home(Home::new(name, Path::new(""), true))
     }
 
-    fn put_home(&self, name: &str, is_first: bool) -> Result<()> {
+    /// As [`set_home`](Vfs::set_home), with the folder `organisation/game` in the user's data directory.
+    pub fn set_home_under(&self, organisation: &str, game: &str) -> Result<()> {
+        self.put_home(Home::under(organisation, game, false))
+    }
+
+    /// As [`set_home_under`](Vfs::set_home_under), but home is searched first.
+    pub fn set_home_first_under(&self, organisation: &str, game: &str) -> Result<()> {
+        self.put_home(Home::under(organisation, game, true))
+    }
+
+    fn put_home(&self, home: Result<Home>) -> Result<()> {
         if let Some(scope) = &self.write_scope {
             let message = format_args!("cannot move home: this handle writes only in {scope}");
             return Err(error(ErrorKind::ReadOnly, message));
         }
         self.edit(|stack| {
-            stack.home = Some(Arc::new(Home::new(name, Path::new(""), is_first)?));
+            stack.home = Some(Arc::new(home?));
             Ok(())
         })
     }
@@ -55,7 +65,8 @@ impl Vfs {
         confine().map_err(|cause| cannot("confine writes to", folder, cause))
     }
 
-    /// Creates or empties a file in home, with any folders above it.
+    /// Creates or empties a file in home, with any folders above it. A crash can leave half of it: for a saved game,
+    /// use [`begin_save`](Vfs::begin_save).
     pub fn create(&self, name: &str) -> Result<fs::File> {
         let change = Change::Open { creates: true, truncates: true };
         let created = self.at(name, true, |place| place.change_now(change, |path| fs::File::create(path)));
@@ -71,11 +82,7 @@ impl Vfs {
 
     /// Replaces a file in home atomically: after a crash it holds the old bytes or the new.
     pub fn save(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        let saved = self.at(name, false, |place| match place.what {
-            What::Folder(_) if !place.is_only_a_mods()? => Err(error(ErrorKind::IsADirectory, "it is a folder")),
-            _ => place.save(bytes.as_ref()),
-        });
-        saved.map_err(|cause| cannot("save", name, cause))
+        self.at(name, false, |place| place.save(bytes.as_ref())).map_err(|cause| cannot("save", name, cause))
     }
 
     /// Makes a folder in home, with any above it. One that exists already is no error.
@@ -132,9 +139,20 @@ impl Vfs {
     }
 
     /// Calls `work` with the place of a name that this handle may write. There is no disk beneath a `Vfs`.
-    fn at<T>(&self, name: &str, follow: bool, work: impl FnOnce(&Place<'_>) -> Result<T>) -> Result<T> {
-        let (now, name, no_roots) = (self.now(), self.legal(name)?, Roots::default());
-        self.check_writable(&now, &name)?;
+    pub(super) fn at<T>(&self, name: &str, follow: bool, work: impl FnOnce(&Place<'_>) -> Result<T>) -> Result<T> {
+        self.at_in(&self.now(), name, follow, work)
+    }
+
+    /// As [`at`](Vfs::at), in the tree as it was at one moment.
+    pub(super) fn at_in<T>(
+        &self,
+        now: &Snapshot,
+        name: &str,
+        follow: bool,
+        work: impl FnOnce(&Place<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (name, no_roots) = (self.legal(name)?, Roots::default());
+        self.check_writable(now, &name)?;
         let scope = self.write_scope.as_deref().unwrap_or_default();
         now.view(&no_roots).named(name.as_bytes(), Path::new(""))?.following_links(scope.as_bytes(), follow, work)
     }

@@ -8,7 +8,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use lpak_files::{AtomicFile, mode_of};
+use lpak_files::mode_of;
 
 use super::destination::{Change, Destination, missing};
 use super::first_copy::mode_for_copy;
@@ -60,19 +60,6 @@ impl Place<'_> {
             Changed::InHome(path) => Ok(call(&path)?),
             Changed::Real => Ok(call(self.path)?),
         }
-    }
-
-    /// Replaces the file here atomically. It keeps the mode of the one in home that it replaces.
-    pub fn save(&self, bytes: &[u8]) -> Result<()> {
-        self.change_now(Change::Replace, |path| {
-            self.view.home.inspect(|home| home.sweep_beside(path));
-            let new = AtomicFile::create(path, 0o666)?;
-            if let Some(old) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) {
-                lpak_files::set_mode(new.file(), mode_of(&old));
-            }
-            io::Write::write_all(&mut new.file(), bytes)?;
-            new.commit()
-        })
     }
 
     /// Says whether a write here would be allowed. With a path, that is for the real filesystem to say of that path.

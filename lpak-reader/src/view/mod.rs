@@ -15,6 +15,7 @@ mod listing;
 mod place;
 mod renaming;
 mod roots;
+mod saving;
 mod status;
 
 pub use changing::Changed;

@@ -31,6 +31,7 @@ fn a_packed_name_is_read_only() {
     vfs.save("mine", "x").unwrap();
     for refused in [
         vfs.save("cfg/keys", ""),
+        vfs.begin_save("cfg/keys").map(drop),
         vfs.append("cfg/keys").map(drop),
         vfs.rename("mine", "cfg/keys"),
         vfs.remove("cfg/keys"),
@@ -70,6 +71,7 @@ fn no_name_or_link_leads_out_of_home() {
         let attempts = [
             vfs.create(name).map(drop),
             vfs.save(name, ""),
+            vfs.begin_save(name).map(drop),
             vfs.create_dir(name),
             vfs.rename("mine", name),
             vfs.remove(name),
@@ -88,11 +90,25 @@ fn a_script_can_be_kept_to_one_folder() {
     script.save("mods/x/state", "ok").unwrap();
     let attempts = [
         script.set_home("./elsewhere"),
+        script.set_home_under("studio", "game"),
         script.save("mods/xy", ""),
+        script.begin_save("mods/xy").map(drop),
         script.save("mods/x/../y", ""),
         script.rename("saves/1", "mods/x/1"),
         script.remove("saves/1"),
     ];
     assert!(attempts.iter().all(Result::is_err) && script.writable_only_in("mods").is_err());
     assert_eq!(contents(&script), "cfg/keys=wasd mods/x/state=ok saves/1=mine");
+}
+
+#[test]
+fn a_home_under_an_organisation_is_two_plain_folders_in_the_data_directory() {
+    let vfs = Vfs::new();
+    vfs.set_home("studio").unwrap();
+    let expected = vfs.home().unwrap().join("My Game");
+    vfs.set_home_under("studio", "My Game").unwrap();
+    for (organisation, game) in [("", "game"), ("studio", ""), ("..", "game"), ("studio", "a/b"), ("/tmp", "game")] {
+        assert_eq!(vfs.set_home_first_under(organisation, game).unwrap_err().kind(), ErrorKind::InvalidName);
+    }
+    assert_eq!(vfs.home(), Some(expected));
 }

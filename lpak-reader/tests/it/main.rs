@@ -14,6 +14,7 @@ mod mounting;
 mod packages;
 mod process_wide;
 mod reading;
+mod saves;
 mod signatures;
 mod tables;
 mod threads;

@@ -1,7 +1,7 @@
 use lpak_reader::{Mount, Vfs};
 use lpak_testing::{Scratch, mentions, quake_pak, zip};
 
-use crate::{contents, text};
+use crate::{contents, from_index, text};
 
 #[test]
 fn mounting_or_unmounting_twice_does_nothing() {
@@ -80,4 +80,32 @@ fn a_hard_link_is_a_source_of_its_own() {
     let vfs = Vfs::from_index(scratch.path("packs.index")).unwrap();
     assert_eq!(&*vfs.read("f").unwrap(), b"good");
     assert!(vfs.unmount_path(scratch.path("3")) && vfs.mounts().len() == 2);
+}
+
+#[test]
+fn a_mount_beneath_is_shadowed_by_all_the_others_and_keeps_its_place() {
+    let scratch = Scratch::default();
+    let vfs = Vfs::new();
+    let first = scratch.pack("first", &[("a", "1")]);
+    let id = vfs.mount(Mount::new(&first)).unwrap();
+    let second = vfs.mount(Mount::new(scratch.pack("second", &[("a", "2"), ("b", "2")])).beneath()).unwrap();
+    let third = vfs.mount(Mount::new(scratch.pack("third", &[("b", "3"), ("c", "3")])).beneath()).unwrap();
+    assert_eq!(vfs.mount(Mount::new(first).beneath()).unwrap(), id);
+    vfs.refresh(second).unwrap();
+    assert_eq!(contents(&vfs), "a=1 b=2 c=3");
+    assert_eq!(Vec::from_iter(vfs.mounts().iter().map(|mount| mount.id())), [third, second, id]);
+}
+
+#[test]
+fn a_mount_beneath_stays_there_when_an_update_replaces_the_index() {
+    let scratch = Scratch::default();
+    scratch.folder(lpak_reader::unstable::mounting::FETCH_FOLDER);
+    scratch.pack("game", &[("a", "old")]);
+    scratch.pack("update", &[("a", "new")]);
+    let vfs = from_index(&scratch, "game").unwrap();
+    let game = vfs.mounts()[0].id();
+    vfs.mount(Mount::new(scratch.pack("defaults", &[("a", "default"), ("b", "default")])).beneath()).unwrap();
+    std::fs::rename(scratch.write("next", "game\nupdate"), scratch.path("packs.index")).unwrap();
+    vfs.refresh(game).unwrap();
+    assert_eq!(contents(&vfs), "a=new b=default");
 }

@@ -1,0 +1,92 @@
+//! A save that is written as a stream.
+
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+
+use lpak_files::AtomicFile;
+
+use super::handle::Vfs;
+use crate::error::cannot;
+use crate::mounting::Stack;
+use crate::{Error, Result};
+
+/// A file in home that is being replaced. Its name shows the old bytes until [`finish`](Save::finish), also after a
+/// crash. Dropping it abandons it.
+///
+/// It is buffered. Once a write or a seek has failed, so does all that follows, so a part cannot pass for the whole.
+#[must_use = "nothing is saved until `finish` is called"]
+pub struct Save {
+    /// With no sources, so that they can be unmounted and freed meanwhile.
+    home_alone: Vfs,
+    name: String,
+    /// Or the failure that ended it.
+    out: io::Result<BufWriter<AtomicFile>>,
+}
+
+impl Vfs {
+    /// As [`save`](Vfs::save), as a stream. It goes to the home that the tree has now.
+    ///
+    /// Of several saves of one name, the last to finish wins, whole.
+    pub fn begin_save(&self, name: &str) -> Result<Save> {
+        let begin = || {
+            let now = self.now();
+            let file = self.at_in(&now, name, false, |place| place.begin_save())?;
+            let mut stack = Stack::with_options(now.stack.options.clone());
+            stack.home = now.stack.home.clone();
+            let home_alone = Vfs { write_scope: self.write_scope.clone(), ..Vfs::over(stack) };
+            Ok(Save { home_alone, name: name.into(), out: Ok(BufWriter::new(file)) })
+        };
+        begin().map_err(|cause| cannot("save", name, cause))
+    }
+}
+
+impl Save {
+    /// Flushes the file to disk and puts it in place, with any folders above it. If this fails, the old file stays.
+    pub fn finish(self) -> Result<()> {
+        let Save { home_alone, name, out } = self;
+        let finish = || {
+            let file = out?.into_inner().map_err(io::IntoInnerError::into_error)?;
+            home_alone.at(&name, false, |place| place.finish_save(file))
+        };
+        finish().map_err(|cause| cannot("save", &name, cause))
+    }
+
+    fn attempt<T>(&mut self, call: impl FnOnce(&mut BufWriter<AtomicFile>) -> io::Result<T>) -> io::Result<T> {
+        let cause = match self.out.as_mut().map(call) {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(cause)) if cause.kind() == io::ErrorKind::Interrupted => return Err(cause),
+            Ok(Err(cause)) => {
+                self.out = Err(copy_of(&cause));
+                cause
+            }
+            Err(earlier) => copy_of(earlier),
+        };
+        Err(cannot("save", &self.name, Error::from(cause)).into())
+    }
+}
+
+fn copy_of(cause: &io::Error) -> io::Error {
+    cause.raw_os_error().map_or_else(|| io::Error::new(cause.kind(), cause.to_string()), io::Error::from_raw_os_error)
+}
+
+impl Write for Save {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt(|out| out.write(bytes))
+    }
+
+    /// This saves nothing: only [`finish`](Save::finish) does.
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt(BufWriter::flush)
+    }
+}
+
+impl Seek for Save {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.attempt(|out| out.seek(to))
+    }
+}
+
+impl std::fmt::Debug for Save {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Save").field("name", &self.name).finish_non_exhaustive()
+    }
+}
