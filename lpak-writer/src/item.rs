@@ -58,6 +58,10 @@ impl Item {
         Item { name, kind, size: 0, executable: false, coding: Coding::Any, content: Content::Bytes(Vec::new()) }
     }
 
+    pub(crate) fn file(name: Name, size: u64, content: Content) -> Item {
+        Item { size, content, ..Item::bare(name, Kind::File) }
+    }
+
     /// Its bytes, from the start.
     pub fn open(&self) -> io::Result<Box<dyn Read + '_>> {
         match &self.content {

@@ -37,6 +37,7 @@ mod read_ahead;
 mod report;
 #[cfg(feature = "sign")]
 mod signing;
+mod spool;
 mod stored_names;
 pub mod unstable;
 mod writer;

@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -11,8 +11,9 @@ use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
 use crate::blobs::{Blobs, Style};
 use crate::compress_ahead::{Consume, compress_in_order};
 use crate::gather::Gathered;
-use crate::item::{Coding, Content, Item, legal_name};
+use crate::item::{Content, Item, legal_name};
 use crate::read_ahead::{Piece, read_in_order};
+use crate::spool::Spool;
 use crate::{Compression, Error, ErrorKind, Progress, Summary, plan, stored_names};
 #[cfg(feature = "sign")]
 use crate::{SigningKey, signing::append_signature};
@@ -27,6 +28,8 @@ type OnProgress = Box<dyn FnMut(&Progress) -> ControlFlow<()> + Send>;
 pub struct Writer {
     out: PathBuf,
     pub(crate) gathered: Gathered,
+    /// Made for the first stream.
+    spool: Option<Spool>,
     pub(crate) is_patch: bool,
     pub(crate) base: Option<PackId>,
     pub(crate) base_digests: Vec<Digest>,
@@ -52,6 +55,7 @@ impl Writer {
         Writer {
             out,
             gathered,
+            spool: None,
             is_patch: false,
             base: None,
             base_digests: Vec::new(),
@@ -137,15 +141,18 @@ impl Writer {
     /// Adds a file from memory.
     pub fn add_bytes(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<&mut Writer, Error> {
         let (name, bytes) = (legal_name(name)?, bytes.into());
-        let item = Item {
-            name,
-            kind: Kind::File,
-            size: bytes.len() as u64,
-            executable: false,
-            coding: Coding::Any,
-            content: Content::Bytes(bytes),
+        self.gathered.push(Item::file(name, bytes.len() as u64, Content::Bytes(bytes))).map(|()| self)
+    }
+
+    /// Adds a file from a stream of any length. That is read to its end now, into a temporary file beside the pack.
+    pub fn add_stream(&mut self, name: &str, mut stream: impl Read) -> Result<&mut Writer, Error> {
+        let name = legal_name(name)?;
+        let spool = match &self.spool {
+            Some(spool) => spool,
+            None => self.spool.insert(Spool::beside(&self.out)?),
         };
-        self.gathered.push(item).map(|()| self)
+        let (size, open) = spool.keep(&name, &mut stream)?;
+        self.gathered.push(Item::file(name, size, Content::Stream(open))).map(|()| self)
     }
 
     /// Adds a deletion mark, which hides the file or folder `name` in the packs beneath this one.

@@ -5,6 +5,7 @@ mod failures;
 mod gathering;
 mod ignore_rules;
 mod round_trip;
+mod streams;
 
 use lpak_testing::Scratch;
 use lpak_writer::{Error, Summary, Writer};
