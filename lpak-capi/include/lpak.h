@@ -1,6 +1,7 @@
 /* lpak: a game's assets in memory-mapped packs, read as one tree.
  *
- * A tree is a stack of sources: .lpak files, zips, Quake PAKs and folders. A later source shadows an earlier one.
+ * A tree is a stack of sources: .lpak files, zips, folders, and PAK, GRP, HOG, MVL and WAD files. A later source shadows
+ * an earlier one.
  * Names are relative UTF-8 paths with '/'. A stored file is never copied: you borrow its bytes from the mapping.
  *
  * Trees   Each function that takes an lpak_vfs also takes NULL, for the process-wide tree. Before main, that tree
@@ -76,7 +77,8 @@ enum {
     LPAK_GAMEDIR = 0x400,       /* the path is a Quake-style game folder */
     LPAK_PACKAGE = 0x800,       /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
     LPAK_ENCODING = 0x1000,     /* see lpak_more_mount_options */
-    LPAK_UNTRUSTED = 0x2000     /* the same */
+    LPAK_UNTRUSTED = 0x2000,    /* the same */
+    LPAK_BENEATH = 0x4000       /* it goes beneath the others. What is mounted already keeps its place */
 };
 
 /* Start from all zeros. A later version reads a field that it adds only if a new flag is set. */
@@ -90,7 +92,7 @@ typedef struct lpak_mount_options {
 /* For more options, pass the address of base, with the flag of each field that you set. */
 typedef struct lpak_more_mount_options {
     lpak_mount_options base;
-    const char *encoding; /* LPAK_ENCODING: that of zip and PAK names that declare none, such as "shift_jis" */
+    const char *encoding; /* LPAK_ENCODING: that of the names, if the archive declares none, such as "shift_jis" */
     /* LPAK_UNTRUSTED: the source is a mod, which needs no signature and provides only names inside these prefixes. "." is
      * everywhere, and NULL ends the list. It never shadows home, deletes nothing, and gives no program or library. */
     const char *const *untrusted;
@@ -104,7 +106,44 @@ int lpak_mount(lpak_vfs *vfs, const char *path, const lpak_mount_options *option
 int lpak_mount_memory(lpak_vfs *vfs, const char *label, const void *data, size_t size,
                       const lpak_mount_options *options, uint64_t *id);
 
+/* Mounts an archive that is a part of an open file, as AAsset_openFileDescriptor64 gives one. lpak reads through a
+ * duplicate of fd and never moves its position, so you may close yours at once. Each file is copied when it is read.
+ * fd must be a real file's, not one that the shim serves. LPAK_UNSUPPORTED on Windows. */
+int lpak_mount_fd(lpak_vfs *vfs, const char *label, int fd, uint64_t offset, uint64_t size,
+                  const lpak_mount_options *options, uint64_t *id);
+
+/* An archive that your own functions read. Its bytes must not change. Any thread may call them, and several may call
+ * read_at at once. They may read with lpak, but must not mount, unmount, set home, throw or longjmp. The shim may not
+ * serve the file calls that they make. */
+typedef struct lpak_reader {
+    void *context;
+    uint64_t size;
+    /* Gives how many bytes it read, which may be fewer than size but not 0, or else -1. The range is in the archive. */
+    int64_t (*read_at)(void *context, void *buffer, size_t size, uint64_t offset);
+    /* May be NULL. Called once: when the mount fails, or when it and every stream from it are gone. */
+    void (*close)(void *context);
+} lpak_reader;
+
+/* lpak copies *reader. The archive's index is read now, and each file is copied when it is read. */
+int lpak_mount_reader(lpak_vfs *vfs, const char *label, const lpak_reader *reader,
+                      const lpak_mount_options *options, uint64_t *id);
+
 int lpak_add_packages(lpak_vfs *vfs, const char *folder);
+
+/* A later version may add fields at the end. */
+typedef struct lpak_mount_info {
+    uint64_t id;       /* the sources of one gamedir or package have the same */
+    const char *path;  /* or the label */
+    const char *from;  /* "" for all of the source */
+    const char *at;    /* "" for the root */
+    const char *group; /* or NULL */
+} lpak_mount_info;
+
+/* As lpak_visitor. */
+typedef int (*lpak_mount_visitor)(void *context, const lpak_mount_info *mount);
+
+/* Visits each mounted archive and folder, lowest first. Home is not among them. */
+int lpak_mounts(lpak_vfs *vfs, lpak_mount_visitor visit, void *context);
 
 /* Unmounting what is not mounted does nothing, and is LPAK_OK. */
 int lpak_unmount(lpak_vfs *vfs, uint64_t id);
@@ -118,7 +157,7 @@ int lpak_refresh(lpak_vfs *vfs, uint64_t id);
 /* ---- Reading ---- */
 
 typedef struct lpak_bytes {
-    const void *data; /* not NUL-terminated. Aligned to 16 bytes, unless it lies in a zip, a PAK or unaligned memory */
+    const void *data; /* not NUL-terminated. Aligned to 16 bytes, if it lies in an .lpak that is aligned itself */
     size_t size;
     void *owner; /* private */
 } lpak_bytes;
@@ -144,11 +183,18 @@ int64_t lpak_stream_seek(lpak_stream *stream, int64_t offset, int whence);
 int64_t lpak_stream_tell(lpak_stream *stream);
 int64_t lpak_stream_size(lpak_stream *stream);
 
+/* As lpak_stream_read, from offset, and the position stays. Several threads may call this one on a stream at once. */
+int64_t lpak_stream_read_at(lpak_stream *stream, void *buffer, size_t size, uint64_t offset);
+
 typedef struct lpak_info {
     uint64_t size;
     int is_dir;
     int is_executable;
-    uint64_t reserved[2];
+    /* In seconds since 1970, or 0 if unknown. A file in a zip or a HOG2 has its own time, and any other packed file its
+     * archive's, if that was mounted by its path. A zip's time is taken as UTC if it has no zone. */
+    int64_t modified;
+    uint32_t modified_nanoseconds;
+    uint32_t reserved;
 } lpak_info;
 
 int lpak_stat(lpak_vfs *vfs, const char *name, lpak_info *info);
@@ -158,6 +204,10 @@ typedef int (*lpak_visitor)(void *context, const char *text, const lpak_info *in
 
 /* Visits the name of each file and folder in a folder, in byte order. The root is "". */
 int lpak_list(lpak_vfs *vfs, const char *folder, lpak_visitor visit, void *context);
+
+/* Visits the whole name of each file that matches, in byte order. *, ? and [...] stay within a folder, and ** crosses
+ * folders. info is NULL. */
+int lpak_glob(lpak_vfs *vfs, const char *pattern, lpak_visitor visit, void *context);
 
 /* Visits the path of each source that has a name: the one that wins, then those that it shadows. info is NULL for a
  * source that deletes the name. LPAK_NOT_FOUND if there is none. */
@@ -170,11 +220,22 @@ int lpak_warnings(lpak_vfs *vfs, lpak_visitor visit, void *context);
  * fastest way to load everything, which may wait for the disk. */
 int lpak_prefetch(lpak_vfs *vfs, const char *name);
 
+/* Checks the structure and every checksum of every archive. The message names each damaged file, one a line. */
+int lpak_verify(lpak_vfs *vfs);
+
 /* ---- Writing, to home ---- */
 
 /* name is a folder in the user's data directory, or a path if it has a '/'. If first is nonzero, files in home shadow
  * the sources. Otherwise a packed name is LPAK_READ_ONLY. No name or link leads out of home. */
 int lpak_set_home(lpak_vfs *vfs, const char *name, int first);
+
+/* The same, with the folder organisation/game in the user's data directory. */
+int lpak_set_home_under(lpak_vfs *vfs, const char *organisation, const char *game, int first);
+
+/* Puts the absolute path of home in buffer, with a NUL, and gives its length without that, or -1. If buffer is NULL, it
+ * only gives the length. LPAK_NOT_FOUND with no home, and LPAK_TOO_LARGE if it does not fit. The folder is made by the
+ * first write. */
+int64_t lpak_home(lpak_vfs *vfs, char *buffer, size_t capacity);
 
 /* A handle on the same tree that can write only to names inside folder, to give to a script. NULL on failure. Free it
  * with lpak_vfs_free. */
@@ -186,6 +247,29 @@ int lpak_append(lpak_vfs *vfs, const char *name, const void *data, size_t size);
 int lpak_mkdir(lpak_vfs *vfs, const char *name);
 int lpak_rename(lpak_vfs *vfs, const char *from, const char *to);
 int lpak_remove(lpak_vfs *vfs, const char *name);
+
+/* A stream that writes to home. End it with lpak_finish or lpak_abandon. Once a call on it has failed, all later ones
+ * do, so it is enough to check lpak_finish. */
+typedef struct lpak_output lpak_output;
+
+/* lpak_save as a stream. The name shows its old bytes until lpak_finish, also after a crash. Of several saves of one
+ * name, the last to finish wins, whole. Writes are buffered. NULL on failure. */
+lpak_output *lpak_begin_save(lpak_vfs *vfs, const char *name);
+
+/* lpak_append as a stream, as for a log. Each write goes to the file at once, and is not taken back. NULL on failure. */
+lpak_output *lpak_begin_append(lpak_vfs *vfs, const char *name);
+
+/* Writes all of the bytes, or fails. */
+int lpak_output_write(lpak_output *output, const void *data, size_t size);
+
+/* As lpak_stream_seek. Only a save can seek. */
+int64_t lpak_output_seek(lpak_output *output, int64_t offset, int whence);
+
+/* Waits for the disk, and puts a save in place. If it fails, the old file stays. Either way the stream is freed. */
+int lpak_finish(lpak_output *output);
+
+/* Frees the stream. A save is thrown away. */
+void lpak_abandon(lpak_output *output);
 
 /* ---- Drop-ins: the process-wide tree, then the disk ----
  *

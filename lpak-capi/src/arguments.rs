@@ -54,6 +54,19 @@ pub unsafe fn bytes<'a>(data: *const c_void, size: usize) -> Result<&'a [u8]> {
     required((!data.is_null()).then(|| unsafe { std::slice::from_raw_parts(data.cast(), size) }))
 }
 
+/// # Safety
+/// `buffer` is null, or has room for `size` bytes. They are only to be written.
+pub unsafe fn room<'a>(buffer: *mut c_void, size: usize) -> Result<&'a mut [u8]> {
+    if size == 0 {
+        return Ok(&mut []);
+    }
+    // SAFETY: the caller's promise.
+    required(
+        (!buffer.is_null())
+            .then(|| unsafe { std::slice::from_raw_parts_mut(buffer.cast::<u8>(), size.min(isize::MAX as usize)) }),
+    )
+}
+
 /// Strings, ending with null. Only C makes one.
 #[repr(transparent)]
 pub struct TextList(*const Text);

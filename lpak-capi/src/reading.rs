@@ -1,11 +1,10 @@
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::mem::MaybeUninit;
 
-use lpak_reader::unstable::error;
-use lpak_reader::{Bytes, ErrorKind, File, Metadata, Result, Vfs};
+use lpak_reader::{Bytes, File, Result, Vfs};
 
-use crate::arguments::{Text, required};
+use crate::arguments::{Text, required, room};
 use crate::cancellation::uncancelled;
 use crate::errors::{boxed, count, invalid, status};
 use crate::host::reading;
@@ -18,41 +17,6 @@ pub struct Borrowed {
 }
 
 const NOTHING: Borrowed = Borrowed { data: std::ptr::null(), size: 0, owner: None };
-
-#[repr(C)]
-pub struct Info {
-    size: u64,
-    is_dir: c_int,
-    is_executable: c_int,
-    reserved: [u64; 2],
-}
-
-impl From<Metadata> for Info {
-    fn from(found: Metadata) -> Info {
-        Info {
-            size: found.len(),
-            is_dir: found.is_dir().into(),
-            is_executable: found.is_executable().into(),
-            reserved: [0; 2],
-        }
-    }
-}
-
-type Visitor = Option<extern "C" fn(*mut c_void, *const c_char, Option<&Info>) -> c_int>;
-
-fn visit_all(
-    items: impl IntoIterator<Item = (Vec<u8>, Option<Metadata>)>,
-    visit: Visitor,
-    context: *mut c_void,
-) -> Result<()> {
-    let visit = required(visit)?;
-    for (text, found) in items {
-        if visit(context, CString::new(text).unwrap_or_default().as_ptr(), found.map(Info::from).as_ref()) != 0 {
-            break;
-        }
-    }
-    Ok(())
-}
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_read(vfs: Option<&Vfs>, name: Text, out: Option<&mut MaybeUninit<Borrowed>>) -> c_int {
@@ -71,19 +35,6 @@ pub unsafe extern "C" fn lpak_read_into(vfs: Option<&Vfs>, name: Text, buffer: *
         let room = unsafe { room(buffer, capacity) }?;
         reading(vfs, |vfs| vfs.read_into(name.name()?, room)).map(|size| size as u64)
     })
-}
-
-/// # Safety
-/// `buffer` is null, or has room for `size` bytes. They are only to be written.
-unsafe fn room<'a>(buffer: *mut c_void, size: usize) -> Result<&'a mut [u8]> {
-    if size == 0 {
-        return Ok(&mut []);
-    }
-    // SAFETY: the caller's promise.
-    required(
-        (!buffer.is_null())
-            .then(|| unsafe { std::slice::from_raw_parts_mut(buffer.cast::<u8>(), size.min(isize::MAX as usize)) }),
-    )
 }
 
 #[unsafe(no_mangle)]
@@ -139,6 +90,20 @@ pub unsafe extern "C" fn lpak_stream_read(stream: Option<&mut File>, buffer: *mu
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn lpak_stream_read_at(
+    stream: Option<&File>,
+    buffer: *mut c_void,
+    size: usize,
+    offset: u64,
+) -> i64 {
+    count(|| {
+        // SAFETY: the caller passes a buffer of that size.
+        let room = unsafe { room(buffer, size) }?;
+        Ok(required(stream)?.read_at(room, offset)? as u64)
+    })
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn lpak_stream_seek(stream: Option<&mut File>, offset: i64, whence: c_int) -> i64 {
     count(|| seek(required(stream)?, offset, whence))
 }
@@ -154,55 +119,11 @@ pub extern "C" fn lpak_stream_size(stream: Option<&File>) -> i64 {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn lpak_stat(vfs: Option<&Vfs>, name: Text, out: Option<&mut MaybeUninit<Info>>) -> c_int {
-    status(|| {
-        required(out)?.write(reading(vfs, |vfs| vfs.metadata(name.name()?))?.into());
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn lpak_list(vfs: Option<&Vfs>, folder: Text, visit: Visitor, context: *mut c_void) -> c_int {
-    status(|| {
-        visit_all(
-            reading(vfs, |vfs| vfs.read_dir(folder.name()?))?
-                .iter()
-                .map(|entry| (entry.name().into(), Some(entry.metadata()))),
-            visit,
-            context,
-        )
-    })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn lpak_which(vfs: Option<&Vfs>, name: Text, visit: Visitor, context: *mut c_void) -> c_int {
-    status(|| {
-        let providers = reading(vfs, |vfs| vfs.which(name.name()?))?;
-        if providers.is_empty() {
-            return Err(error(ErrorKind::NotFound, format_args!("no source has {}", name.name()?)));
-        }
-        visit_all(
-            providers
-                .iter()
-                .map(|provider| (provider.source().as_os_str().as_encoded_bytes().into(), provider.metadata())),
-            visit,
-            context,
-        )
-    })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn lpak_warnings(vfs: Option<&Vfs>, visit: Visitor, context: *mut c_void) -> c_int {
-    status(|| {
-        visit_all(
-            reading(vfs, |vfs| Ok(vfs.warnings()))?.into_iter().map(|warning| (warning.into(), None)),
-            visit,
-            context,
-        )
-    })
-}
-
-#[unsafe(no_mangle)]
 pub extern "C" fn lpak_prefetch(vfs: Option<&Vfs>, name: Text) -> c_int {
     status(|| reading(vfs, |vfs| vfs.prefetch(name.name()?)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_verify(vfs: Option<&Vfs>) -> c_int {
+    status(|| reading(vfs, Vfs::verify))
 }

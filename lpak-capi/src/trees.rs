@@ -2,9 +2,11 @@ use std::ffi::{c_int, c_uint, c_void};
 
 use lpak_reader::{Mount, MountId, Options, Result, Vfs};
 
-use crate::arguments::{Text, TextList, bytes};
+use crate::arguments::{Text, TextList, bytes, required};
+use crate::cancellation::uncancelled;
 use crate::errors::{boxed, invalid, status};
 use crate::host::{mounting, unhooked};
+use crate::on_request::{Callbacks, Reader, duplicate};
 
 const IGNORE_CASE: c_uint = 1;
 const VERIFY: c_uint = 2;
@@ -18,7 +20,8 @@ const GAMEDIR: c_uint = 0x400;
 const PACKAGE: c_uint = 0x800;
 const ENCODING: c_uint = 0x1000;
 const UNTRUSTED: c_uint = 0x2000;
-const FOR_ANY_SOURCE: c_uint = OPTIONAL | EMPTY_DELETES | ENCODING | UNTRUSTED;
+const BENEATH: c_uint = 0x4000;
+const FOR_ANY_SOURCE: c_uint = OPTIONAL | EMPTY_DELETES | ENCODING | UNTRUSTED | BENEATH;
 
 #[repr(C)]
 pub struct MountOptions {
@@ -74,6 +77,7 @@ fn mount(
         mount = options.group.optional_name()?.into_iter().fold(mount, Mount::group);
         mount = if options.flags & OPTIONAL != 0 { mount.optional() } else { mount };
         mount = if options.flags & EMPTY_DELETES != 0 { mount.empty_deletes() } else { mount };
+        mount = if options.flags & BENEATH != 0 { mount.beneath() } else { mount };
     }
     if let Some(label) = extras.encoding {
         mount = mount.encoding(label.optional_name()?);
@@ -106,7 +110,7 @@ pub extern "C" fn lpak_vfs_new(index: Text, flags: c_uint, max_file_size: u64) -
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_vfs_free(vfs: Option<Box<Vfs>>) {
-    drop(vfs);
+    uncancelled(|| drop(vfs));
 }
 
 #[unsafe(no_mangle)]
@@ -148,13 +152,63 @@ pub unsafe extern "C" fn lpak_mount_memory(
     options: *const MoreOptions,
     id: Option<&mut u64>,
 ) -> c_int {
-    // SAFETY: the header asks for this.
-    let (options, extras) = unsafe { parts(options) };
     status(|| {
-        known(options.map_or(0, |options| options.flags), FOR_ANY_SOURCE).map(drop)?;
         // SAFETY: the caller keeps the memory for as long as anything refers to it.
-        mount(vfs, Mount::bytes(label.path()?, unsafe { bytes(data, size) }?), options, extras, id)
+        let source = Mount::bytes(label.path()?, unsafe { bytes(data, size) }?);
+        // SAFETY: the header asks for this.
+        unsafe { mount_archive(vfs, source, options, id) }
     })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lpak_mount_fd(
+    vfs: Option<&Vfs>,
+    label: Text,
+    descriptor: c_int,
+    offset: u64,
+    size: u64,
+    options: *const MoreOptions,
+    id: Option<&mut u64>,
+) -> c_int {
+    status(|| {
+        let end = offset.checked_add(size).ok_or_else(|| invalid("the range ends past the largest offset"))?;
+        let source = Mount::file_range(label.path()?, unhooked(|| duplicate(descriptor))?, offset..end);
+        // SAFETY: the header asks for this.
+        unsafe { mount_archive(vfs, source, options, id) }
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lpak_mount_reader(
+    vfs: Option<&Vfs>,
+    label: Text,
+    callbacks: Option<&Callbacks>,
+    options: *const MoreOptions,
+    id: Option<&mut u64>,
+) -> c_int {
+    status(|| {
+        // First, so that every failure closes it.
+        let reader = required(callbacks.and_then(Reader::adopt))?;
+        let source = Mount::reader(label.path()?, reader);
+        // SAFETY: the header asks for this.
+        unsafe { mount_archive(vfs, source, options, id) }
+    })
+}
+
+/// For an archive that has no path, and so cannot be a gamedir or a package.
+///
+/// # Safety
+/// As for [`parts`].
+unsafe fn mount_archive(
+    vfs: Option<&Vfs>,
+    source: Mount,
+    options: *const MoreOptions,
+    id: Option<&mut u64>,
+) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let (options, extras) = unsafe { parts(options) };
+    known(options.map_or(0, |options| options.flags), FOR_ANY_SOURCE).map(drop)?;
+    mount(vfs, source, options, extras, id)
 }
 
 #[unsafe(no_mangle)]

@@ -1,16 +1,41 @@
 use std::ffi::{c_int, c_void};
 use std::io::Write;
 
-use lpak_reader::Vfs;
+use lpak_reader::unstable::error;
+use lpak_reader::{ErrorKind, Vfs};
 
-use crate::arguments::{Text, bytes};
-use crate::errors::{boxed, status};
-use crate::host::{mounting, writing};
+use crate::arguments::{Text, bytes, room};
+use crate::errors::{boxed, count, status};
+use crate::host::{mounting, reading, writing};
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_set_home(vfs: Option<&Vfs>, name: Text, first: c_int) -> c_int {
     status(|| {
         mounting(vfs, |vfs| if first == 0 { vfs.set_home(name.name()?) } else { vfs.set_home_first(name.name()?) })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_set_home_under(vfs: Option<&Vfs>, organisation: Text, game: Text, first: c_int) -> c_int {
+    let set = if first == 0 { Vfs::set_home_under } else { Vfs::set_home_first_under };
+    status(|| mounting(vfs, |vfs| set(vfs, organisation.name()?, game.name()?)))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lpak_home(vfs: Option<&Vfs>, buffer: *mut c_void, capacity: usize) -> i64 {
+    count(|| {
+        let home = reading(vfs, |vfs| Ok(vfs.home()))?;
+        let home = home.ok_or_else(|| error(ErrorKind::NotFound, "the tree has no home"))?;
+        let path = home.as_os_str().as_encoded_bytes();
+        if !buffer.is_null() {
+            let size = path.len() + 1;
+            let no_room =
+                || error(ErrorKind::TooLarge, format_args!("the path of home needs a buffer of {size} bytes"));
+            // SAFETY: the header asks for this much room.
+            let room = unsafe { room(buffer, capacity) }?;
+            room.get_mut(..size).ok_or_else(no_room)?.copy_from_slice(&[path, b"\0"].concat());
+        }
+        Ok(path.len() as u64)
     })
 }
 

@@ -2,7 +2,7 @@ use crate::{installed, sh};
 
 fn all_pass(build: &str, runner: &str) {
     let script = format!(
-        "for name in reading mounting drop_ins; do source=\"$CRATE/tests/c/$name.c\"; {build} -o game; {runner} ./game; done"
+        "for name in reading mounting on_request writing drop_ins; do source=\"$CRATE/tests/c/$name.c\"; {build} -o game; {runner} ./game; done"
     );
     assert_eq!(sh(&installed(), &script).ends(0, &[]).stderr, "");
 }
@@ -12,6 +12,44 @@ const SHARED: &str = "-Lprefix/lib -llpak -Wl,-rpath,$PWD/prefix/lib";
 #[test]
 fn c99_programs_pass_with_the_shared_library() {
     all_pass(&format!("cc -std=c99 $STRICT \"$source\" {SHARED}"), "");
+}
+
+/// `setup` may end in a command that runs the rest.
+fn survives(mishap: &str, setup: &str) {
+    let scratch = installed();
+    sh(&scratch, &format!("cc -std=c99 $STRICT \"$CRATE/tests/c/mishaps.c\" {SHARED} -o game")).ok();
+    scratch.write("play", format!("./game {mishap} && ls -A home/saves"));
+    assert_eq!(sh(&scratch, &format!("{setup} sh play")).ok(), "slot\n");
+}
+
+#[test]
+fn a_killed_save_leaves_the_old_file_or_the_new() {
+    survives("kills", "");
+}
+
+#[test]
+fn of_two_processes_that_save_at_once_one_wins_whole() {
+    survives("rivals", "");
+}
+
+#[test]
+fn a_save_that_could_not_all_be_written_is_not_put_in_place() {
+    survives("size-limit", "");
+}
+
+#[test]
+#[ignore = "second suite: needs the right to make a mount namespace"]
+fn a_full_disk_keeps_the_old_save() {
+    survives("full-disk", "mkdir home; unshare -Urm sh -ec 'mount -t tmpfs -o size=450k none home; exec \"$@\"' -");
+}
+
+#[test]
+#[ignore = "second suite: needs the right to make a mount namespace"]
+fn saves_are_whole_where_a_file_cannot_be_nameless() {
+    for mishap in ["kills", "rivals", "size-limit"] {
+        // A nameless file gets its name through /proc.
+        survives(mishap, "LPAK_INDEX=packs.index unshare -Urm sh -ec 'mount -t tmpfs none /proc; exec \"$@\"' -");
+    }
 }
 
 #[test]

@@ -8,4 +8,9 @@ int main(void) {
     CHECK(lpak_mount(NULL, "mod.lpak", NULL, &id) == LPAK_OK);
     FILE *modded = fopen(HELLO, "r");
     CHECK(lpak_unmount(NULL, id) == LPAK_OK && is_hello(open(HELLO, O_RDONLY)) && has_line(modded, "modded\n"));
+
+    CHECK(lpak_set_home(NULL, "./home", 1) == LPAK_OK);
+    lpak_output *save = lpak_begin_save(NULL, HELLO);
+    CHECK(lpak_output_write(save, "saved\n", 6) == LPAK_OK && is_hello(open(HELLO, O_RDONLY)));
+    CHECK(lpak_finish(save) == LPAK_OK && has_line(fopen(HELLO, "r"), "saved\n"));
 }

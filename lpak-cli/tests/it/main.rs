@@ -22,6 +22,7 @@ mod scale;
 mod sdl_example;
 mod shim;
 mod signing;
+mod tables;
 
 use lpak_testing::{Ran, Scratch, run};
 
