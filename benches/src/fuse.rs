@@ -53,7 +53,7 @@ pub fn run(track: &mut Track) {
 
     let _mounted = lpak(&tree.pack);
     let load = |name: &'static str, mut command: Command, folder: &Path| {
-        Contender::program(name, command.arg("read").arg(&names.file).arg(format!("{}/", folder.display())))
+        Contender::program(name, command.arg("open").arg(&names.file).arg(format!("{}/", folder.display())))
     };
     let mut in_run = Command::new(built("lpak"));
     in_run.args(["run", "--mount", "--pack"]).arg(&tree.pack).arg("--root").arg(scratch("on-run")).arg(c_program("load").get_program());

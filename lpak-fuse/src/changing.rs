@@ -85,11 +85,12 @@ fn open_on_disk(place: &Place<'_>, change: Change, flags: i32, mode: u32) -> Res
 impl Server {
     /// After a first copy, the node is the copy. What was open moves there too, because all share the node's pages.
     fn follow_copy(&self, node: u64) -> Result<()> {
+        let _one_move = self.following.lock();
         let path = self.path(node)?;
         let place = self.shown.view().at(&path)?;
         let status = Status::of(&place)?;
         if self.require_same(node, &status).is_err() && self.handles().any(node).is_some() {
-            self.handles().replace_all(node, &Arc::new(open_to_read(&place)?.0));
+            self.handles().replace_readers(node, &Arc::new(open_to_read(&place)?.0));
         }
         self.nodes().set_status(node, status);
         Ok(())
@@ -98,9 +99,9 @@ impl Server {
     pub(crate) fn open_to_change(&self, node: u64, change: Change, flags: i32) -> Result<u64> {
         self.at(node, |place| {
             self.require_same(node, &Status::of(place)?)?;
-            let (contents, _) = open_on_disk(place, change, flags, 0)?;
+            let (contents, status) = open_on_disk(place, change, flags, 0)?;
             self.follow_copy(node)?;
-            Ok(self.handles().add(node, contents))
+            self.add_handle(node, contents, &status)
         })
     }
 

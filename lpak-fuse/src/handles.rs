@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use fuser::FileType;
 use lpak_reader::Result;
+use rustix::fs::OFlags;
 
 use crate::errors::os_error;
 
@@ -31,6 +32,11 @@ pub(crate) enum Contents {
 impl Contents {
     pub(crate) fn file(&self) -> Result<&File> {
         if let Contents::Disk(file) = self { Ok(file) } else { Err(os_error(libc::EBADF)) }
+    }
+
+    fn can_write(&self) -> bool {
+        let Contents::Disk(file) = self else { return false };
+        rustix::fs::fcntl_getfl(file).is_ok_and(|flags| flags.intersects(OFlags::WRONLY | OFlags::RDWR))
     }
 
     /// The kernel takes a short read for the end of the file.
@@ -78,8 +84,12 @@ impl Handles {
         self.open.get(&node)?.values().next().cloned()
     }
 
-    pub(crate) fn replace_all(&mut self, node: u64, contents: &Arc<Contents>) {
-        self.open.get_mut(&node).into_iter().flat_map(HashMap::values_mut).for_each(|own| *own = contents.clone());
+    pub(crate) fn replace_readers(&mut self, node: u64, contents: &Arc<Contents>) {
+        for own in self.open.get_mut(&node).into_iter().flat_map(HashMap::values_mut) {
+            if !own.can_write() {
+                *own = contents.clone();
+            }
+        }
     }
 
     pub(crate) fn remove(&mut self, node: u64, handle: u64) {

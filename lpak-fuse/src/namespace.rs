@@ -87,7 +87,9 @@ pub(crate) fn enter(right: Right, shown: Shown, points: &[PathBuf]) -> io::Resul
     if right == Right::Root {
         rustix::thread::set_no_new_privs(true)?;
     }
-    mounted.write_all(&[0])
+    mounted.write_all(&[0])?;
+    // Until it has asked, the kernel takes the top folder for root's, and lets nothing be made there.
+    points.iter().try_for_each(|point| point.metadata().map(drop))
 }
 
 fn serve(right: Right, shown: &Arc<Shown>, devices: &[File], points: &[PathBuf]) -> io::Result<()> {

@@ -81,7 +81,7 @@ impl Server {
         })
     }
 
-    pub(crate) fn open_node(&self, node: u64, is_to_run: bool) -> Result<Contents> {
+    pub(crate) fn open_node(&self, node: u64, is_to_run: bool) -> Result<(Contents, Status)> {
         self.at(node, |place| {
             if is_to_run && place.layer().is_some_and(|layer| layer.is_mod()) {
                 return Err(os_error(libc::EACCES));
@@ -89,7 +89,7 @@ impl Server {
             let (contents, status) = open_to_read(place)?;
             self.require_same(node, &status)?;
             record(place, Operation::Open, true);
-            Ok(contents)
+            Ok((contents, status))
         })
     }
 
@@ -100,7 +100,7 @@ impl Server {
         if let Some(recent) = self.handles().recent(node) {
             return Ok(recent);
         }
-        let contents = Arc::new(self.open_node(node, false)?);
+        let contents = Arc::new(self.open_node(node, false)?.0);
         self.handles().add_recent(node, contents.clone());
         Ok(contents)
     }

@@ -219,10 +219,10 @@ impl Filesystem for Server {
                 self.open_to_change(node.0, change, flags).map(|handle| (handle, FopenFlags::empty())),
             );
         }
-        let opened = self.open_node(node.0, flags & FMODE_EXEC != 0).map(|contents| {
+        let opened = self.open_node(node.0, flags & FMODE_EXEC != 0).and_then(|(contents, status)| {
             let never_changes = FopenFlags::FOPEN_KEEP_CACHE | FopenFlags::FOPEN_NOFLUSH;
             let flags = if matches!(contents, Contents::Packed(_)) { never_changes } else { FopenFlags::empty() };
-            (self.handles().add(node.0, contents), flags)
+            Ok((self.add_handle(node.0, contents, &status)?, flags))
         });
         answer_open(reply, opened);
     }

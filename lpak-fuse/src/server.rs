@@ -13,7 +13,7 @@ use lpak_reader::unstable::view::{Place, Roots, View, What};
 use lpak_reader::{Result, Vfs};
 
 use crate::errors::os_error;
-use crate::handles::Handles;
+use crate::handles::{Contents, Handles};
 use crate::locks::Locks;
 use crate::nodes::Nodes;
 use crate::status::Status;
@@ -57,6 +57,8 @@ pub(crate) struct Server {
     top: PathBuf,
     /// Held to write by a rename, so that no other call meets a path that is half moved.
     pub(crate) renaming: RwLock<()>,
+    /// Held while a node's handles move to its first copy, and while one is added, so that none is left behind.
+    pub(crate) following: Mutex<()>,
     nodes: Mutex<Nodes>,
     handles: Mutex<Handles>,
     pub(crate) locks: Arc<Locks>,
@@ -81,6 +83,7 @@ impl Server {
             shown,
             top,
             renaming: RwLock::default(),
+            following: Mutex::default(),
             nodes: Mutex::default(),
             handles: Mutex::default(),
             locks: Arc::default(),
@@ -151,6 +154,13 @@ impl Server {
     pub(crate) fn new_entry(&self, parent: u64, name: &OsStr, status: Status) -> Entry {
         let node = self.nodes().remember(parent, name, status);
         self.entry(node, status)
+    }
+
+    /// `status` is that of `contents`.
+    pub(crate) fn add_handle(&self, node: u64, contents: Contents, status: &Status) -> Result<u64> {
+        let _no_move = self.following.lock();
+        self.require_same(node, status)?;
+        Ok(self.handles().add(node, contents))
     }
 
     /// Fails unless `status` is of what the kernel means by `node`.

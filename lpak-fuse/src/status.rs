@@ -34,6 +34,7 @@ pub(crate) struct Status {
 pub(crate) fn on_disk<'a>(place: &'a Place<'_>) -> Result<(&'a Path, bool)> {
     match &place.what {
         What::Loose { path, is_link, .. } => Ok((path, !is_link)),
+        What::Real if place.is_past_covered_file() => Err(os_error(libc::ENOENT)),
         // The top of the mount may be reached through a descriptor's link.
         What::Real => Ok((place.path, place.path.parent() == Some(Path::new("/proc/self/fd")))),
         _ => Err(os_error(libc::ENOENT)),

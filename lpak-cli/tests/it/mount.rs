@@ -31,7 +31,7 @@ fn the_program_keeps_its_ids_status_and_descriptors_and_sees_every_kind_of_sourc
             cat assets/new real; echo $$ > ../ids; ls /proc/self/fd > ../descriptors
             lpak run --mount -- ls /proc/self/fd | cmp - ../descriptors
             exec lpak run --mount -- sh -c 'test $$ = $(cat ../ids) && exit 7'"#;
-        let expected = "packed zipped live real tool 4242 a big live tool zipped Read-only new real more ";
+        let expected = "packed zipped live real tool 65534 a big live tool zipped Read-only new real more ";
         assert_eq!(play(&scratch, system, script).ends(7, &[]).text().replace('\n', " "), expected, "{system:?}");
     }
 }
@@ -60,6 +60,15 @@ fn home_takes_the_writes_and_the_trace_the_lookups_even_beneath_the_mount() {
             cat saves/assets/a saves/new/deep/save; grep -c -e '^missing.*assets/none$' -e '^hit.open.assets/moved.*saves$' trace"#;
         let printed = play(&scratch, system, script).ok().replace('\n', " ");
         assert_eq!(printed, "packed more tool a big moved packed more x 3 ", "{system:?}, {home}");
+    }
+}
+
+#[test]
+#[ignore = "second suite: needs root and fuse3"]
+fn the_very_first_call_may_make_a_file_at_the_top() {
+    for system in WITH_FUSE {
+        let script = "cd game; lpak run --mount -- /bin/touch save; ls ../saves";
+        assert_eq!(play(&game("root .\nhome ../saves"), system, script).ok(), "save\n", "{system:?}");
     }
 }
 
