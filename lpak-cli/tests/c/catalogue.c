@@ -8,7 +8,9 @@ static void *keep_translating(void *unused) {
 }
 
 int main(void) {
-    CHECK(setenv("LANGUAGE", "de_AT:fr", 1) == 0 && setlocale(LC_ALL, "C.UTF-8"));
+    /* Since glibc 2.39, nothing is translated in C.UTF-8. So that locale is loaded under another name. */
+    CHECK(setenv("LOCPATH", "../locales", 1) == 0 && setlocale(LC_ALL, "xx_XX.UTF-8"));
+    CHECK(setenv("LANGUAGE", "de_AT:fr", 1) == 0);
     CHECK(chdir("assets") == 0 && !strcmp(bindtextdomain("game", "locale"), "locale") && textdomain("game"));
     CHECK(!strcmp(gettext("Play"), "Play") && chdir("..") == 0);
     CHECK(!strcmp(gettext("Play"), "Spielen") && !strcmp(gettext("Quit"), "Quit"));

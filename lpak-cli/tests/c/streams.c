@@ -18,6 +18,9 @@ int main(void) {
     CHECK(fgetc(stream) == 0 && has_line(freopen(HELLO, "r", stream), HELLO_TEXT));
     CHECK(has_line(freopen(NULL, "r", fopen(HELLO, "r")), HELLO_TEXT));
     CHECK(!freopen("assets/none", "r", fopen(HELLO, "r")) && errno == ENOENT);
+    /* A failed freopen may free its stream, so the try on disk must not come first. */
+    CHECK(symlink("assets", "linked") == 0 && has_line(freopen("linked/hello.txt", "r", tmpfile()), HELLO_TEXT));
+    CHECK(!freopen("linked/none", "r", tmpfile()) && errno == ENOENT && unlink("linked") == 0);
 
     wchar_t word[16];
     CHECK(setlocale(LC_ALL, "C.UTF-8"));

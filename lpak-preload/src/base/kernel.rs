@@ -104,11 +104,12 @@ pub const SCRATCH_TOPS: [&str; 3] = ["/dev/shm", "/tmp", "/var/tmp"];
 /// Makes a new private folder, on tmpfs if possible, whose name starts with `prefix`.
 pub fn scratch_folder(prefix: &str) -> Result<Vec<u8>> {
     static COUNT: AtomicU32 = AtomicU32::new(0);
-    let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+    // Through libc: rustix would look for the vDSO itself, and under valgrind crash on one that is not there.
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
     let (process, count) = (rustix::process::getpid().as_raw_nonzero(), COUNT.fetch_add(1, Relaxed));
     let mut outcome = Err(Errno::NOENT);
     for top in SCRATCH_TOPS {
-        let path = format!("{top}/{prefix}{process}-{count}-{}", now.tv_nsec);
+        let path = format!("{top}/{prefix}{process}-{count}-{}", now.subsec_nanos());
         outcome = outcome.or_else(|_| make_folder(path.as_bytes(), 0o700).map(|()| path.into_bytes()));
     }
     outcome

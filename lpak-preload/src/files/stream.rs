@@ -217,6 +217,8 @@ impl Locked {
         let fd = self.ensure_descriptor()?;
         served::promote(fd)?;
         let mode: &CStr = if rustix::io::fcntl_getfd(kernel::borrow(fd))?.is_empty() { c"r" } else { c"re" };
+        // `freopen` does the same, and if that failed it would end a stream that the program still holds.
+        rustix::fs::open(kernel::fd_path(fd), OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?;
         // SAFETY: the stream is open and locked, and `reopen` makes it fit for `freopen`.
         unsafe {
             let pushed_count =
@@ -224,9 +226,7 @@ impl Locked {
             let pushed_back = Vec::from_iter((0..pushed_count).map(|_| libc::fgetc(file.cast())));
             let (position, seen) = (libc::ftello(file.cast()), (*file).flags & END_OR_ERROR_SEEN);
             let no_path = CPath::from_ptr(std::ptr::null());
-            if self.reopen(|| real_freopen(no_path, mode.into(), file.cast()))?.is_null() {
-                return Err(errno::last());
-            }
+            let _locked = self.reopen(|| real_freopen(no_path, mode.into(), file.cast()))?;
             if wants_no_buffer {
                 real_setvbuf(file.cast(), std::ptr::null_mut(), libc::_IONBF, 0);
             }
@@ -239,7 +239,7 @@ impl Locked {
 
     /// Gives the stream what `freopen` expects, a descriptor and room for wide data, and calls `freopen`, which
     /// makes it an ordinary stream without closing the cookie.
-    pub fn reopen(&mut self, freopen: impl FnOnce() -> *mut FILE) -> Result<*mut FILE> {
+    pub fn reopen(mut self, freopen: impl FnOnce() -> *mut FILE) -> Result<Locked> {
         let any = || rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).map(IntoRawFd::into_raw_fd);
         let fd = self.stream().descriptor.map_or_else(any, Ok)?;
         // SAFETY: the stream is ours and locked.
@@ -250,11 +250,20 @@ impl Locked {
             let wide_data = Box::into_raw(Box::new(WideData { room: [0; _], mark: MARK }));
             HAS_CONVERTED.store(true, Relaxed);
             ((*self.0).wide_data, (*self.0).descriptor) = (wide_data.cast(), fd);
-            let reopened = freopen();
-            (*self.0).cookie = wide_data.cast();
+            let failure = freopen().is_null().then(errno::last);
             drop(Box::from_raw(cookie));
-            Ok(reopened)
+            if let Some(cause) = failure {
+                // Since 2.41, glibc has freed the stream, and the lock with it.
+                std::mem::forget(self);
+                return Err(cause);
+            }
+            (*self.0).cookie = wide_data.cast();
         }
+        Ok(self)
+    }
+
+    pub fn unlock(self) -> *mut FILE {
+        self.0.cast()
     }
 }
 

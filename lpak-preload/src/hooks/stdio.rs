@@ -1,5 +1,6 @@
 //! Streams. glibc's own `fopen` and `freopen` open files where no hook sees it.
 
+use std::cell::Cell;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 
 use libc::FILE;
@@ -112,25 +113,38 @@ pub unsafe fn freopen(path: CPath<'_>, mode: CPath<'_>, file: *mut FILE) -> *mut
         // SAFETY: the program's own arguments are passed on.
         return made.map_or_else(fail, |()| unsafe { freopen::real(path, mode, file) });
     };
-    let has_tried = std::cell::Cell::new(false);
-    let real = |path: CPath<'_>| {
-        has_tried.set(true);
-        // SAFETY: the program's stream is open.
-        match unsafe { stream::lock(file) } {
-            // SAFETY: the program's own arguments are passed on.
-            Some(mut ours) => reply(ours.reopen(|| unsafe { freopen::real(path, mode, file) })),
-            // SAFETY: the program's own arguments are passed on.
-            None => unsafe { freopen::real(path, mode, file) },
-        }
+    // A freopen that fails ends the stream, and since glibc 2.41 frees it. So it is not tried where a second try might
+    // follow, and never after it has failed.
+    let ended_by = Cell::new(None);
+    let reopen = |path: CPath<'_>| {
+        // SAFETY: the stream is open, since no call has ended it, and the other arguments are the program's own.
+        let reopened = unsafe {
+            match stream::lock(file) {
+                Some(ours) => reply(ours.reopen(|| freopen::real(path, mode, file)).map(stream::Locked::unlock)),
+                None => freopen::real(path, mode, file),
+            }
+        };
+        ended_by.set(reopened.is_null().then(errno::last));
+        reopened
     };
-    let reopened = through_proc(path, flags, real, drop);
-    // A failed freopen closes the stream all the same.
-    if reopened.is_null() && !has_tried.get() {
+    let attempt = |path: CPath<'_>| match ended_by.get().or_else(|| why_missing(path.bytes(), flags)) {
+        Some(cause) => fail(cause),
+        None => reopen(path),
+    };
+    let reopened = through_proc(path, flags, attempt, drop);
+    if reopened.is_null() && ended_by.get().is_none() {
         let cause = errno::last();
-        real(c"".into());
+        reopen(c"".into());
         return fail(cause);
     }
     reopened
+}
+
+/// The error that opening would give, if the file, or the folder for a new one, is not on disk.
+fn why_missing(path: &[u8], flags: c_int) -> Option<Errno> {
+    let folder_end = path.iter().rposition(|byte| *byte == b'/');
+    let needed = if flags & libc::O_CREAT == 0 { path } else { &path[..=folder_end?] };
+    rustix::fs::access(needed, rustix::fs::Access::EXISTS).err().filter(|cause| *cause == Errno::NOENT)
 }
 
 #[hook(also(_IO_fdopen))]

@@ -37,7 +37,7 @@ fn a_script_of_a_folder_source_is_told_its_path_in_the_tree() {
 
 #[test]
 fn gettext_finds_a_packed_catalogue() {
-    let game = Game::build("catalogue", "", "");
+    let game = Game::build("catalogue", "", "mkdir locales; ln -s /usr/lib/locale/C.[uU]* locales/xx_XX.UTF-8");
     // Magic, revision, count, the two tables' offsets, no hash table; then a length and an offset for each string.
     let words = [0x9504_12de_u32, 0, 1, 28, 36, 0, 0, 4, 44, 7, 49].map(u32::to_le_bytes);
     game.write("loose/locale/de/LC_MESSAGES/game.mo", [words.as_flattened(), b"Play\0Spielen\0"].concat());
@@ -64,4 +64,12 @@ subprocess.run(['/bin/cat', '-', 'wide.txt'], stdin=open('assets/hello.txt'), cw
     game.write("program.py", program);
     let printed = game.sh("cd packed; lpak run -- python3 -B - < ../program.py").ok();
     assert_eq!(printed, "42 6\n1\nhello world\nété\n");
+}
+
+#[test]
+#[ignore = "second suite: needs valgrind"]
+fn a_program_runs_under_valgrind() {
+    let game = Game::build("streams", "", "");
+    let found = game.sh("cd packed; lpak run -- valgrind -q --error-exitcode=9 find assets/sub/deep -type f").ok();
+    assert_eq!(found, "assets/sub/deep/wide.txt\n");
 }
