@@ -23,7 +23,7 @@ fn made(tree: &Tree, suffix: &str, command: &str) -> PathBuf {
     })
 }
 
-fn compressed(tree: &Tree, level: &str) -> PathBuf {
+pub fn compressed(tree: &Tree, level: &str) -> PathBuf {
     made(tree, &format!("{level}.lpak"), &format!("lpak pack . --compress={level} -o \"$out\""))
 }
 
@@ -106,10 +106,13 @@ pub fn seeking(track: &mut Track) {
     track.rows.push([work.into(), time_text(time.seconds), String::new(), String::new(), target]);
 
     // `dd if=` moves its input to descriptor 0, which makes the shim copy the file.
-    for (name, reader) in [("od", "od -j 819200000 -N 4096 movie"), ("dd", "dd if=movie bs=4096 skip=200000 count=1 status=none")] {
+    for (name, reader) in
+        [("od", "od -j 819200000 -N 4096 movie"), ("dd", "dd if=movie bs=4096 skip=200000 count=1 status=none")]
+    {
         sh(&format!("lpak run --pack movie.lpak -- /usr/bin/time -f %M -o peak {reader} > /dev/null"));
         let megabytes = std::fs::read_to_string(scratch("peak")).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6;
-        let (work, target) = (format!("The same by `{name}` under the shim, memory"), verdict("under 20 MB".into(), megabytes < 20.0));
+        let (work, target) =
+            (format!("The same by `{name}` under the shim, memory"), verdict("under 20 MB".into(), megabytes < 20.0));
         track.rows.push([work, format!("{megabytes:.1} MB"), String::new(), String::new(), target]);
     }
 }

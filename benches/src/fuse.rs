@@ -47,7 +47,8 @@ pub fn run(track: &mut Track) {
         sh(&format!("mksquashfs '{}' '{}' -noI -noD -noF -quiet -no-progress", tree.folder.display(), out.display()));
     });
     let work = "Mount: a file's first read";
-    let contenders = [first_read("lpak", || lpak(&tree.pack), names), first_read("squashfuse_ll", || squashfuse(&image), names)];
+    let contenders =
+        [first_read("lpak", || lpak(&tree.pack), names), first_read("squashfuse_ll", || squashfuse(&image), names)];
     let [ours, theirs] = track.race(work, count, contenders);
     track.compare(work, ours, theirs, Target::AtLeast(1.5));
 
@@ -56,7 +57,12 @@ pub fn run(track: &mut Track) {
         Contender::program(name, command.arg("open").arg(&names.file).arg(format!("{}/", folder.display())))
     };
     let mut in_run = Command::new(built("lpak"));
-    in_run.args(["run", "--mount", "--pack"]).arg(&tree.pack).arg("--root").arg(scratch("on-run")).arg(c_program("load").get_program());
+    in_run
+        .args(["run", "--mount", "--pack"])
+        .arg(&tree.pack)
+        .arg("--root")
+        .arg(scratch("on-run"))
+        .arg(c_program("load").get_program());
     let contenders = [
         load("lpak", c_program("load"), &scratch("on-lpak")),
         load("lpak", in_run, &scratch("on-run")),
@@ -66,7 +72,11 @@ pub fn run(track: &mut Track) {
     track.compare("Mount: later reads, `lpak mount`", read_only, loose, Target::Within(1.15));
     track.compare("Mount: later reads, `lpak run --mount`", writable, loose, Target::Within(1.15));
 
-    let start = Contender::script("lpak", "", format!("lpak run --mount --pack '{}' --root on-run -- test -d on-run/data", tree.pack.display()));
+    let start = Contender::script(
+        "lpak",
+        "",
+        format!("lpak run --mount --pack '{}' --root on-run -- test -d on-run/data", tree.pack.display()),
+    );
     let work = "Mount: start a program";
     let [time] = track.race(work, 1, [start]);
     let target = verdict("under 15 ms".into(), time.seconds < 0.015);

@@ -5,6 +5,7 @@ mod cold;
 mod compression;
 mod contender;
 mod data;
+mod drop_in;
 mod fuse;
 mod lookup;
 mod mount;
@@ -20,7 +21,7 @@ use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 18] = [
+const GROUPS: [Group; 19] = [
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),
     ("read", reading::warm),
@@ -30,6 +31,7 @@ const GROUPS: [Group; 18] = [
     ("cold", cold::run),
     ("shim", shim::run),
     ("fuse", fuse::run),
+    ("physfs", drop_in::run),
     ("pack", packing::run),
     ("size", compression::sizes),
     ("compress", compression::packing),
