@@ -166,7 +166,12 @@ impl Library {
 
     pub fn mount_path(&self, name: &CStr, point: Option<&CStr>, appends: bool) -> Result<()> {
         let path = os::path(name.to_bytes());
-        self.mount(name, point, appends, || if path.metadata()?.is_dir() { Ok(None) } else { Input::file(path).map(Some) })
+        self.mount(
+            name,
+            point,
+            appends,
+            || if path.metadata()?.is_dir() { Ok(None) } else { Input::file(path).map(Some) },
+        )
     }
 
     /// Changes the search path, given where in it `name` is.

@@ -18,7 +18,8 @@ pub fn from_utf8(bytes: &[u8]) -> impl Iterator<Item = char> {
 }
 
 pub fn from_utf16(units: &[u16]) -> impl Iterator<Item = char> {
-    char::decode_utf16(units.iter().copied()).map(|letter| letter.map_or(MALFORMED, |letter| from_number(letter.into())))
+    char::decode_utf16(units.iter().copied())
+        .map(|letter| letter.map_or(MALFORMED, |letter| from_number(letter.into())))
 }
 
 pub fn to_ucs2(letter: char) -> u16 {

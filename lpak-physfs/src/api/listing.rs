@@ -15,7 +15,9 @@ type List = *mut *mut c_char;
 
 fn enumerate(folder: Text, mut visit: impl FnMut(*const c_char) -> c_int) -> Result<()> {
     let library = Library::lock();
-    let (search_path, folder) = guarded(|| Ok((library.search_path()?, clean(folder.bytes()?)?)))?;
+    let (search_path, folder) = guarded(|| Ok((library.search_path()?, folder.bytes()?)))?;
+    // A bad name is an empty folder, and only leaves its code.
+    let Ok(folder) = guarded(|| clean(folder)) else { return Ok(()) };
     for position in 0..search_path.mounts.len() {
         // After an earlier callback has unmounted it, the game may have taken its bytes back.
         if position > 0 && !guarded(|| Ok(library.search_path()?.has(&search_path.mounts[position])))? {
@@ -64,7 +66,11 @@ pub unsafe extern "C-unwind" fn PHYSFS_enumerateFilesCallback(
 pub extern "C" fn PHYSFS_enumerateFiles(folder: Text) -> List {
     let list = || {
         let library = Library::lock();
-        library.search_path()?.with_sorted(&clean(folder.bytes()?)?, |names| list_of(names))
+        match clean(folder.bytes()?) {
+            Ok(folder) => library.search_path()?.with_sorted(&folder, |names| list_of(names)),
+            // PhysicsFS gives an empty list, and so games do not look for null.
+            Err(_) => list_of(&[b""; 0]),
+        }
     };
     guarded(list).unwrap_or(ptr::null_mut())
 }

@@ -95,9 +95,9 @@ impl Archive {
     pub fn stat(&self, name: &[u8]) -> Result<Stat> {
         let (kind, node) = (self.kind(name)?, self.contents.find(name)?);
         let size = node.as_ref().filter(|_| kind == REGULAR).map_or(0, |node| node.size as i64);
-        let unknown = if self.is_zip() { 0 } else { UNKNOWN };
+        let unknown = if kind == DIRECTORY { 0 } else { UNKNOWN };
         let modified = node.and_then(|node| self.modified(&node)).unwrap_or(unknown);
-        Ok(Stat { size, modified, created: modified, accessed: unknown, kind, is_read_only: 1 })
+        Ok(Stat { size, modified, created: modified, accessed: UNKNOWN, kind, is_read_only: 1 })
     }
 
     pub fn list(&self, folder: &[u8], with_links: bool) -> Result<Listing> {

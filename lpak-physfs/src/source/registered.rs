@@ -51,8 +51,9 @@ impl Registered {
         let Some(enumerate) = self.functions.enumerate else { return fail(Code::Unsupported) };
         let (mut listing, name) = (Listing::default(), c_string(folder));
         // SAFETY: it is the archive's own function, and `collect` takes a listing.
-        let answer =
-            unsafe { enumerate(self.archive.as_ptr(), name.as_ptr(), collect, name.as_ptr(), (&raw mut listing).cast()) };
+        let answer = unsafe {
+            enumerate(self.archive.as_ptr(), name.as_ptr(), collect, name.as_ptr(), (&raw mut listing).cast())
+        };
         if answer == ENUM_ERROR {
             return Err(Failed);
         }

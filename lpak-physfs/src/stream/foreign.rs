@@ -81,7 +81,11 @@ impl Stream for ForeignIo {
 
     fn sync(&mut self) -> Result<()> {
         // SAFETY: it is the io's own function.
-        if self.functions().flush.is_none_or(|flush| unsafe { flush(self.as_ptr()) } != 0) { Ok(()) } else { Err(Failed) }
+        if self.functions().flush.is_none_or(|flush| unsafe { flush(self.as_ptr()) } != 0) {
+            Ok(())
+        } else {
+            Err(Failed)
+        }
     }
 }
 

@@ -1,0 +1,89 @@
+//! What the real PhysicsFS cannot be asked: packs, mishaps, and the differences that we mean.
+
+use lpak_reader::{Mount, Vfs};
+use lpak_testing::{Ran, Scratch, Zip, noise, zip};
+use lpak_writer::unstable::{Changes, Version};
+use lpak_writer::{Compression, Writer};
+
+use crate::{installed, sh};
+
+fn version(scratch: &Scratch, pack: &str) -> Version {
+    let vfs = Vfs::new();
+    vfs.mount(Mount::new(scratch.path(pack))).unwrap();
+    Version::mounted(&vfs).unwrap()
+}
+
+/// `base.lpak` is compressed, and `patch.lpak` and `delta.lpak` each make it the next version.
+fn game() -> Scratch {
+    let scratch = installed();
+    let (old, new) = (noise(1, 300_000), [noise(1, 300_000), b"the end".into()].concat());
+    let mut base = Writer::new(scratch.path("base.lpak"));
+    base.compress(Compression::Fast).add_bytes("d/big", old).unwrap().add_bytes("text", "ab".repeat(100_000)).unwrap();
+    base.add_bytes("d/x", "old").unwrap().add_bytes("d/gone", "gone").unwrap();
+    base.write().unwrap();
+    let text = "ab".repeat(100_000);
+    scratch.pack("next.lpak", &[("d/big", &new[..]), ("text", text.as_bytes()), ("d/x", b"new")]);
+    scratch.write("big", &new);
+    for patch in ["patch.lpak", "delta.lpak"] {
+        let old = version(&scratch, "base.lpak");
+        let mut changes = Changes::between(&old, version(&scratch, "next.lpak")).unwrap();
+        if patch == "delta.lpak" {
+            changes.refer_to(&old).unwrap();
+        }
+        let mut writer = Writer::new(scratch.path(patch));
+        changes.fill_patch(writer.compress(Compression::Fast), old.base_id()).unwrap();
+        writer.write().unwrap();
+    }
+    assert!(scratch.read("delta.lpak").len() < 10_000);
+
+    let mut links = Zip::default();
+    scratch.write("links.zip", links.add("d/x", "linked").link("to_d", "d").link("d/up", "../d/x").finish());
+    scratch.write("mod.zip", zip(&[("d/x", "modded")]));
+    scratch.write("a.toy", "TOY!toy");
+    scratch.write("a.7z", b"7z\xbc\xaf\x27\x1c\0\x04 and more bytes than a header has");
+    scratch.write("cut.lpak", &scratch.read("base.lpak")[..200_000]);
+    scratch
+}
+
+fn play(scratch: &Scratch, program: &str, script: &str) -> Ran {
+    sh(scratch, &format!("cc -std=c99 $STRICT \"$CRATE/tests/c/{program}.c\" $SHARED -o game; {script}"))
+}
+
+#[test]
+fn packs_patches_and_deltas_mount_wherever_a_zip_does() {
+    play(&game(), "packs", "./game").ends(0, &["delta.lpak is a patch for base.lpak", "cannot mount cut.lpak"]);
+}
+
+#[test]
+fn threads_callbacks_and_an_allocator_work_together() {
+    assert_eq!(play(&game(), "hosting", "./game").ends(0, &[]).stderr, "");
+}
+
+#[test]
+#[ignore = "second suite: needs a C++ compiler and valgrind"]
+fn they_are_clean_as_cpp_under_valgrind() {
+    let script = "for name in packs hosting; do
+        c++ -std=c++11 $STRICT -xc++ \"$CRATE/tests/c/$name.c\" $SHARED -o game
+        valgrind -q --error-exitcode=9 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite ./game
+    done";
+    sh(&game(), script).ok();
+}
+
+#[test]
+fn with_a_trusted_key_only_what_it_signed_is_mounted() {
+    let scratch = game();
+    let (key, other) = (scratch.key("k"), scratch.key("other"));
+    lpak_writer::sign(scratch.path("base.lpak"), &key).unwrap();
+    lpak_writer::sign(scratch.path("next.lpak"), &other).unwrap();
+    let mut altered = scratch.read("base.lpak");
+    altered[150_000] ^= 1;
+    scratch.write("altered.lpak", altered);
+    let script = format!("LPAK_PHYSFS_TRUST={} ./game", key.public_key());
+    play(&scratch, "trust", &script).ends(0, &["next.lpak", "mod.zip"]);
+    sh(&scratch, "LPAK_PHYSFS_TRUST=typo ./game").ends(1, &["LPAK_PHYSFS_TRUST", "PHYSFS_init"]);
+}
+
+#[test]
+fn what_was_flushed_survives_a_kill_and_a_second_writer_and_a_full_disk_is_reported() {
+    assert_eq!(play(&installed(), "mishaps", "mkdir out; ./game").ends(0, &[]).stderr, "");
+}
