@@ -184,6 +184,10 @@ impl<F: Read + Seek> Executable<F> {
         if section(b".go.buildinfo").is_some() || section(b".note.go.buildid").is_some() {
             return Some(Obstacle::Go);
         }
+        if section(b".fpcdata").is_some() {
+            return Some(Obstacle::FreePascal);
+        }
+        // Some linker scripts put that section at the end of this one.
         let data = section(b".data")?;
         let size = data.sh_size.min(DATA_TAIL_SIZE);
         let tail = self.piece(data.sh_offset.checked_add(data.sh_size - size)?, size)?;
