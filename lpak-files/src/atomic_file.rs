@@ -13,6 +13,8 @@ pub struct AtomicFile {
     temporary: Option<PathBuf>,
     target: PathBuf,
     is_durable: bool,
+    /// A forked child that drops it must leave it to its parent.
+    process: u32,
 }
 
 impl AtomicFile {
@@ -36,7 +38,7 @@ impl AtomicFile {
             Some(file) => (file, None),
             None => create_named(folder, mode).map(|(file, path)| (file, Some(path)))?,
         };
-        Ok(AtomicFile { file, temporary, target: target.to_owned(), is_durable: true })
+        Ok(AtomicFile { file, temporary, target: target.to_owned(), is_durable: true, process: std::process::id() })
     }
 
     /// Skips the waits for the disk, for a file that can be made again after a power cut.
@@ -137,7 +139,7 @@ impl Seek for AtomicFile {
 
 impl Drop for AtomicFile {
     fn drop(&mut self) {
-        if let Some(path) = &self.temporary {
+        if let Some(path) = self.temporary.as_ref().filter(|_| self.process == std::process::id()) {
             // One that stays is swept later.
             let _ = fs::remove_file(path);
             let _ = self.file.unlock();

@@ -68,6 +68,13 @@ static void rivals(void) {
     CHECK(status_of(child) == 0);
 }
 
+static void forked(void) {
+    lpak_output *out = written('f');
+    pid_t child = fork();
+    if (child == 0) lpak_abandon(out), exit(0);
+    CHECK(status_of(child) == 0 && lpak_finish(out) == LPAK_OK && letter_of_whole_save() == 'f');
+}
+
 /* Room comes back before the finish, which must still fail. */
 static void size_limit(void) {
     struct rlimit usual, small;
@@ -96,6 +103,7 @@ int main(int count, char **arguments) {
     CHECK(count == 2 && lpak_set_home(NULL, "./home", 0) == LPAK_OK && lpak_finish(written('A')) == LPAK_OK);
     if (!strcmp(arguments[1], "kills")) kills();
     else if (!strcmp(arguments[1], "rivals")) rivals();
+    else if (!strcmp(arguments[1], "forked")) forked();
     else if (!strcmp(arguments[1], "size-limit")) size_limit();
     else if (!strcmp(arguments[1], "full-disk")) full_disk();
     else return 2;

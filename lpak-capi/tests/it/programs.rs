@@ -28,6 +28,11 @@ fn a_killed_save_leaves_the_old_file_or_the_new() {
 }
 
 #[test]
+fn a_forked_child_that_abandons_a_save_leaves_it_to_its_parent() {
+    survives("forked", "");
+}
+
+#[test]
 fn of_two_processes_that_save_at_once_one_wins_whole() {
     survives("rivals", "");
 }

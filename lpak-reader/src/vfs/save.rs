@@ -19,7 +19,27 @@ pub struct Save {
     home_alone: Vfs,
     name: String,
     /// Or the failure that ended it.
-    out: io::Result<BufWriter<AtomicFile>>,
+    out: io::Result<Buffer>,
+}
+
+/// Dropping it writes nothing. A forked child shares the file, and would add its copy of the buffer to its parent's save.
+struct Buffer(Option<BufWriter<AtomicFile>>);
+
+impl Buffer {
+    fn writer(&mut self) -> io::Result<&mut BufWriter<AtomicFile>> {
+        self.0.as_mut().ok_or_else(|| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn into_file(mut self) -> io::Result<AtomicFile> {
+        self.writer()?.flush()?;
+        Ok(self.0.take().ok_or(io::ErrorKind::BrokenPipe)?.into_parts().0)
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        drop(self.0.take().map(BufWriter::into_parts));
+    }
 }
 
 impl Vfs {
@@ -33,7 +53,7 @@ impl Vfs {
             let mut stack = Stack::with_options(now.stack.options.clone());
             stack.home = now.stack.home.clone();
             let home_alone = Vfs { write_scope: self.write_scope.clone(), ..Vfs::over(stack) };
-            Ok(Save { home_alone, name: name.into(), out: Ok(BufWriter::new(file)) })
+            Ok(Save { home_alone, name: name.into(), out: Ok(Buffer(Some(BufWriter::new(file)))) })
         };
         begin().map_err(|cause| cannot("save", name, cause))
     }
@@ -44,14 +64,14 @@ impl Save {
     pub fn finish(self) -> Result<()> {
         let Save { home_alone, name, out } = self;
         let finish = || {
-            let file = out?.into_inner().map_err(io::IntoInnerError::into_error)?;
+            let file = out?.into_file()?;
             home_alone.at(&name, false, |place| place.finish_save(file))
         };
         finish().map_err(|cause| cannot("save", &name, cause))
     }
 
     fn attempt<T>(&mut self, call: impl FnOnce(&mut BufWriter<AtomicFile>) -> io::Result<T>) -> io::Result<T> {
-        let cause = match self.out.as_mut().map(call) {
+        let cause = match self.out.as_mut().map(|out| call(out.writer()?)) {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(cause)) if cause.kind() == io::ErrorKind::Interrupted => return Err(cause),
             Ok(Err(cause)) => {
