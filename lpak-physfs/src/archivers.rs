@@ -113,7 +113,9 @@ impl Archiver {
         let is_pack = self.extension() == PACK;
         match Archive::new(input, os::path(name.to_bytes()), is_pack, options) {
             Ok(archive) => Ok(Some(Source::Archive(archive))),
-            Err(cause) if signed_as.is_none() && cause.kind() != ErrorKind::Io => Ok(None),
+            Err(cause) if signed_as.is_none() && !matches!(cause.kind(), ErrorKind::Io | ErrorKind::NotTrusted) => {
+                Ok(None)
+            }
             Err(cause) => {
                 if is_pack || cause.kind() == ErrorKind::NotTrusted {
                     complain(format_args!("cannot mount {}: {cause}", name.to_string_lossy()));

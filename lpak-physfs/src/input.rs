@@ -15,8 +15,8 @@ use parking_lot::Mutex;
 use crate::abi::Release;
 use crate::error::{Code, Result, fail};
 use crate::handles::Handle;
-use crate::os;
-use crate::stream::{Buffered, ForeignIo, Stream};
+use crate::stream::{ForeignIo, Stream};
+use crate::{os, turn};
 
 /// An archive that is deflated inside another is unpacked into memory, up to this size.
 const MOST_TO_UNPACK: u64 = 256 << 20;
@@ -66,7 +66,7 @@ impl Input {
             return Ok(Input::new(Origin::Handle(handle), size));
         }
         bytes.resize(size as usize, 0);
-        let count = handle.with(|file| read_from(file, &mut bytes, 0))?;
+        let count = handle.with(|file| file.read_at(&mut bytes, 0))?;
         bytes.truncate(count);
         Ok(Input::new(Origin::Unpacked(handle, bytes), count as u64))
     }
@@ -128,11 +128,15 @@ impl Input {
                 Ok(io::Read::read(&mut self.in_memory().get(offset as usize..).unwrap_or_default(), out)?)
             }
             Origin::Io(io) => {
+                let _turn = turn::take();
                 let mut io = io.lock();
                 io.seek(offset)?;
                 io.read(out)
             }
-            Origin::Handle(handle) => handle.with(|file| read_from(file, out, offset)),
+            Origin::Handle(handle) => {
+                let _turn = turn::take();
+                handle.with(|file| file.read_at(out, offset))
+            }
         }
     }
 
@@ -143,11 +147,6 @@ impl Input {
             _ => &[],
         }
     }
-}
-
-fn read_from(file: &mut Buffered, out: &mut [u8], offset: u64) -> Result<usize> {
-    file.seek(offset)?;
-    file.read(out)
 }
 
 impl Drop for Shared {

@@ -5,7 +5,7 @@
 //!
 //! | Module, lowest first | Holds |
 //! |---|---|
-//! | `abi`, `error`, `os` | the C types, the thread's error code, and all that is specific to a system |
+//! | `abi`, `error`, `turn`, `os` | the C types, the thread's error code, the first lock, and all that is specific to a system |
 //! | `stream`, `handles` | an open file of any origin, and those that the game holds |
 //! | `input`, `source`, `archivers` | an archive's bytes, what a folder or an archive has, and who opens which |
 //! | `mount`, `search_path`, `patches`, `write_dir` | which source decides a name |
@@ -30,4 +30,5 @@ mod search_path;
 mod source;
 mod stream;
 mod text;
+mod turn;
 mod write_dir;

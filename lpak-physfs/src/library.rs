@@ -18,6 +18,7 @@ use crate::mount::Mount;
 use crate::names::{c_string, clean};
 use crate::search_path::SearchPath;
 use crate::source::{Folder, Source};
+use crate::turn::{self, Turn};
 use crate::write_dir::WriteDir;
 use crate::{allocator, handles, os, patches};
 
@@ -53,7 +54,10 @@ static GLOBAL: ReentrantMutex<RefCell<Global>> =
     ReentrantMutex::new(RefCell::new(Global { state: None, permits_links: false }));
 
 /// The lock, held.
-pub struct Library(ReentrantMutexGuard<'static, RefCell<Global>>);
+pub struct Library {
+    global: ReentrantMutexGuard<'static, RefCell<Global>>,
+    _turn: Turn,
+}
 
 fn options_from_environment() -> Result<Options> {
     let mut options = Options::new();
@@ -68,24 +72,25 @@ fn options_from_environment() -> Result<Options> {
 
 impl Library {
     pub fn lock() -> Library {
-        Library(GLOBAL.lock())
+        let _turn = turn::take();
+        Library { global: GLOBAL.lock(), _turn }
     }
 
     /// `work` must not call the game, which dropping a mount does.
     pub fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> Result<T> {
-        self.0.borrow_mut().state.as_mut().map(work).ok_or_else(|| Code::NotInitialized.record())
+        self.global.borrow_mut().state.as_mut().map(work).ok_or_else(|| Code::NotInitialized.record())
     }
 
     pub fn is_initialised(&self) -> bool {
-        self.0.borrow().state.is_some()
+        self.global.borrow().state.is_some()
     }
 
     pub fn permits_links(&self) -> bool {
-        self.0.borrow().permits_links
+        self.global.borrow().permits_links
     }
 
     pub fn permit_links(&self, on: bool) {
-        self.0.borrow_mut().permits_links = on;
+        self.global.borrow_mut().permits_links = on;
     }
 
     pub fn start(&self, argv0: Option<&[u8]>) -> Result<()> {
@@ -104,7 +109,7 @@ impl Library {
             options: options_from_environment()?,
         };
         allocator::start()?;
-        self.0.borrow_mut().state = Some(state);
+        self.global.borrow_mut().state = Some(state);
         Ok(())
     }
 
@@ -113,7 +118,7 @@ impl Library {
         handles::close_all()?;
         // An archiver may use the library as it closes.
         drop(self.with(|state| (state.write_dir.take(), std::mem::take(&mut state.mounts)))?);
-        let state = self.0.borrow_mut().state.take();
+        let state = self.global.borrow_mut().state.take();
         drop(state);
         self.permit_links(false);
         allocator::stop();
@@ -129,7 +134,8 @@ impl Library {
         Ok(WriteDir { mount, permits_links: self.permits_links() })
     }
 
-    fn replace_mounts(&self, mounts: Vec<Mount>) -> Result<()> {
+    fn replace_mounts(&self, mut mounts: Vec<Mount>) -> Result<()> {
+        patches::mark_waiting(&mut mounts);
         self.with(|state| std::mem::replace(&mut state.mounts, mounts.into())).map(drop)
     }
 

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, CString};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use crate::abi::SYMLINK;
 use crate::archivers::Archiver;
-use crate::error::{Code, Result, fail};
+use crate::error::{Code, Result, complain, fail};
 use crate::handles::{Handle, Users};
 use crate::names::{c_string, join, steps, strip_folder};
 use crate::source::{Archive, Source};
@@ -23,6 +23,7 @@ pub struct Mounted {
     /// `None` for a folder.
     pub archiver: Option<Arc<Archiver>>,
     pub users: Users,
+    complaint: Once,
 }
 
 #[derive(Clone)]
@@ -30,6 +31,8 @@ pub struct Mount {
     mounted: Arc<Mounted>,
     /// The folder of the source that shows at the mount point.
     pub root: Vec<u8>,
+    /// Whether it is a patch whose base is not mounted.
+    pub is_waiting: bool,
 }
 
 impl std::ops::Deref for Mount {
@@ -50,8 +53,23 @@ pub enum Missing {
 impl Mount {
     pub fn new(name: &CStr, point: &[u8], source: Source, archiver: Option<Arc<Archiver>>) -> Mount {
         let (name, point_text) = (name.into(), c_string([point, b"/"].concat()));
-        let mounted = Mounted { name, point_text, point: point.into(), source, archiver, users: Users::default() };
-        Mount { mounted: Arc::new(mounted), root: Vec::new() }
+        let mounted = Mounted {
+            name,
+            point_text,
+            point: point.into(),
+            source,
+            archiver,
+            users: Users::default(),
+            complaint: Once::new(),
+        };
+        Mount { mounted: Arc::new(mounted), root: Vec::new(), is_waiting: false }
+    }
+
+    /// It is said at the first lookup, since the base may be the very next mount.
+    fn complain_of_missing_base(&self) {
+        let name = self.name.to_string_lossy();
+        self.complaint
+            .call_once(|| complain(format_args!("{name} is left out: the pack that it patches is not mounted")));
     }
 
     /// If `name` is a folder on the way to the mount point, the next step.
@@ -62,6 +80,10 @@ impl Mount {
 
     /// What the source calls `name`, if it is under the mount point.
     fn inner<'a>(&self, name: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+        if self.is_waiting {
+            self.complain_of_missing_base();
+            return None;
+        }
         // PhysicsFS takes the root for the top of every source.
         let rest = if name.is_empty() { name } else { strip_folder(name, &self.point)? };
         if rest == b".." {

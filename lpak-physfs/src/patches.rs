@@ -32,3 +32,15 @@ pub fn link(mounts: &[Mount]) -> Result<()> {
 pub fn is_lent_to_patch(mount: &Mount) -> bool {
     mount.source.archive().is_some_and(|base| !base.is_on_disk && base.contents.is_shared())
 }
+
+/// A patch shows nothing until all that it needs is beneath it. Alone or over another version, it would make a mix.
+pub fn mark_waiting(mounts: &mut [Mount]) {
+    for position in (0..mounts.len()).rev() {
+        let (mount, beneath) = (&mounts[position], &mounts[position + 1..]);
+        let is_there = |id| {
+            packs(beneath).any(|(base, pack)| !base.is_waiting && base.point == mount.point && pack.id() == Some(id))
+        };
+        let lacks_base = mount.source.archive().is_some_and(|own| !own.contents.archive().needed_ids().all(is_there));
+        mounts[position].is_waiting = lacks_base;
+    }
+}

@@ -58,6 +58,17 @@ impl Buffered {
         Ok(filled)
     }
 
+    /// The position may or may not move.
+    pub fn read_at(&mut self, out: &mut [u8], offset: u64) -> Result<usize> {
+        if self.is_reading
+            && let Some(outcome) = self.stream.read_at(out, offset)
+        {
+            return outcome;
+        }
+        self.seek(offset)?;
+        self.read(out)
+    }
+
     fn read_some(&mut self, out: &mut [u8]) -> Result<usize> {
         let Some(buffer) = self.buffer.as_mut().map(Block::bytes) else { return self.stream.read(out) };
         if self.pending.is_empty() {

@@ -52,6 +52,11 @@ impl Stream for DiskFile {
         Ok(filled)
     }
 
+    /// A forked child shares the position.
+    fn read_at(&mut self, out: &mut [u8], offset: u64) -> Option<Result<usize>> {
+        Some(uninterrupted(|| os::read_at(&self.file, out, offset)))
+    }
+
     fn write(&mut self, bytes: &[u8]) -> Result<usize> {
         uninterrupted(|| self.file.write(bytes))
     }

@@ -14,6 +14,11 @@ pub trait Stream: Send {
     /// Zero only at the end.
     fn read(&mut self, out: &mut [u8]) -> Result<usize>;
 
+    /// For a stream that is mounted. `None` if it has no better way than to seek and read.
+    fn read_at(&mut self, _out: &mut [u8], _offset: u64) -> Option<Result<usize>> {
+        None
+    }
+
     /// May take fewer bytes than it is given.
     fn write(&mut self, _bytes: &[u8]) -> Result<usize> {
         fail(Code::ReadOnly)

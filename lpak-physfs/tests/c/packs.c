@@ -44,10 +44,13 @@ static void patches(void) {
         CHECK(PHYSFS_unmount("base.lpak"));
         CHECK(PHYSFS_mount(patches[i], NULL, 1) && PHYSFS_mount("base.lpak", NULL, 1)), is_next_version();
         CHECK(PHYSFS_unmount(patches[i]) && PHYSFS_unmount("base.lpak"));
+
+        CHECK(PHYSFS_mount(patches[i], NULL, 0) && is_list(PHYSFS_enumerateFiles(""), ""));
+        FAILS(PHYSFS_openRead("d/x"), NOT_FOUND);
+        CHECK(PHYSFS_mount("other.lpak", NULL, 1) && holds("d/x", "other") && holds("d/gone", "kept"));
+        CHECK(PHYSFS_unmount("other.lpak") && PHYSFS_mount("base.lpak", NULL, 1)), is_next_version();
+        CHECK(PHYSFS_unmount("base.lpak") && !PHYSFS_exists("d/x") && PHYSFS_unmount(patches[i]));
     }
-    CHECK(PHYSFS_mount("delta.lpak", NULL, 0));
-    FAILS(PHYSFS_openRead("d/big"), NOT_MOUNTED);
-    CHECK(PHYSFS_unmount("delta.lpak"));
 }
 
 static void roots_links_and_refusals(void) {

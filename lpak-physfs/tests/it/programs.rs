@@ -23,6 +23,7 @@ fn game() -> Scratch {
     base.write().unwrap();
     let text = "ab".repeat(100_000);
     scratch.pack("next.lpak", &[("d/big", &new[..]), ("text", text.as_bytes()), ("d/x", b"new")]);
+    scratch.pack("other.lpak", &[("d/x", "other"), ("d/gone", "kept")]);
     scratch.write("big", &new);
     for patch in ["patch.lpak", "delta.lpak"] {
         let old = version(&scratch, "base.lpak");
@@ -51,12 +52,20 @@ fn play(scratch: &Scratch, program: &str, script: &str) -> Ran {
 
 #[test]
 fn packs_patches_and_deltas_mount_wherever_a_zip_does() {
-    play(&game(), "packs", "./game").ends(0, &["delta.lpak is a patch for base.lpak", "cannot mount cut.lpak"]);
+    play(&game(), "packs", "./game")
+        .ends(0, &["delta.lpak is a patch for base.lpak", "patch.lpak is left out", "cannot mount cut.lpak"]);
 }
 
 #[test]
 fn threads_callbacks_and_an_allocator_work_together() {
     assert_eq!(play(&game(), "hosting", "./game").ends(0, &[]).stderr, "");
+}
+
+#[test]
+fn a_mounted_handle_survives_a_fork_and_a_mounted_io_may_call_the_library() {
+    let scratch = installed();
+    scratch.write("two.zip", zip(&[("d/x", "old"), ("d/gone", "gone")]));
+    assert_eq!(play(&scratch, "sharing", "./game").ends(0, &[]).stderr, "");
 }
 
 #[test]
@@ -78,8 +87,9 @@ fn with_a_trusted_key_only_what_it_signed_is_mounted() {
     let mut altered = scratch.read("base.lpak");
     altered[150_000] ^= 1;
     scratch.write("altered.lpak", altered);
+    scratch.write("prefixed.zip", [b"#!/bin/sh\n".to_vec(), scratch.read("mod.zip")].concat());
     let script = format!("LPAK_PHYSFS_TRUST={} ./game", key.public_key());
-    play(&scratch, "trust", &script).ends(0, &["next.lpak", "mod.zip"]);
+    play(&scratch, "trust", &script).ends(0, &["next.lpak", "mod.zip", "prefixed.zip"]);
     sh(&scratch, "LPAK_PHYSFS_TRUST=typo ./game").ends(1, &["LPAK_PHYSFS_TRUST", "PHYSFS_init"]);
 }
 
