@@ -14,10 +14,10 @@ use lpak_reader::unstable::trace::Operation;
 use lpak_reader::unstable::view::{Change, Onto, Place, What};
 use rustix::fs::{AtFlags, CWD, Gid, Mode, OFlags, RenameFlags, Timespec, Timestamps, Uid};
 
-use crate::errors::os_error;
+use crate::errors::{has_lost_name, os_error};
 use crate::handles::{Contents, path_of_open};
 use crate::nodes::Link;
-use crate::reading::open_to_read;
+use crate::reading::{open_to_read, with_status};
 use crate::server::{Entry, Server, record};
 use crate::status::Status;
 
@@ -70,39 +70,56 @@ pub(crate) fn restore_mode(path: &Path, mode: u32) {
     }
 }
 
+fn open_file(path: &Path, flags: i32, mode: u32) -> io::Result<File> {
+    let flags = OFlags::from_bits_retain((flags & PASSED_FLAGS) as u32) | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::from_raw_mode(mode))?.into())
+}
+
 fn open_on_disk(place: &Place<'_>, change: Change, flags: i32, mode: u32) -> Result<(Contents, Status)> {
-    let (is_new, flags) = (place.is_folder().is_none(), OFlags::from_bits_retain((flags & PASSED_FLAGS) as u32));
+    let is_new = place.is_folder().is_none();
     record(place, Operation::Write, !is_new);
-    let open = |path: &Path| Ok(rustix::fs::open(path, flags | OFlags::CLOEXEC, Mode::from_raw_mode(mode))?);
-    let file = File::from(place.change_now(change, open)?);
+    let file = place.change_now(change, |path| open_file(path, flags, mode))?;
     if is_new {
         restore_mode(&path_of_open(&file), mode);
     }
-    let status = Status::of_metadata(&file.metadata()?);
-    Ok((Contents::Disk(file), status))
+    with_status(file)
 }
 
 impl Server {
     /// After a first copy, the node is the copy. What was open moves there too, because all share the node's pages.
+    ///
+    /// It is only for a node that could not be changed in place. Under any other's name, another file is a replacement.
     fn follow_copy(&self, node: u64) -> Result<()> {
         let _one_move = self.following.lock();
         let path = self.path(node)?;
         let place = self.shown.view().at(&path)?;
         let status = Status::of(&place)?;
         if self.require_same(node, &status).is_err() && self.handles().any(node).is_some() {
-            self.handles().replace_readers(node, &Arc::new(open_to_read(&place)?.0));
+            let copy = Arc::new(open_to_read(&place)?.0);
+            self.locks.follow_copy(node, copy.file()?)?;
+            self.handles().replace_readers(node, &copy);
         }
         self.nodes().set_status(node, status);
         Ok(())
     }
 
     pub(crate) fn open_to_change(&self, node: u64, change: Change, flags: i32) -> Result<u64> {
-        self.at(node, |place| {
+        if let Some(pin) = self.pin(node).filter(|pin| pin.changes_in_place) {
+            self.record_node(node, Operation::Write);
+            let (contents, status) = with_status(open_file(&path_of_open(&pin.file), flags, 0)?)?;
+            return self.add_handle(node, contents, &status);
+        }
+        let by_name = self.at(node, |place| {
             self.require_same(node, &Status::of(place)?)?;
+            let is_in_place = place.changes_in_place();
             let (contents, status) = open_on_disk(place, change, flags, 0)?;
-            self.follow_copy(node)?;
+            if !is_in_place {
+                self.follow_copy(node)?;
+            }
             self.add_handle(node, contents, &status)
-        })
+        });
+        // The kernel then looks again, and creates the file if the program asked for that.
+        by_name.map_err(|cause| if has_lost_name(&cause) { os_error(libc::ESTALE) } else { cause })
     }
 
     pub(crate) fn create_file(&self, parent: u64, name: &OsStr, flags: i32, mode: u32) -> Result<(Entry, u64)> {
@@ -111,7 +128,8 @@ impl Server {
         self.at_name(parent, name, |place| {
             let (contents, status) = open_on_disk(place, change, flags, mode)?;
             let entry = self.new_entry(parent, name, status);
-            let handle = self.handles().add(entry.attributes.ino.0, contents);
+            let node = entry.attributes.ino.0;
+            let handle = self.add_handle(node, contents, &status).inspect_err(|_| self.nodes().forget(node, 1))?;
             Ok((entry, handle))
         })
     }
@@ -152,14 +170,14 @@ impl Server {
             record(place, Operation::Write, true);
             let flags =
                 if matches!(place.what, What::Folder(_)) { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW };
+            let is_in_place = place.changes_in_place();
             place.change_now(change, |path| new.apply(path, flags))?;
-            self.follow_copy(node)
+            if is_in_place { Ok(()) } else { self.follow_copy(node) }
         });
-        let open = self.handles().any(node);
-        match (by_name, open.as_deref()) {
-            (Err(cause), Some(Contents::Disk(file))) if cause.raw_os_error() == Some(libc::ESTALE) => {
-                new.apply(&path_of_open(file), AtFlags::empty())?
-            }
+        let (open, pin) = (self.handles().any(node), self.pin(node).filter(|pin| pin.changes_in_place));
+        let held = open.as_deref().and_then(|open| open.file().ok()).or(pin.as_ref().map(|pin| &pin.file));
+        match (by_name, held) {
+            (Err(cause), Some(file)) if has_lost_name(&cause) => new.apply(&path_of_open(file), AtFlags::empty())?,
             (outcome, _) => outcome?,
         }
         self.attributes(node)
@@ -176,14 +194,18 @@ impl Server {
         };
         record(&old, Operation::Write, true);
         record(&new, Operation::Write, new.is_folder().is_some());
+        let are_in_place = [old.changes_in_place(), new.changes_in_place()];
         old.rename(&new, onto, &mut |old, new| {
             Ok(rustix::fs::renameat_with(CWD, old.unwrap_or(&old_path), CWD, new.unwrap_or(&new_path), flags)?)
         })?;
         let moved = self.nodes().detach(&from);
         let replaced = self.nodes().detach(&to).filter(|_| onto == Onto::Exchange);
-        for (node, link) in [moved.zip(Some(to)), replaced.zip(Some(from))].into_iter().flatten() {
+        for (node, link, is_in_place) in [(moved, to, are_in_place[0]), (replaced, from, are_in_place[1])] {
+            let Some(node) = node else { continue };
             self.nodes().attach(node, link);
-            let _the_next_lookup_gives_a_new_node = self.follow_copy(node);
+            if !is_in_place {
+                let _the_next_lookup_gives_a_new_node = self.follow_copy(node);
+            }
         }
         Ok(())
     }
@@ -197,8 +219,11 @@ impl Server {
                 return Err(os_error(libc::EXDEV));
             }
             record(&new, Operation::Write, false);
+            let is_in_place = old.changes_in_place();
             old.link(&new, &mut |from, to| fs::hard_link(from.unwrap_or(old.path), to.unwrap_or(&new_path)))?;
-            self.follow_copy(node)?;
+            if !is_in_place {
+                self.follow_copy(node)?;
+            }
             Ok(self.new_entry(parent, name, Status::of(&old.view.at(&new_path)?)?))
         })
     }

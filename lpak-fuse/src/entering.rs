@@ -8,6 +8,7 @@ use std::time::Duration;
 use lpak_reader::Vfs;
 use lpak_reader::unstable::view::{Roots, canonical, nearest_real_folder};
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::Access;
 use rustix::process::{PidfdFlags, getpid, pidfd_open};
 
 use crate::errors::complain;
@@ -24,43 +25,74 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
 pub struct Entered {
     /// To put in the program's environment.
     pub variable: Option<(&'static str, String)>,
+    /// The new working directory, if the old one was a root that could not be covered.
+    pub moved_to: Option<PathBuf>,
 }
 
-/// The folders to mount on: the outermost that hold the roots.
-fn points_for(roots: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
-    let mut points = Vec::from_iter(roots.iter().map(|root| nearest_real_folder(&canonical(root)).to_owned()));
-    points.sort();
-    let before = points.len();
-    points.retain(|point| point != Path::new("/"));
-    if points.is_empty() {
-        return Err(io::Error::other("cannot mount over /; give a --root that exists"));
+/// The roots that a mount can cover, and the folders to mount on: the outermost that hold them.
+struct Cover {
+    roots: Vec<PathBuf>,
+    points: Vec<PathBuf>,
+    /// Why each other root is left out.
+    warnings: Vec<String>,
+}
+
+impl Cover {
+    /// `fusermount3` mounts only on a folder that the user can write to.
+    fn of(roots: &[PathBuf], must_be_writable: bool) -> io::Result<Cover> {
+        let mut cover = Cover { roots: Vec::new(), points: Vec::new(), warnings: Vec::new() };
+        for root in roots {
+            let point = nearest_real_folder(&canonical(root)).to_owned();
+            if point == Path::new("/") {
+                cover.warnings.push("cannot mount over /".into());
+            } else if must_be_writable && rustix::fs::access(&point, Access::WRITE_OK).is_err() {
+                cover.warnings.push(format!("cannot mount on {}, which this user cannot write to", point.display()));
+            } else {
+                cover.roots.push(root.clone());
+                cover.points.push(point);
+            }
+        }
+        cover.warnings.dedup();
+        if cover.points.is_empty() {
+            return Err(io::Error::other(format!("{}; give another --root", cover.warnings.join(", and "))));
+        }
+        cover.points.sort();
+        cover.points.dedup_by(|inner, outer| inner.starts_with(outer));
+        Ok(cover)
     }
-    if points.len() < before {
-        complain("warning: a mount cannot cover /, so the tree appears only at its other roots");
+
+    /// Until it is entered again, `folder` is the one beneath the mount. Gives where the process went instead.
+    fn change_to(&self, folder: &Path, all_roots: &[PathBuf]) -> io::Result<Option<PathBuf>> {
+        if self.points.iter().any(|point| folder.starts_with(point)) {
+            return std::env::set_current_dir(folder).map(|()| None);
+        }
+        let was_a_root = all_roots.iter().any(|root| canonical(root) == folder);
+        let Some(other) = self.roots.iter().find(|root| was_a_root && root.is_dir()) else { return Ok(None) };
+        complain(format_args!("warning: the program starts in {}, where it finds the tree", other.display()));
+        std::env::set_current_dir(other).map(|()| Some(other.clone()))
     }
-    points.dedup_by(|inner, outer| inner.starts_with(outer));
-    Ok(points)
 }
 
 /// Mounts the tree at `roots`, for this process and its children. It must have one thread. After a failure it is as it was.
 ///
 /// A setgid program would lose the right to use the mount, so for one that `is_set_id`, that bit is made to do nothing.
 pub fn enter(vfs: &Vfs, roots: &[PathBuf], is_set_id: bool) -> io::Result<Entered> {
-    let (points, folder) = (points_for(roots)?, std::env::current_dir());
-    let variable = match Right::find(&points) {
-        Ok(right) => namespace::enter(right, Shown::new(vfs, Roots::new(roots)), &points).map(|()| None)?,
+    let (mut cover, folder) = (Cover::of(roots, false)?, std::env::current_dir());
+    let variable = match Right::find(&cover.points) {
+        Ok(right) => namespace::enter(right, Shown::new(vfs, Roots::new(roots)), &cover.points).map(|()| None)?,
         Err(private) => {
-            let mark = enter_shared(vfs, roots, &points)
-                .map_err(|shared| io::Error::other(format!("{private}; and {shared}")))?;
+            let both = |shared| io::Error::other(format!("{private}; and {shared}"));
+            cover = Cover::of(roots, !rustix::process::geteuid().is_root()).map_err(both)?;
+            let mark = enter_shared(vfs, roots, &cover.points).map_err(both)?;
             is_set_id.then(|| rustix::thread::set_no_new_privs(true)).transpose()?;
             Some((MARK, mark))
         }
     };
-    // It is still the folder beneath the mount.
-    if let Some(folder) = folder.ok().filter(|folder| points.iter().any(|point| folder.starts_with(point))) {
-        std::env::set_current_dir(folder)?;
+    for warning in &cover.warnings {
+        complain(format_args!("warning: {warning}, so the tree appears only at its other roots"));
     }
-    Ok(Entered { variable })
+    let moved_to = folder.map_or(Ok(None), |folder| cover.change_to(&folder, roots))?;
+    Ok(Entered { variable, moved_to })
 }
 
 fn enter_shared(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf]) -> io::Result<String> {

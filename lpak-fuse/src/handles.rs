@@ -34,7 +34,7 @@ impl Contents {
         if let Contents::Disk(file) = self { Ok(file) } else { Err(os_error(libc::EBADF)) }
     }
 
-    fn can_write(&self) -> bool {
+    pub(crate) fn can_write(&self) -> bool {
         let Contents::Disk(file) = self else { return false };
         rustix::fs::fcntl_getfl(file).is_ok_and(|flags| flags.intersects(OFlags::WRONLY | OFlags::RDWR))
     }
@@ -63,12 +63,14 @@ pub(crate) struct Handles {
     /// By node, then by handle.
     open: HashMap<u64, HashMap<u64, Arc<Contents>>>,
     recent: VecDeque<(u64, Arc<Contents>)>,
+    /// By node. Each keeps other mounts from a file until its last handle has gone.
+    claims: HashMap<u64, File>,
 }
 
 impl Handles {
-    pub(crate) fn add(&mut self, node: u64, contents: Contents) -> u64 {
+    pub(crate) fn add(&mut self, node: u64, contents: Arc<Contents>) -> u64 {
         self.last += 1;
-        self.set(node, self.last, Arc::new(contents));
+        self.set(node, self.last, contents);
         self.last
     }
 
@@ -97,7 +99,16 @@ impl Handles {
         all.remove(&handle);
         if all.is_empty() {
             self.open.remove(&node);
+            self.claims.remove(&node);
         }
+    }
+
+    pub(crate) fn is_claimed(&self, node: u64) -> bool {
+        self.claims.contains_key(&node)
+    }
+
+    pub(crate) fn keep_claim(&mut self, node: u64, claim: File) {
+        self.claims.insert(node, claim);
     }
 
     pub(crate) fn recent(&self, node: u64) -> Option<Arc<Contents>> {

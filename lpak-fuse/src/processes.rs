@@ -63,16 +63,28 @@ impl AsRawFd for Report {
 /// Runs `serve` in a process that the program cannot wait for, and that its terminal's signals do not reach. It keeps
 /// only stderr and the descriptors in `kept`, so that it holds open none of the program's pipes. `serve` must own those.
 pub(crate) fn start_server(kept: &[RawFd], serve: impl FnOnce()) -> io::Result<()> {
-    fork(|| {
+    // A process that adopts orphans would get the server back as its child.
+    let adopts_orphans = rustix::process::child_subreaper()?;
+    rustix::process::set_child_subreaper(None)?;
+    let outcome = fork(|| {
         // SAFETY: as in `fork`.
         if unsafe { libc::fork() } == 0 && detach(kept).is_ok() {
             serve();
         }
-    })
+    });
+    rustix::process::set_child_subreaper(adopts_orphans)?;
+    outcome
 }
 
 fn detach(kept: &[RawFd]) -> io::Result<()> {
     rustix::process::setsid()?;
+    // At logout every process is signalled at once, and the game may answer by saving.
+    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGINT] {
+        // SAFETY: ignoring a signal runs no code.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+    // SAFETY: nor does the default. The server waits for its helpers, which it cannot if this is ignored.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     std::env::set_current_dir("/")?;
     let null = File::options().read(true).write(true).open("/dev/null")?;
     rustix::stdio::dup2_stdin(&null).and_then(|()| rustix::stdio::dup2_stdout(&null))?;

@@ -12,8 +12,9 @@ use lpak_reader::unstable::trace::Operation;
 use lpak_reader::unstable::view::{Listed, Place, What};
 use rustix::fs::Access;
 
-use crate::errors::os_error;
-use crate::handles::Contents;
+use crate::errors::{has_lost_name, os_error};
+use crate::handles::{Contents, path_of_open};
+use crate::pins::Pin;
 use crate::server::{Entry, Server, record};
 use crate::status::{Status, on_disk};
 
@@ -24,7 +25,10 @@ pub(crate) fn open_to_read(place: &Place<'_>) -> Result<(Contents, Status)> {
     }
     place.check_loose_size()?;
     // If a pipe has just taken the name, opening must not wait for its other end.
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(on_disk(place)?.0)?;
+    with_status(File::options().read(true).custom_flags(libc::O_NONBLOCK).open(on_disk(place)?.0)?)
+}
+
+pub(crate) fn with_status(file: File) -> Result<(Contents, Status)> {
     let status = Status::of_metadata(&file.metadata()?);
     Ok((Contents::Disk(file), status))
 }
@@ -44,6 +48,11 @@ fn ask(path: &Path, wanted: Access) -> Result<()> {
 impl Server {
     pub(crate) fn look_up(&self, parent: u64, name: &OsStr) -> Result<Entry> {
         self.at_name(parent, name, |place| {
+            if let Ok(Some(pin)) = Pin::at(place) {
+                let entry = self.new_entry(parent, name, pin.status);
+                self.pins().add(entry.attributes.ino.0, pin);
+                return Ok(entry);
+            }
             // The kernel does not say what it wants the name for, and asks no more about one that is missing.
             let status = Status::of(place).inspect_err(|_| record(place, Operation::Open, false))?;
             Ok(self.new_entry(parent, name, status))
@@ -66,7 +75,23 @@ impl Server {
         self.at(node, |place| Ok(on_disk(place)?.0.read_link()?))
     }
 
+    /// If `by_name` failed because the node has lost its name, calls `again` with another path to its file.
+    fn or_without_name<T>(&self, node: u64, by_name: Result<T>, again: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        if !by_name.as_ref().is_err_and(has_lost_name) {
+            return by_name;
+        }
+        let (open, pin) = (self.handles().any(node), self.pin(node));
+        match open.as_deref().and_then(|open| open.file().ok()).or(pin.as_ref().map(|pin| &pin.file)) {
+            Some(file) => again(&path_of_open(file)),
+            None => by_name,
+        }
+    }
+
     pub(crate) fn check_access(&self, node: u64, wanted: Access) -> Result<()> {
+        self.or_without_name(node, self.check_access_by_name(node, wanted), |path| ask(path, wanted))
+    }
+
+    fn check_access_by_name(&self, node: u64, wanted: Access) -> Result<()> {
         self.at(node, |place| {
             let to_read = wanted - Access::WRITE_OK;
             match &place.what {
@@ -82,7 +107,7 @@ impl Server {
     }
 
     pub(crate) fn open_node(&self, node: u64, is_to_run: bool) -> Result<(Contents, Status)> {
-        self.at(node, |place| {
+        let by_name = self.at(node, |place| {
             if is_to_run && place.layer().is_some_and(|layer| layer.is_mod()) {
                 return Err(os_error(libc::EACCES));
             }
@@ -90,7 +115,9 @@ impl Server {
             self.require_same(node, &status)?;
             record(place, Operation::Open, true);
             Ok((contents, status))
-        })
+        });
+        // Only its name can say that a file is not a mod's.
+        if is_to_run { by_name } else { self.or_without_name(node, by_name, |path| with_status(File::open(path)?)) }
     }
 
     pub(crate) fn contents(&self, node: u64, handle: u64) -> Result<Arc<Contents>> {

@@ -22,7 +22,8 @@ use rustix::io::ReadWriteFlags;
 use crate::changing::{NewAttributes, restore_mode};
 use crate::errors::errno;
 use crate::handles::Contents;
-use crate::locks::{Holder, Lock, in_the_way};
+use crate::held::{Held, Lock};
+use crate::locks::Holder;
 use crate::nodes::TOP;
 use crate::reading::folder_on_disk;
 use crate::server::{Entry, Server};
@@ -70,21 +71,25 @@ impl Server {
         Ok(work(self.contents(node.0, handle.0)?.file()?)?)
     }
 
-    fn lock_descriptor(&self, node: INodeNo, handle: FileHandle, owner: LockOwner) -> Result<Arc<File>> {
+    fn held_by(&self, node: INodeNo, handle: FileHandle, owner: LockOwner) -> Result<Arc<Held>> {
+        let _no_move = self.following.lock();
         let contents = self.contents(node.0, handle.0)?;
-        Ok(self.locks.descriptor(Holder { node: node.0, owner: owner.0 }, handle.0, &contents)?)
+        Ok(self.locks.held_by(Holder { node: node.0, owner: owner.0 }, handle.0, &contents)?)
     }
 
     /// Waiting is left to another thread, so that the holder's own calls are still served.
-    fn take_lock(&self, request: &Request, file: Result<Arc<File>>, lock: Lock, blocks: bool, reply: ReplyEmpty) {
-        let file = match file {
-            Ok(file) => file,
+    fn take_lock(&self, request: &Request, held: Result<Arc<Held>>, lock: Lock, blocks: bool, reply: ReplyEmpty) {
+        let held = match held {
+            Ok(held) => held,
             Err(cause) => return reply.error(errno(cause)),
         };
-        match lock.try_on(&file) {
+        match held.try_lock(lock) {
             Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {
                 let (locks, request) = (self.locks.clone(), request.request_id().0);
-                let wait = move || answer(reply, locks.wait_for(lock, &file, request, blocks).map_err(Into::into));
+                let wait = move || {
+                    let outcome = locks.retry(|| held.try_lock(lock), blocks.then_some(request));
+                    answer(reply, outcome.map_err(Into::into));
+                };
                 let _a_dropped_reply_says_eio = std::thread::Builder::new().spawn(wait);
             }
             outcome => answer(reply, outcome.map_err(Into::into)),
@@ -116,7 +121,12 @@ impl Filesystem for Server {
 
     fn forget(&self, _: &Request, node: INodeNo, lookups: u64) {
         self.handles().forget_recent(node.0);
-        self.nodes().forget(node.0, lookups);
+        let mut nodes = self.nodes();
+        nodes.forget(node.0, lookups);
+        // A pin keeps a removed file's room on the disk.
+        if nodes.status(node.0).is_none() {
+            self.pins().remove(node.0);
+        }
     }
 
     fn getattr(&self, _: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
@@ -332,7 +342,7 @@ impl Filesystem for Server {
     fn opendir(&self, _: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
         let opened = self
             .check_access(node.0, Access::READ_OK)
-            .map(|()| self.handles().add(node.0, Contents::Listing(Vec::new())));
+            .map(|()| self.handles().add(node.0, Arc::new(Contents::Listing(Vec::new()))));
         answer_open(reply, opened.map(|handle| (handle, FopenFlags::empty())));
     }
 
@@ -392,7 +402,7 @@ impl Filesystem for Server {
         _: u32,
         reply: ReplyLock,
     ) {
-        match self.lock_descriptor(node, handle, owner).and_then(|file| Ok(in_the_way(&file, kind, (first, last))?)) {
+        match self.held_by(node, handle, owner).and_then(|held| Ok(held.in_the_way(kind, (first, last))?)) {
             Ok((kind, (first, last), process)) => reply.locked(first, last, kind, process),
             Err(cause) => reply.error(errno(cause)),
         }
@@ -412,7 +422,7 @@ impl Filesystem for Server {
         reply: ReplyEmpty,
     ) {
         let lock = Lock { kind, range: Some((first, last)) };
-        self.take_lock(request, self.lock_descriptor(node, handle, owner), lock, blocks, reply);
+        self.take_lock(request, self.held_by(node, handle, owner), lock, blocks, reply);
     }
 
     fn flock(
@@ -426,6 +436,6 @@ impl Filesystem for Server {
         blocks: bool,
         reply: ReplyEmpty,
     ) {
-        self.take_lock(request, self.lock_descriptor(node, handle, owner), Lock { kind, range: None }, blocks, reply);
+        self.take_lock(request, self.held_by(node, handle, owner), Lock { kind, range: None }, blocks, reply);
     }
 }

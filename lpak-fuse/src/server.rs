@@ -1,6 +1,7 @@
 //! One mount's state, and the way from a node to its place in the view.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
@@ -12,10 +13,11 @@ use lpak_reader::unstable::tree::{Snapshot, snapshot};
 use lpak_reader::unstable::view::{Place, Roots, View, What};
 use lpak_reader::{Result, Vfs};
 
-use crate::errors::os_error;
+use crate::errors::{complain, os_error};
 use crate::handles::{Contents, Handles};
 use crate::locks::Locks;
 use crate::nodes::Nodes;
+use crate::pins::{Pin, Pins};
 use crate::status::Status;
 
 const THREADS: usize = 4;
@@ -61,6 +63,7 @@ pub(crate) struct Server {
     pub(crate) following: Mutex<()>,
     nodes: Mutex<Nodes>,
     handles: Mutex<Handles>,
+    pins: Mutex<Pins>,
     pub(crate) locks: Arc<Locks>,
 }
 
@@ -86,6 +89,7 @@ impl Server {
             following: Mutex::default(),
             nodes: Mutex::default(),
             handles: Mutex::default(),
+            pins: Mutex::default(),
             locks: Arc::default(),
         }
     }
@@ -96,6 +100,16 @@ impl Server {
 
     pub(crate) fn handles(&self) -> MutexGuard<'_, Handles> {
         self.handles.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn pins(&self) -> MutexGuard<'_, Pins> {
+        self.pins.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` also if the node has moved to its first copy since.
+    pub(crate) fn pin(&self, node: u64) -> Option<Arc<Pin>> {
+        let pin = self.pins().get(node)?;
+        self.require_same(node, &pin.status).ok().map(|()| pin)
     }
 
     /// The trace needs to hear of each.
@@ -160,7 +174,39 @@ impl Server {
     pub(crate) fn add_handle(&self, node: u64, contents: Contents, status: &Status) -> Result<u64> {
         let _no_move = self.following.lock();
         self.require_same(node, status)?;
-        Ok(self.handles().add(node, contents))
+        let contents = Arc::new(contents);
+        let handle = self.handles().add(node, contents.clone());
+        if let Contents::Disk(file) = &*contents {
+            self.claim_if_shared_memory(node, file).inspect_err(|_| self.handles().remove(node, handle))?;
+        }
+        Ok(handle)
+    }
+
+    /// SQLite's writers agree through a mapping of a `-shm` file. Each mount has its own pages, so two would lose rows.
+    fn claim_if_shared_memory(&self, node: u64, file: &File) -> Result<()> {
+        let Some(path) = self.path(node).ok().filter(|path| path.as_os_str().as_bytes().ends_with(b"-shm")) else {
+            return Ok(());
+        };
+        if self.handles().is_claimed(node) {
+            return Ok(());
+        }
+        let Some(claim) = self.locks.claim(file)? else {
+            let name = path.file_name().unwrap_or_default();
+            complain(format_args!("cannot open {name:?}: its database is in use through another mount"));
+            return Err(os_error(libc::EBUSY));
+        };
+        self.handles().keep_claim(node, claim);
+        Ok(())
+    }
+
+    /// For a node that is used without its name.
+    pub(crate) fn record_node(&self, node: u64, operation: Operation) {
+        if self.shown.view().sources().is_traced() {
+            let _it_may_have_no_name = self.at(node, |place| {
+                record(place, operation, true);
+                Ok(())
+            });
+        }
     }
 
     /// Fails unless `status` is of what the kernel means by `node`.

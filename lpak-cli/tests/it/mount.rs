@@ -158,3 +158,55 @@ fn damage_is_an_error_that_names_the_pack_and_a_mod_runs_nothing() {
     run("cat assets/big").ends(1, &["game.lpak", "Input/output error"]);
     run("mod/assets/tool").ends(1, &["Permission denied"]);
 }
+
+#[test]
+#[ignore = "second suite: needs root and fuse3"]
+fn the_game_can_save_when_every_process_is_told_to_end() {
+    for system in WITH_FUSE {
+        let script = r#"cd game; env --ignore-signal=CHLD lpak run --mount -- sh -c '
+            for signal in TERM HUP INT; do kill -$signal $(grep -ls "$(command -v lpak)" /proc/[0-9]*/maps | cut -d/ -f3); done
+            echo saved > save'; cat ../saves/save"#;
+        assert_eq!(play(&game("root .\nhome ../saves"), system, script).ok(), "saved\n", "{system:?}");
+    }
+}
+
+#[test]
+#[ignore = "second suite: needs root and fuse3"]
+fn a_program_that_starts_where_no_mount_can_be_is_moved_to_another_root() {
+    for (system, start) in
+        [(System::UserNamespaces, "/"), (System::OnlyFusermount, "/"), (System::OnlyFusermount, "/usr")]
+    {
+        let script = format!("G=$PWD/game; cd {start}; lpak run --mount --index $G/packs.index -- bin/cat assets/a");
+        assert_eq!(play(&game(""), system, &script).ends(0, &["cannot mount", "starts in"]).text(), "packed\n");
+    }
+}
+
+fn passes_in_python(program: &str) {
+    let scratch = game("root .\nhome ../saves\nhome-first");
+    scratch.sh(&format!("cp $TESTS/../python/{program} program.py")).ok();
+    play(&scratch, System::UserNamespaces, "cd game; python3 ../program.py").ok();
+}
+
+#[test]
+#[ignore = "second suite: needs root, fuse3 and Python"]
+fn a_file_that_is_being_replaced_always_opens_and_reads_as_one_version() {
+    passes_in_python("replaced.py");
+}
+
+#[test]
+#[ignore = "second suite: needs root, fuse3 and Python"]
+fn locks_outlast_a_first_copy_and_a_change_of_mode() {
+    passes_in_python("lasting_locks.py");
+}
+
+#[test]
+#[ignore = "second suite: needs root, fuse3 and Python"]
+fn a_database_with_shared_memory_is_refused_to_a_second_mount() {
+    passes_in_python("database.py");
+}
+
+#[test]
+#[ignore = "second suite: needs root, fuse3 and Python"]
+fn a_program_that_adopts_orphans_does_not_get_the_server() {
+    passes_in_python("adopting.py");
+}

@@ -62,6 +62,15 @@ impl Place<'_> {
         }
     }
 
+    /// Whether a change would be made to the very file that was found here, and not to a copy.
+    pub fn changes_in_place(&self) -> bool {
+        match &self.what {
+            What::Loose { layer, .. } => layer.is_home() && self.destination(Change::Modify).is_ok(),
+            What::Real => matches!(self.destination(Change::Modify), Ok(Destination::Real)),
+            _ => false,
+        }
+    }
+
     /// Says whether a write here would be allowed. With a path, that is for the real filesystem to say of that path.
     pub fn check_writable(&self) -> Result<Option<PathBuf>> {
         let has_home = self.view.has_home() && (self.home_for_writes().is_some() || self.name == Some(b""));

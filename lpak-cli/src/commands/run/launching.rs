@@ -86,8 +86,8 @@ impl<'a> Target<'a> {
         Ok(Target { words, is_on_disk: on_disk.is_some() && packed.is_none(), path, obstacle })
     }
 
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.path);
+    fn command(&self, path: &Path) -> Command {
+        let mut command = Command::new(path);
         command.arg0(&self.words[0]).args(&self.words[1..]);
         command
     }
@@ -95,10 +95,11 @@ impl<'a> Target<'a> {
     fn in_mount(&self, mut launch: Launch, vfs: &Vfs) -> Result<Result<Command, std::io::Error>> {
         let moved_to = launch.begin(vfs).map_err(misconfigured)?;
         let is_set_id = matches!(self.obstacle, Some((Obstacle::SetId, _)));
+        let from_anywhere = if self.path.components().count() > 1 { absolute(&self.path)? } else { self.path.clone() };
         Ok(lpak_fuse::enter(vfs, &launch.roots, is_set_id).map(|entered| {
             vfs.warnings().iter().for_each(output::warn);
-            let mut command = self.command();
-            command.envs(entered.variable).envs(moved_to.map(|folder| ("PWD", folder)));
+            let mut command = self.command(if entered.moved_to.is_some() { &from_anywhere } else { &self.path });
+            command.envs(entered.variable).envs(entered.moved_to.or(moved_to).map(|folder| ("PWD", folder)));
             command
         }))
     }
@@ -107,7 +108,7 @@ impl<'a> Target<'a> {
         let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
         preload.push(if preload.is_empty() { "" } else { ":" });
         preload.push(shim::to_preload()?);
-        let mut command = self.command();
+        let mut command = self.command(&self.path);
         if !self.is_on_disk {
             // lpak has no hooks, so a second lpak, under the shim, starts what may be in a pack.
             command = Command::new(env::current_exe()?);
