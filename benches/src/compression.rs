@@ -107,7 +107,7 @@ pub fn seeking(track: &mut Track) {
 
     // `dd if=` moves its input to descriptor 0, which makes the shim copy the file.
     for (name, reader) in
-        [("od", "od -j 819200000 -N 4096 movie"), ("dd", "dd if=movie bs=4096 skip=200000 count=1 status=none")]
+        [("tail", "tail -c 4096 movie"), ("dd", "dd if=movie bs=4096 skip=200000 count=1 status=none")]
     {
         sh(&format!("lpak run --pack movie.lpak -- /usr/bin/time -f %M -o peak {reader} > /dev/null"));
         let megabytes = std::fs::read_to_string(scratch("peak")).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6;

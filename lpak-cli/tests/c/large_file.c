@@ -12,6 +12,8 @@ int main(void) {
     struct stat status;
     CHECK(fstat(fileno(stream), &status) == 0 && status.st_size == 1 << 30);
     CHECK(fseeko(stream, middle, SEEK_SET) == 0 && fread(buffer, sizeof buffer, 1, stream) == 1);
+    FILE *other = fdopen(dup(fd), "rb");
+    CHECK(other && fread(buffer, sizeof buffer, 1, other) == 1 && fclose(other) == 0);
     struct rusage usage;
     CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
     printf("%ld", usage.ru_maxrss);

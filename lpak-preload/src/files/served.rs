@@ -103,6 +103,12 @@ pub fn get(fd: c_int) -> Option<Reading<'static, Served>> {
     TABLE.read(fd).filter(|served| placeholder::is_one(fd, served.placeholder_inode))
 }
 
+/// As [`get`], for a file so large that it stays served through `dup` and `fdopen`, though its reads then cost more.
+pub fn get_huge(fd: c_int) -> Option<Reading<'static, Served>> {
+    const HUGE_FILE: u64 = 4 << 20;
+    get(fd).filter(|served| served.file.status.size >= HUGE_FILE && is_serving())
+}
+
 /// Each served descriptor, with its number.
 pub fn all() -> impl Iterator<Item = (c_int, Reading<'static, Served>)> {
     TABLE.numbers().filter_map(|fd| Some((fd, get(fd)?)))
@@ -192,6 +198,22 @@ impl Served {
             rustix::fs::seek(copy, SeekFrom::Start(old & MAX_OFFSET))?;
             self.shared.keep(copy)
         })
+    }
+
+    /// For a duplicate of its placeholder. The offset must be shared already.
+    pub fn twin(&self) -> Option<Served> {
+        let shared = SharedOffset::default();
+        shared.keep(self.shared.descriptor()?).ok()?;
+        let (offset, flags) =
+            ((SHARED | self.offset.load(Acquire) & MAX_OFFSET).into(), self.flags.load(Relaxed).into());
+        Some(Served { file: self.file.clone(), offset, shared, flags, placeholder_inode: self.placeholder_inode })
+    }
+
+    /// Serves a [`twin`](Served::twin) under `fd`, or else makes that real.
+    pub fn attach(self, fd: c_int) -> Result<()> {
+        let refused = if fd > 2 { TABLE.insert(fd, self).err() } else { Some(self) };
+        let Some(twin) = refused else { return Ok(()) };
+        twin.swap_in(twin.filled_shared_copy().ok_or(rustix::io::Errno::BADF)??, fd)
     }
 
     /// The copy that holds the shared offset, with its bytes in it.

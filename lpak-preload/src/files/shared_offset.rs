@@ -1,11 +1,11 @@
-//! The offset of a served descriptor that has been through `fork`.
+//! The offset of a served descriptor that has been through `fork` or `dup`.
 //!
 //! Parent and child share an offset, and either may yet need a real descriptor that shares it too. Copying the file
 //! before each `fork` would do that, at the cost of its size. Instead the shim keeps aside a descriptor on a copy that is
 //! still empty. The kernel holds the offset there, for every process, and the first that needs the bytes fills them in.
 
 use std::ffi::c_int;
-use std::os::fd::{AsRawFd, BorrowedFd, IntoRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, IntoRawFd};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicU64};
 
@@ -27,7 +27,7 @@ pub fn may_be_within(numbers: &std::ops::RangeInclusive<u32>) -> bool {
 }
 
 impl SharedOffset {
-    pub fn keep(&self, copy: &OwnedFd) -> Result<()> {
+    pub fn keep(&self, copy: impl AsFd) -> Result<()> {
         let aside = kernel::set_aside(copy, kernel::usual_ceiling() / 2)?;
         let inode = rustix::fs::fstat(&aside)?.st_ino as u32;
         LOWEST.fetch_min(aside.as_raw_fd(), Relaxed);

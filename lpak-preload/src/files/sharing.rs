@@ -1,4 +1,4 @@
-//! Gets served descriptors ready for another process, with at most one copy of each file.
+//! Gets served descriptors ready for another process or another number, with at most one copy of each file.
 
 use std::ffi::c_int;
 use std::os::fd::{AsFd, OwnedFd};
@@ -38,6 +38,17 @@ pub fn prepare(sharing: Sharing) {
             }
         }
     }
+}
+
+/// Call before `fd` is duplicated. Gives what is to serve the duplicate, or else makes `fd` real.
+pub fn prepare_duplicate(fd: c_int) -> Result<Option<Served>> {
+    if let Some(served) = served::get_huge(fd) {
+        let alone = [(fd, served)];
+        if let Ok(Some(twin)) = contained(|| share_offsets(&alone).map(|()| alone[0].1.twin())) {
+            return Ok(Some(twin));
+        }
+    }
+    served::promote(fd).map(|()| None)
 }
 
 /// Gives each descriptor its own offset in one copy of the file, which may be empty yet.

@@ -139,9 +139,9 @@ unsafe extern "C-unwind" fn close(stream: *mut Stream) -> c_int {
     unsafe { Box::from_raw(stream).descriptor.map_or(0, |fd| program::close(fd)) }
 }
 
-pub fn new(file: PackedFile, open_flags: c_int) -> Result<*mut FILE> {
-    let cookie =
-        Box::into_raw(Box::new(Stream { file, offset: 0, descriptor: None, open_flags, wants_no_buffer: false }));
+/// It takes over `descriptor`, which serves the same file.
+pub fn new(file: PackedFile, open_flags: c_int, descriptor: Option<c_int>) -> Result<*mut FILE> {
+    let cookie = Box::into_raw(Box::new(Stream { file, offset: 0, descriptor, open_flags, wants_no_buffer: false }));
     // SAFETY: the callbacks fit the cookie, and a stream from `fopencookie` is a `CookieFile`.
     unsafe {
         let stream = fopencookie(cookie.cast(), c"r".as_ptr(), Callbacks { read, write: None, seek, close });

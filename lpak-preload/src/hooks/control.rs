@@ -6,22 +6,37 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustix::fs::{Mode, OFlags};
 
 use super::prelude::*;
+use crate::files::sharing;
 use crate::paths::base_folder;
 
 const SETTABLE: c_int = libc::O_APPEND | libc::O_NONBLOCK | libc::O_NOATIME;
 
-fn fresh(fd: c_int) -> c_int {
-    base_folder::forget_descriptor(fd);
-    fd
+/// `real` gives the number of the duplicate.
+fn duplicate(old: c_int, real: impl FnOnce() -> c_int) -> c_int {
+    let twin = match sharing::prepare_duplicate(old) {
+        Ok(twin) => twin,
+        Err(cause) => return fail(cause),
+    };
+    let new = real();
+    base_folder::forget_descriptor(new);
+    let Some(twin) = twin else { return new };
+    if new < 0 {
+        let cause = errno::last();
+        drop(twin);
+        return fail(cause);
+    }
+    reply(contained(|| twin.attach(new)).map(|()| new).inspect_err(|_| kernel::close(new)))
 }
 
 fn duplicate_onto(old: c_int, new: c_int, real: impl FnOnce() -> c_int) -> c_int {
-    promoted(old, || {
+    let replace = || {
         if old != new && rustix::io::fcntl_getfd(kernel::borrow(old)).is_ok() {
             served::forget(new);
         }
         real()
-    })
+    };
+    // Copying before the call leaves `new` as it was if that fails.
+    if old == new || new <= 2 { promoted(old, replace) } else { duplicate(old, replace) }
 }
 
 fn answer_or(fd: c_int, served_answer: Result<c_int>, real: impl FnOnce() -> c_int) -> c_int {
@@ -64,7 +79,7 @@ pub unsafe fn closefrom(first: c_int) {
 #[hook]
 pub unsafe fn dup(fd: c_int) -> c_int {
     // SAFETY: the program's own arguments are passed on.
-    promoted(fd, || fresh(unsafe { dup::real(fd) }))
+    duplicate(fd, || unsafe { dup::real(fd) })
 }
 
 #[hook(also(__dup2))]
@@ -95,7 +110,7 @@ pub unsafe fn fcntl(fd: c_int, command: c_int, argument: usize) -> c_int {
         (libc::F_GETFD | libc::F_SETFD, _) => unsafe { fcntl::real(fd, command, argument) },
         (libc::F_DUPFD | libc::F_DUPFD_CLOEXEC, _) => {
             // SAFETY: the program's own arguments are passed on.
-            promoted(fd, || fresh(unsafe { fcntl::real(fd, command, argument) }))
+            duplicate(fd, || unsafe { fcntl::real(fd, command, argument) })
         }
         // SAFETY: the program's own arguments are passed on.
         _ => promoted(fd, || unsafe { fcntl::real(fd, command, argument) }),

@@ -83,7 +83,7 @@ pub unsafe fn fopen(path: CPath<'_>, mode: CPath<'_>) -> *mut FILE {
     }
     let to_read = |place: &Place<'_>| {
         let open_file = |hit: &Hit<'_>| match served::is_serving() {
-            true => stream::new(PackedFile::open(place, hit)?, flags),
+            true => stream::new(PackedFile::open(place, hit)?, flags, None),
             // SAFETY: the descriptor is open, and the stream takes it over.
             false => unsafe { stream_on(copy::of_hit(place, hit)?, flags, mode) },
         };
@@ -149,6 +149,11 @@ fn why_missing(path: &[u8], flags: c_int) -> Option<Errno> {
 
 #[hook(also(_IO_fdopen))]
 pub unsafe fn fdopen(fd: c_int, mode: CPath<'_>) -> *mut FILE {
+    if let Some(served) = served::get_huge(fd)
+        && let Some(flags) = flags_of(mode.bytes()).filter(|flags| !lpak_posix::writes(*flags))
+    {
+        return reply(contained(|| stream::new(served.file.clone(), flags, Some(fd))));
+    }
     // SAFETY: the program's own arguments are passed on.
     promoted(fd, || unsafe { fdopen::real(fd, mode) })
 }

@@ -100,6 +100,11 @@ fn a_descriptor_becomes_real_when_it_must() {
 }
 
 #[test]
+fn duplicates_of_a_huge_file_share_its_offset() {
+    Game::build("duplicates", "", "seq -w 1000000 > loose/lines").passes_everywhere();
+}
+
+#[test]
 fn mappings_are_independent() {
     passes_everywhere("mapping");
 }
