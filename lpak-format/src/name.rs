@@ -60,7 +60,7 @@ pub fn check(name: &[u8]) -> Result<&str, NameError> {
         return Err(NameError::TooLong);
     }
     let text = core::str::from_utf8(name).map_err(|_| NameError::NotUtf8)?;
-    if name.contains(&b'\\') || name.contains(&0) {
+    if any_pair(name, name, |byte, _| (byte == b'\\') | (byte == 0)) {
         Err(NameError::BadCharacter)
     } else if matches!(name, [drive, b':', ..] if drive.is_ascii_alphabetic()) {
         Err(NameError::Drive)

@@ -62,6 +62,11 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// Most folders then need no growing, and `malloc` has blocks of up to this size at hand.
+    pub fn with_room() -> Listing {
+        Listing { bytes: Vec::with_capacity(1024), spans: Vec::with_capacity(48) }
+    }
+
     pub fn push(&mut self, name: &[u8]) {
         self.spans.push(self.bytes.len()..self.bytes.len() + name.len());
         self.bytes.extend_from_slice(name);
@@ -72,7 +77,7 @@ impl Listing {
         self.spans.retain(|span| keeps(&self.bytes[span.clone()]));
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.spans.iter().map(|span| &self.bytes[span.clone()])
     }
 

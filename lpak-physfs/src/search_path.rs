@@ -100,7 +100,10 @@ impl SearchPath {
     pub fn with_sorted<T>(&self, folder: &[u8], finish: impl FnOnce(&[&[u8]]) -> Result<T>) -> Result<T> {
         let listings = (0..self.mounts.len()).map(|position| self.list(position, folder));
         let listings = listings.collect::<Result<Vec<_>>>()?;
-        let mut names = Vec::from_iter(listings.iter().flat_map(Listing::names));
+        let mut names = Vec::new();
+        for listing in &listings {
+            names.extend(listing.names());
+        }
         names.sort();
         names.dedup();
         finish(&names)

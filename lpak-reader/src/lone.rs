@@ -49,8 +49,8 @@ impl LoneArchive {
     }
 
     /// Calls `each` with the last part of the name of everything in `folder`.
-    pub fn list(&self, folder: &[u8], each: &mut dyn FnMut(&str, Node)) -> Result<()> {
-        self.0.list(Key::new(&as_indexed(folder)), Case::Exact, each)
+    pub fn list(&self, folder: &[u8], each: impl FnMut(&[u8], Node)) -> Result<()> {
+        self.0.list_bytes(Key::new(&as_indexed(folder)), each)
     }
 
     /// A file's own time, or else that of the file that was mapped.

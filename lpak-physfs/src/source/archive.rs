@@ -103,10 +103,10 @@ impl Archive {
     pub fn list(&self, folder: &[u8], with_links: bool) -> Result<Listing> {
         let in_folder = self.contents.links().iter().filter_map(|link| strip_folder(link.as_bytes(), folder));
         let links = Vec::from_iter(in_folder.filter(|name| !name.is_empty() && !name.contains(&b'/')));
-        let mut listing = Listing::default();
-        self.contents.list(folder, &mut |name, node| {
-            if node.kind != Kind::Deleted && links.binary_search(&name.as_bytes()).is_err() {
-                listing.push(name.as_bytes());
+        let mut listing = Listing::with_room();
+        self.contents.list(folder, |name, node| {
+            if node.kind != Kind::Deleted && links.binary_search(&name).is_err() {
+                listing.push(name);
             }
         })?;
         if with_links {

@@ -20,7 +20,24 @@ impl Archive {
     }
 
     pub(crate) fn list(&self, folder: Key<'_>, case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
-        self.list_in_index(folder, case, each).map_err(|cause| self.blame(cause))
+        let check_each = |name: &[u8], start: usize, node| {
+            each(checked(name)?.get(start..).unwrap_or_default(), node);
+            Ok(())
+        };
+        self.list_in_index(folder, case, check_each).map_err(|cause| self.blame(cause))
+    }
+
+    /// As [`list`](Archive::list). Only a pack's names are checked, since any other kind's were when it was indexed.
+    pub(crate) fn list_bytes(&self, folder: Key<'_>, mut each: impl FnMut(&[u8], Node)) -> Result<()> {
+        let is_pack = self.header().is_some();
+        let check_each = |name: &[u8], start: usize, node| {
+            if is_pack {
+                checked(name)?;
+            }
+            each(name.get(start..).unwrap_or_default(), node);
+            Ok(())
+        };
+        self.list_in_index(folder, Case::Exact, check_each).map_err(|cause| self.blame(cause))
     }
 
     fn each_spelling<'a>(
@@ -71,7 +88,13 @@ impl Archive {
         found.map(|found| Archive::node(index, found)).transpose()
     }
 
-    fn list_in_index(&self, folder: Key<'_>, case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<(), FormatError> {
+    /// `each` gets a whole name, and where its last part starts.
+    fn list_in_index(
+        &self,
+        folder: Key<'_>,
+        case: Case,
+        mut each: impl FnMut(&[u8], usize, Node) -> Result<(), FormatError>,
+    ) -> Result<(), FormatError> {
         let index = self.index();
         let mut spellings = Vec::new();
         if folder.name.is_empty() {
@@ -82,13 +105,13 @@ impl Archive {
             spellings.extend(index.find(folder)?.map(|found| (folder.name, found)));
         }
         for (folder, found) in spellings.into_iter().filter(|(_, found)| found.is_parent) {
-            index.each_child(folder, found.position, |name, found| {
-                let name =
-                    lpak_format::name::check(name).map_err(|_| FormatError::Damaged("an entry has an illegal name"))?;
-                each(name.rsplit('/').next().unwrap_or(name), Archive::node(index, found)?);
-                Ok::<(), FormatError>(())
-            })?;
+            let start = if folder.is_empty() { 0 } else { folder.len() + 1 };
+            index.each_child(folder, found.position, |name, found| each(name, start, Archive::node(index, found)?))?;
         }
         Ok(())
     }
+}
+
+fn checked(name: &[u8]) -> Result<&str, FormatError> {
+    lpak_format::name::check(name).map_err(|_| FormatError::Damaged("an entry has an illegal name"))
 }
