@@ -24,6 +24,7 @@ pub trait ReadAt: Send + Sync + 'static {
 }
 
 /// As `pread`. On Windows it moves the file's cursor.
+#[cfg_attr(not(any(unix, windows)), expect(unused_variables))]
 pub(crate) fn read_file_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     #[cfg(unix)]
     return std::os::unix::fs::FileExt::read_at(file, buffer, offset);
