@@ -31,7 +31,7 @@ pub struct Header {
     pub blobs_offset: U64,
     pub id: PackId,
     pub base_id: PackId,
-    /// Only with the feature [`SIGNED`].
+    /// Only with the feature `SIGNED`.
     pub signature_offset: U64,
     pub index_crc: U32,
     pub header_crc: U32,
