@@ -17,6 +17,7 @@ use rustix::fs::{AtFlags, CWD, Gid, Mode, OFlags, RenameFlags, Timespec, Timesta
 use crate::errors::{has_lost_name, os_error};
 use crate::handles::{Contents, path_of_open};
 use crate::nodes::Link;
+use crate::pins::Purpose;
 use crate::reading::{open_to_read, with_status};
 use crate::server::{Entry, Server, record};
 use crate::status::Status;
@@ -104,7 +105,7 @@ impl Server {
     }
 
     pub(crate) fn open_to_change(&self, node: u64, change: Change, flags: i32) -> Result<u64> {
-        if let Some(pin) = self.pin(node).filter(|pin| pin.changes_in_place) {
+        if let Some(pin) = self.pin(node, Purpose::Changing) {
             self.record_node(node, Operation::Write);
             let (contents, status) = with_status(open_file(&path_of_open(&pin.file), flags, 0)?)?;
             return self.add_handle(node, contents, &status);
@@ -174,12 +175,7 @@ impl Server {
             place.change_now(change, |path| new.apply(path, flags))?;
             if is_in_place { Ok(()) } else { self.follow_copy(node) }
         });
-        let (open, pin) = (self.handles().any(node), self.pin(node).filter(|pin| pin.changes_in_place));
-        let held = open.as_deref().and_then(|open| open.file().ok()).or(pin.as_ref().map(|pin| &pin.file));
-        match (by_name, held) {
-            (Err(cause), Some(file)) if has_lost_name(&cause) => new.apply(&path_of_open(file), AtFlags::empty())?,
-            (outcome, _) => outcome?,
-        }
+        self.or_without_name(node, Purpose::Changing, by_name, |path| Ok(new.apply(path, AtFlags::empty())?))?;
         self.attributes(node)
     }
 

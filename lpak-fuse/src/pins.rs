@@ -15,12 +15,18 @@ use crate::status::{Status, on_disk};
 
 const MOST: usize = 64;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Reading,
+    Changing,
+}
+
 /// A regular file on disk, not yet opened to read or write.
 pub(crate) struct Pin {
     pub(crate) file: File,
     pub(crate) status: Status,
     /// False for one that must be copied to home first.
-    pub(crate) changes_in_place: bool,
+    changes_in_place: bool,
 }
 
 impl Pin {
@@ -35,6 +41,10 @@ impl Pin {
         let found = file.metadata()?;
         let pin = || Pin { file, status: Status::of_metadata(&found), changes_in_place: place.changes_in_place() };
         Ok(found.is_file().then(pin))
+    }
+
+    pub(crate) fn serves(&self, purpose: Purpose) -> bool {
+        purpose == Purpose::Reading || self.changes_in_place
     }
 }
 

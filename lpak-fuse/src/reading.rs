@@ -14,7 +14,7 @@ use rustix::fs::Access;
 
 use crate::errors::{has_lost_name, os_error};
 use crate::handles::{Contents, path_of_open};
-use crate::pins::Pin;
+use crate::pins::{Pin, Purpose};
 use crate::server::{Entry, Server, record};
 use crate::status::{Status, on_disk};
 
@@ -76,11 +76,17 @@ impl Server {
     }
 
     /// If `by_name` failed because the node has lost its name, calls `again` with another path to its file.
-    fn or_without_name<T>(&self, node: u64, by_name: Result<T>, again: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    pub(crate) fn or_without_name<T>(
+        &self,
+        node: u64,
+        purpose: Purpose,
+        by_name: Result<T>,
+        again: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
         if !by_name.as_ref().is_err_and(has_lost_name) {
             return by_name;
         }
-        let (open, pin) = (self.handles().any(node), self.pin(node));
+        let (open, pin) = (self.handles().any(node), self.pin(node, purpose));
         match open.as_deref().and_then(|open| open.file().ok()).or(pin.as_ref().map(|pin| &pin.file)) {
             Some(file) => again(&path_of_open(file)),
             None => by_name,
@@ -88,7 +94,7 @@ impl Server {
     }
 
     pub(crate) fn check_access(&self, node: u64, wanted: Access) -> Result<()> {
-        self.or_without_name(node, self.check_access_by_name(node, wanted), |path| ask(path, wanted))
+        self.or_without_name(node, Purpose::Reading, self.check_access_by_name(node, wanted), |path| ask(path, wanted))
     }
 
     fn check_access_by_name(&self, node: u64, wanted: Access) -> Result<()> {
@@ -117,7 +123,11 @@ impl Server {
             Ok((contents, status))
         });
         // Only its name can say that a file is not a mod's.
-        if is_to_run { by_name } else { self.or_without_name(node, by_name, |path| with_status(File::open(path)?)) }
+        if is_to_run {
+            by_name
+        } else {
+            self.or_without_name(node, Purpose::Reading, by_name, |path| with_status(File::open(path)?))
+        }
     }
 
     pub(crate) fn contents(&self, node: u64, handle: u64) -> Result<Arc<Contents>> {

@@ -17,7 +17,7 @@ use crate::errors::{complain, os_error};
 use crate::handles::{Contents, Handles};
 use crate::locks::Locks;
 use crate::nodes::Nodes;
-use crate::pins::{Pin, Pins};
+use crate::pins::{Pin, Pins, Purpose};
 use crate::status::Status;
 
 const THREADS: usize = 4;
@@ -107,8 +107,8 @@ impl Server {
     }
 
     /// `None` also if the node has moved to its first copy since.
-    pub(crate) fn pin(&self, node: u64) -> Option<Arc<Pin>> {
-        let pin = self.pins().get(node)?;
+    pub(crate) fn pin(&self, node: u64, purpose: Purpose) -> Option<Arc<Pin>> {
+        let pin = self.pins().get(node).filter(|pin| pin.serves(purpose))?;
         self.require_same(node, &pin.status).ok().map(|()| pin)
     }
 
