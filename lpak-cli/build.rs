@@ -6,7 +6,7 @@ fn main() {
     println!("cargo::rustc-check-cfg=cfg(has_shim)");
     println!("cargo::rerun-if-changed=shim/exports.map");
     let target = ["OS", "ENV", "ARCH"].map(|part| var(format!("CARGO_CFG_TARGET_{part}")).unwrap_or_default());
-    if target != ["linux", "gnu", "x86_64"] {
+    if target != ["linux", "gnu", "x86_64"] && target != ["linux", "gnu", "aarch64"] {
         return;
     }
     println!("cargo::rustc-cfg=has_shim");

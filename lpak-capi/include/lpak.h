@@ -2,7 +2,8 @@
  *
  * A tree is a stack of sources: .lpak files, zips, folders, and PAK, GRP, HOG, MVL and WAD files. A later source shadows
  * an earlier one.
- * Names are relative UTF-8 paths with '/'. A stored file is never copied: you borrow its bytes from the mapping.
+ * Names are relative UTF-8 paths with '/'. On Windows, real paths are UTF-8 too.
+ * A stored file is never copied: you borrow its bytes from the mapping.
  *
  * Trees   Each function that takes an lpak_vfs also takes NULL, for the process-wide tree. Before main, that tree
  *         mounts the first packs.index found: $LPAK_INDEX, beside the executable, or in ../Resources from there. If
@@ -23,6 +24,11 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#ifdef _WIN32
+#include <errno.h>
+#include <io.h>
+#include <stdlib.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -277,9 +283,35 @@ void lpak_abandon(lpak_output *output);
  * working directory is under none of these, a relative path is a name in the tree as it stands. */
 
 /* As fopen. A packed name gives a read-only stream, to be closed with fclose. That stream has no descriptor, and cannot
- * be given to freopen or read as wide characters. On Windows it is a temporary copy instead; prefer lpak_open there.
- * With a home, writes to the tree go there, and a loose file is changed in a copy there. */
+ * be given to freopen or read as wide characters.
+ * With a home, writes to the tree go there, and a loose file is changed in a copy there.
+ * On Windows a packed file is copied to a temporary one, so prefer lpak_open. Text mode works; "ccs=" and "D" fail. */
 FILE *lpak_fopen(const char *path, const char *mode);
+
+#ifdef _WIN32
+/* Private. Your C runtime may not be the DLL's, so it has to make the stream itself. */
+typedef struct lpak_runtime_ {
+    int (*open_osfhandle)(intptr_t handle, int flags);
+    FILE *(*open_stream)(int descriptor, const char *mode);
+    int (*close_descriptor)(int descriptor);
+    int default_mode, error;
+} lpak_runtime_;
+FILE *lpak_fopen_in_(lpak_runtime_ *runtime, const char *path, const char *mode);
+
+static inline FILE *lpak_fopen_here_(const char *path, const char *mode) {
+    lpak_runtime_ runtime = {_open_osfhandle, _fdopen, _close, 0, 0};
+    FILE *stream;
+#if defined _MSC_VER || defined _UCRT
+    _get_fmode(&runtime.default_mode);
+#else
+    runtime.default_mode = _fmode;
+#endif
+    stream = lpak_fopen_in_(&runtime, path, mode);
+    if (!stream) errno = runtime.error;
+    return stream;
+}
+#define lpak_fopen lpak_fopen_here_
+#endif
 
 /* 1 if there is such a file or folder, or else 0. */
 int lpak_exists(const char *path);

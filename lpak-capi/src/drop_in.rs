@@ -1,6 +1,6 @@
 //! The functions that fall back to the disk.
 
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CStr, c_int};
 use std::io;
 use std::path::Path;
 
@@ -11,45 +11,41 @@ use lpak_reader::unstable::process::{open_to_read, open_to_write};
 use lpak_reader::{ErrorKind, Result, fs};
 
 use crate::arguments::Text;
-use crate::errors::{attempt, count, with_errno};
-use crate::file_stream;
+use crate::errors::{attempt, count, invalid, with_errno};
+#[cfg(windows)]
+use crate::file_stream::Runtime;
+use crate::file_stream::Stream;
 use crate::host::unhooked;
 
-/// An open stream, which is closed unless it is given to the caller.
-struct Stream(*mut FILE);
-
-impl Stream {
-    fn open(path: &Path, mode: &CStr) -> io::Result<Stream> {
-        let path = CString::new(path.as_os_str().as_encoded_bytes())?;
-        // SAFETY: both are C strings.
-        let stream = unsafe { libc::fopen(path.as_ptr(), mode.as_ptr()) };
-        if stream.is_null() { Err(io::Error::last_os_error()) } else { Ok(Stream(stream)) }
-    }
-
-    fn give(self) -> *mut FILE {
-        std::mem::ManuallyDrop::new(self).0
-    }
-}
-
-impl Drop for Stream {
-    fn drop(&mut self) {
-        // SAFETY: it is open, and no one else has it.
-        unsafe { libc::fclose(self.0) };
-    }
-}
-
 fn open(path: &Path, mode: &CStr) -> Result<Stream> {
-    let on_disk = |path: &Path| Stream::open(path, mode);
-    if let Some(change) = change_of(flags_of(mode.to_bytes()).ok_or(io::Error::from_raw_os_error(libc::EINVAL))?) {
+    let on_disk = |path: &Path| Stream::on_disk(path, mode);
+    let flags = flags_of(mode.to_bytes()).ok_or_else(|| invalid("the mode must start with r, w or a"))?;
+    if let Some(change) = change_of(flags) {
         return open_to_write(path, change, on_disk);
     }
-    match open_to_read(path, |file| file_stream::over(file).map(Stream), on_disk) {
+    match open_to_read(path, Stream::over, on_disk) {
         // fopen opens a folder.
         Err(cause) if cause.kind() == io::ErrorKind::IsADirectory => Ok(on_disk(path).map_err(|_| cause)?),
         opened => Ok(opened?),
     }
 }
 
+#[cfg(windows)]
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_fopen_in_(runtime: &mut Runtime, path: Text, mode: Text) -> *mut FILE {
+    let stream = with_errno(|| Ok(open(path.path()?, mode.raw()?)?.give(mode.raw()?, runtime)?));
+    runtime.error = crate::errno::get();
+    stream.unwrap_or_default()
+}
+
+/// For a caller that does not use the header.
+#[cfg(windows)]
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_fopen(path: Text, mode: Text) -> *mut FILE {
+    lpak_fopen_in_(&mut Runtime::own(), path, mode)
+}
+
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_fopen(path: Text, mode: Text) -> *mut FILE {
     with_errno(|| unhooked(|| open(path.path()?, mode.raw()?))).map(Stream::give).unwrap_or_default()

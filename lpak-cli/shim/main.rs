@@ -10,6 +10,6 @@ lpak_preload::entry_point!(lpak_shim_entry);
 
 #[cfg(not(has_shim))]
 fn main() -> std::process::ExitCode {
-    eprintln!("lpak-shim works only on x86-64 Linux with glibc");
+    eprintln!("lpak-shim works only on x86-64 and arm64 Linux with glibc");
     std::process::ExitCode::FAILURE
 }

@@ -8,7 +8,7 @@ pub const LIBRARY_NAME: &str = "liblpak_preload.so";
 
 /// Beside `lpak` after a cargo build or install, and in `../lib` in a release archive.
 pub fn find() -> Result<PathBuf> {
-    anyhow::ensure!(cfg!(has_shim), "the shim works only on x86-64 Linux with glibc");
+    anyhow::ensure!(cfg!(has_shim), "the shim works only on x86-64 and arm64 Linux with glibc");
     let program = std::env::current_exe()?;
     let folder = program.parent().unwrap_or(&program);
     let library_folder = folder.with_file_name("lib");

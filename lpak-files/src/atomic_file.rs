@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{mode, nameless, temporary};
+use crate::folders::folder_of;
+use crate::{advisory, in_use, mode, nameless, temporary};
 
 /// A file that appears whole, or not at all. Dropping it before a commit leaves nothing.
 pub struct AtomicFile {
@@ -73,7 +74,7 @@ impl AtomicFile {
         self.sync()?;
         let is_linked = self.temporary.is_none() && nameless::link(&self.file, &self.target).is_ok();
         if !is_linked {
-            fs::rename(self.name()?, &self.target)?;
+            in_use::rename(&self.name()?, &self.target)?;
         }
         self.finish();
         Ok(())
@@ -113,7 +114,7 @@ impl AtomicFile {
 
     fn finish(&mut self) {
         self.temporary = None;
-        let _ = self.file.unlock();
+        let _ = advisory::unlock(&self.file);
         if self.is_durable {
             // Makes the new name last. Not every system can flush a folder, and the file is whole either way.
             let _ = File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
@@ -142,7 +143,7 @@ impl Drop for AtomicFile {
         if let Some(path) = self.temporary.as_ref().filter(|_| self.process == std::process::id()) {
             // One that stays is swept later.
             let _ = fs::remove_file(path);
-            let _ = self.file.unlock();
+            let _ = advisory::unlock(&self.file);
         }
     }
 }
@@ -177,8 +178,4 @@ fn create_named(folder: &Path, mode: u32) -> io::Result<(File, PathBuf)> {
             return Ok((file, path));
         }
     }
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -5,10 +5,17 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use crate::mode::grant_owner;
+use crate::windows_names::windows_objection;
 
-/// `folder/part`, if that is a child of `folder`. On Windows, a part such as `C:x` would start a new path.
+/// `folder/part`, if that is a child of `folder`. On Windows, `C:x` would start a new path, and `aux` be a device.
 pub fn child_of(folder: &Path, part: impl AsRef<Path>) -> io::Result<PathBuf> {
     let part = part.as_ref();
+    if cfg!(windows)
+        && let Some(why) = windows_objection(&part.to_string_lossy())
+    {
+        let message = format!("Windows cannot hold the name {}: {why}", part.display());
+        return Err(io::Error::new(io::ErrorKind::InvalidFilename, message));
+    }
     match part.components().next() {
         Some(Component::Normal(plain)) if plain == part => Ok(folder.join(part)),
         _ => {
@@ -77,4 +84,8 @@ pub fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
 #[cfg(not(target_os = "linux"))]
 pub fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
     fs::read_dir(folder)?.map(|child| Ok(child?.file_name())).collect()
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

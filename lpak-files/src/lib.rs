@@ -7,8 +7,11 @@
 
 #![warn(missing_docs)]
 
+mod advisory;
 mod atomic_file;
 mod folders;
+mod identity;
+mod in_use;
 mod lock;
 mod mode;
 mod nameless;
@@ -17,11 +20,17 @@ mod sealed;
 #[cfg(target_os = "linux")]
 mod size_limit;
 mod temporary;
+#[cfg(windows)]
+mod windows;
+mod windows_names;
 
 pub use atomic_file::{AtomicFile, replace, scratch_beside, sweep_beside};
 pub use folders::{child_of, make_folder, make_folder_all, make_folders_inside, names_in};
+pub use identity::Identity;
+pub use in_use::{remove_file, rename, settle, settled};
 pub use lock::Lock;
 pub use mode::{grant_owner, mode_of, set_mode};
 #[cfg(target_os = "linux")]
 pub use sealed::MemoryFile;
-pub use temporary::{is_temporary, sweep};
+pub use temporary::{discard_into, is_temporary, sweep};
+pub use windows_names::{can_hold, windows_objection};

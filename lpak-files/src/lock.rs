@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::temporary;
+use crate::{advisory, temporary};
 
 /// A turn in a folder, until this is dropped or the process ends.
 ///
@@ -18,16 +18,28 @@ pub struct Lock {
 impl Lock {
     /// Waits for the turn. Fails with `TimedOut` after `patience`, and otherwise if nothing can be locked there.
     pub fn take(folder: &Path, patience: Duration) -> io::Result<Lock> {
-        let (path, began) = (temporary::named(folder, "lock"), Instant::now());
+        Lock::take_named(folder, "lock", patience)
+    }
+
+    pub(crate) fn take_named(folder: &Path, word: &str, patience: Duration) -> io::Result<Lock> {
+        let (path, began) = (temporary::named(folder, word), Instant::now());
         while began.elapsed() <= patience {
-            let Some(file) = open_or_create(&path)? else { continue };
-            match file.try_lock() {
+            let file = match open_or_create(&path) {
+                Ok(Some(file)) => file,
+                Ok(None) => continue,
+                Err(cause) if may_be_going(&cause) && began.elapsed() < patience.min(Duration::from_secs(2)) => {
+                    pause_since(began);
+                    continue;
+                }
+                Err(cause) => return Err(cause),
+            };
+            match advisory::try_lock(&file) {
                 // The last holder may have removed the file since it was opened.
                 Ok(()) if temporary::is_at(&file, &path) => return Ok(Lock { file, path }),
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => {
-                    let pause = (began.elapsed() / 8).clamp(Duration::from_micros(50), Duration::from_millis(20));
-                    std::thread::sleep(pause);
+                    drop(file);
+                    pause_since(began);
                 }
                 Err(TryLockError::Error(cause)) => {
                     let _of_no_use = fs::remove_file(&path);
@@ -42,6 +54,15 @@ impl Lock {
     pub fn clear_if_abandoned(folder: &Path) {
         temporary::remove_if_unused(&temporary::named(folder, "lock"));
     }
+}
+
+fn pause_since(began: Instant) {
+    std::thread::sleep((began.elapsed() / 8).clamp(Duration::from_micros(50), Duration::from_millis(20)));
+}
+
+/// Windows keeps the name of a file that has been removed until its last handle is closed, and denies access to it.
+fn may_be_going(cause: &io::Error) -> bool {
+    cfg!(windows) && cause.kind() == io::ErrorKind::PermissionDenied
 }
 
 /// `None` if it came and went meanwhile.
@@ -62,6 +83,6 @@ impl Drop for Lock {
         // A file that stays is swept, or used by the next holder.
         let _ = fs::remove_file(&self.path);
         // Closing is not enough: a child that was forked meanwhile has the descriptor too.
-        let _ = self.file.unlock();
+        let _ = advisory::unlock(&self.file);
     }
 }

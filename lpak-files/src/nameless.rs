@@ -45,6 +45,10 @@ mod system {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    #[cfg(windows)]
+    pub(crate) use crate::windows::rename_if_free;
+
+    #[cfg(not(windows))]
     pub(crate) fn rename_if_free(_: &Path, _: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }

@@ -9,7 +9,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use crate::advisory::{try_lock, unlock};
 use crate::folders::names_in;
+use crate::identity::Identity;
 
 const PREFIX: &str = ".lpak-";
 const SUFFIX: &str = ".tmp";
@@ -33,19 +35,12 @@ pub(crate) fn fresh_name(folder: &Path) -> PathBuf {
 
 /// Whether `path` still leads to `file`.
 pub(crate) fn is_at(file: &File, path: &Path) -> bool {
-    let (Ok(own), Ok(there)) = (file.metadata(), path.symlink_metadata()) else { return false };
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        (own.dev(), own.ino()) == (there.dev(), there.ino())
-    }
-    #[cfg(not(unix))]
-    (own.created().ok() == there.created().ok())
+    matches!((Identity::of(file), Identity::at(path)), (Ok(own), Ok(there)) if own == there)
 }
 
 /// Marks `file` as in use. False if a sweep has it. Where nothing can be locked, nothing is swept either.
 pub(crate) fn claim(file: &File) -> bool {
-    !matches!(file.try_lock(), Err(TryLockError::WouldBlock))
+    !matches!(try_lock(file), Err(TryLockError::WouldBlock))
 }
 
 /// Removes the temporary files in `folder` that no one is using. What cannot be removed costs only space.
@@ -58,11 +53,20 @@ pub fn sweep(folder: &Path) {
 pub(crate) fn remove_if_unused(path: &Path) {
     if path.symlink_metadata().is_ok_and(|found| found.is_file())
         && let Ok(file) = File::open(path)
-        && file.try_lock().is_ok()
+        && try_lock(&file).is_ok()
     {
         if is_at(&file, path) {
             let _ = fs::remove_file(path);
         }
-        let _ = file.unlock();
+        let _ = unlock(&file);
     }
+}
+
+/// Removes a file, or else leaves it in `folder` to be swept. Either way its name is free at once, which on Windows it
+/// would not be while the file is open.
+pub fn discard_into(path: &Path, folder: &Path) -> std::io::Result<()> {
+    let litter = fresh_name(folder);
+    fs::rename(path, &litter)?;
+    let _stays_if_it_is_mapped = fs::remove_file(litter);
+    Ok(())
 }

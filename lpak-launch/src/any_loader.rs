@@ -17,8 +17,9 @@ use crate::preload::{ensure_folder, ensure_link, private_places};
 const FILE_NAME: &str = "liblpak_preload.so";
 const PLATFORM: &str = "$PLATFORM";
 /// The kernel's names, and those that glibc puts in their place on some processors.
-const PLATFORMS_64: [&str; 3] = ["x86_64", "haswell", "xeon_phi"];
-const PLATFORMS_32: [&str; 2] = ["i686", "i586"];
+const PLATFORMS_64: &[&str] =
+    if cfg!(target_arch = "aarch64") { &["aarch64"] } else { &["x86_64", "haswell", "xeon_phi"] };
+const PLATFORMS_32: &[&str] = if cfg!(target_arch = "aarch64") { &[] } else { &["i686", "i586"] };
 
 /// `None` if there is no temporary folder to keep the links in.
 pub fn entry_for_any_loader(shim: &Path) -> Option<PathBuf> {

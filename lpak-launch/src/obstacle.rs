@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use elf::abi::{DF_1_PIE, DT_FLAGS_1, DT_VERDEF, EI_NIDENT, EM_X86_64, ET_DYN, PT_DYNAMIC, PT_INTERP};
+use elf::abi::{DF_1_PIE, DT_FLAGS_1, DT_VERDEF, EI_NIDENT, EM_AARCH64, EM_X86_64, ET_DYN, PT_DYNAMIC, PT_INTERP};
 use elf::dynamic::DynamicTable;
 use elf::endian::AnyEndian;
 use elf::file::{Class, FileHeader, parse_ident};
@@ -24,6 +24,7 @@ const MAX_FIRST_LINE: usize = 256;
 const SET_USER: u32 = 0o4000;
 /// Without the group's right to execute, the kernel ignores the bit.
 const SET_GROUP: u32 = 0o2010;
+const OWN_PROCESSOR: u16 = if cfg!(target_arch = "aarch64") { EM_AARCH64 } else { EM_X86_64 };
 /// Nearly always holds the program headers and the loader's name too.
 const START_SIZE: u64 = 1024;
 const MAX_PIECE_SIZE: u64 = 64 << 10;
@@ -145,7 +146,7 @@ impl<F: Read + Seek> Executable<F> {
         }
         let (identity, rest) = self.start.split_at_checked(EI_NIDENT)?;
         let header = FileHeader::parse_tail(parse_ident::<AnyEndian>(identity).ok()?, rest).ok()?;
-        if header.e_machine != EM_X86_64 {
+        if header.e_machine != OWN_PROCESSOR {
             return Some(Obstacle::OtherProcessor);
         }
         let table = self.piece(header.e_phoff, u64::from(header.e_phnum) * u64::from(header.e_phentsize))?;
@@ -203,7 +204,7 @@ fn read_up_to(file: &mut impl Read, size: u64) -> Option<Vec<u8>> {
 
 /// Such as `FPC 3.2.2 [2022/08/17] for x86_64 - Linux`, which stripping leaves.
 fn has_mark_of_free_pascal(data: &[u8]) -> bool {
-    memmem::find_iter(data, b"] for x86_64 - Linux")
+    memmem::find_iter(data, &format!("] for {} - Linux", std::env::consts::ARCH))
         .any(|end| memmem::find(&data[end.saturating_sub(64)..end], b"FPC ").is_some())
 }
 

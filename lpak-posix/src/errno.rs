@@ -15,6 +15,8 @@ pub fn errno_of(cause: &Error) -> Option<c_int> {
     Some(match (system_kind, cause.kind()) {
         (Some(io::ErrorKind::AlreadyExists), _) => libc::EEXIST,
         (Some(io::ErrorKind::InvalidFilename), _) => libc::ENAMETOOLONG,
+        (Some(io::ErrorKind::InvalidInput), _) => libc::EINVAL,
+        (Some(io::ErrorKind::StorageFull), _) => libc::ENOSPC,
         (Some(io::ErrorKind::OutOfMemory), _) => libc::ENOMEM,
         (Some(io::ErrorKind::PermissionDenied), _) => libc::EACCES,
         (_, ErrorKind::NotFound) => libc::ENOENT,

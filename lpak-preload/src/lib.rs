@@ -18,7 +18,7 @@
 //! constructor. So a hook takes a lock or calls `malloc` only where the function that it stands for does, and the
 //! kernel is called directly, through rustix. The view uses `std::fs`, so it runs inside a `bypass`.
 
-#![cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
+#![cfg(all(target_os = "linux", target_env = "gnu", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #![allow(unsafe_code)]
 // Unit tests would call the hooks themselves, so nothing is exported there.
 #![cfg_attr(test, allow(dead_code))]

@@ -44,12 +44,14 @@ impl Bytes {
         Bytes::whole(Owner::Other(Box::new(owner)))
     }
 
-    /// The mapping is private so that the shim can hand out copy-on-write views of it.
     pub(crate) fn map(file: &std::fs::File, size: u64) -> io::Result<Bytes> {
         let size = usize::try_from(size).map_err(|_| io::ErrorKind::FileTooLarge)?;
+        let mut options = MmapOptions::new();
+        options.len(size);
+        // The shim hands out copy-on-write views of a private mapping. Windows would charge all of one to the page file.
         // SAFETY: sound while no one changes the file in place. lpak replaces files only by rename, and its
         // documentation asks the same of users.
-        let mapping = unsafe { MmapOptions::new().len(size).map_copy_read_only(file) }?;
+        let mapping = unsafe { if cfg!(windows) { options.map(file) } else { options.map_copy_read_only(file) } }?;
         Ok(Bytes::whole(Owner::Mapping(mapping)))
     }
 

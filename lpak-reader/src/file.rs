@@ -1,5 +1,6 @@
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::Mutex;
 
 use crate::Bytes;
 use crate::byte_source::read_file_at;
@@ -26,6 +27,9 @@ impl Stream for Decoded {
 impl Stream for BufReader<std::fs::File> {
     fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
         let mut file = self.get_ref();
+        // Windows moves the cursor, and two threads must not each put back where the other had moved it to.
+        static CURSORS: Mutex<()> = Mutex::new(());
+        let _turn = cfg!(windows).then(|| CURSORS.lock());
         let cursor = if cfg!(windows) { Some(file.stream_position()?) } else { None };
         let mut filled = 0;
         // The system refuses an offset that does not fit in 63 bits.
@@ -64,7 +68,7 @@ impl File {
     }
 
     pub(crate) fn on_disk(path: &Path) -> io::Result<File> {
-        let file = std::fs::File::open(path)?;
+        let file = lpak_files::settled(path, |path| std::fs::File::open(path))?;
         Ok(File::new(file.metadata()?.len(), BufReader::new(file)))
     }
 

@@ -1,6 +1,6 @@
 //! The process-wide tree, and how its index is found.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
@@ -61,7 +61,7 @@ pub fn discover(try_working_directory: bool) -> Option<PathBuf> {
         .into_iter()
         .flatten()
         .map(|folder| folder.join("packs.index"))
-        .find(|index| index.symlink_metadata().is_ok())
+        .find(|index| lpak_files::settled(index, Path::symlink_metadata).is_ok())
 }
 
 /// What a constructor does.

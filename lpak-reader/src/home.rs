@@ -99,7 +99,11 @@ impl Home {
 }
 
 fn data_directory() -> Result<PathBuf> {
-    dirs::data_dir().ok_or_else(|| error(ErrorKind::NotFound, "there is no user data directory; give home a path"))
+    // The shell is asked only without this. lpak.dll mounts while it is being loaded, when that is not safe to do.
+    let on_windows = std::env::var_os("APPDATA").map(PathBuf::from).filter(|path| cfg!(windows) && path.is_absolute());
+    on_windows
+        .or_else(dirs::data_dir)
+        .ok_or_else(|| error(ErrorKind::NotFound, "there is no user data directory; give home a path"))
 }
 
 fn locate(name: &str, base: &Path) -> Result<PathBuf> {

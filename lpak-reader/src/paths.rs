@@ -22,17 +22,23 @@ pub(crate) fn name_inside<'a>(path: &'a Path, folder: &Path) -> Option<&'a [u8]>
     let (path, folder) = (bytes_of(path), bytes_of(folder));
     let folder = folder.strip_suffix(b"/").unwrap_or(folder);
     match path.get(folder.len()) {
-        Some(b'/') => path.starts_with(folder).then(|| &path[folder.len() + 1..]),
+        Some(b'/') => is_same_path(&path[..folder.len()], folder).then(|| &path[folder.len() + 1..]),
         Some(_) => None,
-        None => (path == folder).then_some(&[]),
+        None => is_same_path(path, folder).then_some(&[]),
     }
+}
+
+/// Windows gives back a working directory in whatever case it was typed.
+#[inline]
+fn is_same_path(a: &[u8], b: &[u8]) -> bool {
+    if cfg!(windows) { a.eq_ignore_ascii_case(b) } else { a == b }
 }
 
 /// `path` with single slashes between its parts, and without `.` or a slash at the end.
 pub(crate) fn tidy(path: &Path) -> PathBuf {
     let tidy: PathBuf = path.components().collect();
     match tidy.to_str().filter(|_| cfg!(windows)) {
-        Some(text) => text.trim_start_matches(r"\\?\").replace('\\', "/").into(),
+        Some(text) => text.replacen(r"\\?\UNC\", r"\\", 1).trim_start_matches(r"\\?\").replace('\\', "/").into(),
         None => tidy,
     }
 }

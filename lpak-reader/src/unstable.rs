@@ -41,7 +41,7 @@ pub mod tree {
     pub use crate::tree::{Child, Hit, Layer, Tree};
     #[cfg(feature = "glob")]
     pub use crate::vfs::Glob;
-    pub use crate::vfs::{extract, snapshot};
+    pub use crate::vfs::{Extraction, snapshot};
 }
 
 /// Indexes, gamedirs and packages, and more ways to mount.

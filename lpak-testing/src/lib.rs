@@ -1,7 +1,5 @@
 //! What the tests of lpak's crates share. Everything here panics on failure.
 
-#![cfg(unix)]
-
 mod archives;
 mod keys;
 mod messages;

@@ -1,5 +1,4 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -14,7 +13,9 @@ pub struct Scratch {
 impl Default for Scratch {
     fn default() -> Scratch {
         let folder = tempfile::Builder::new().prefix("lpak-test").tempdir().unwrap();
-        Scratch { root: folder.path().canonicalize().unwrap(), _folder: folder }
+        // On Windows, a canonical path is of a kind that users never type.
+        let root = if cfg!(windows) { folder.path().to_owned() } else { folder.path().canonicalize().unwrap() };
+        Scratch { root, _folder: folder }
     }
 }
 
@@ -38,15 +39,16 @@ impl Scratch {
     pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(name);
         self.folder(path.parent().unwrap());
-        let _ = fs::remove_file(&path);
+        let _ = lpak_files::remove_file(&path);
         fs::write(&path, bytes).unwrap();
         path
     }
 
     pub fn write_executable(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
-        fs::set_permissions(self.write(name, bytes), fs::Permissions::from_mode(0o755)).unwrap();
+        lpak_files::set_mode(&fs::File::open(self.write(name, bytes)).unwrap(), 0o755);
     }
 
+    #[cfg(unix)]
     pub fn link(&self, name: &str, target: impl AsRef<Path>) {
         std::os::unix::fs::symlink(target, self.path(name)).unwrap();
     }
@@ -60,7 +62,7 @@ impl Scratch {
     }
 
     pub fn remove(&self, name: &str) {
-        fs::remove_file(self.path(name)).or_else(|_| fs::remove_dir_all(self.path(name))).unwrap();
+        lpak_files::remove_file(&self.path(name)).or_else(|_| fs::remove_dir_all(self.path(name))).unwrap();
     }
 
     pub fn list(&self, folder: &str) -> Vec<String> {
@@ -101,7 +103,7 @@ impl Scratch {
             if found.is_file() {
                 tree.insert(
                     own,
-                    Node::File { bytes: self.read(&path), executable: found.permissions().mode() & 0o100 != 0 },
+                    Node::File { bytes: self.read(&path), executable: lpak_files::mode_of(&found) & 0o100 != 0 },
                 );
             } else if self.list(&path).is_empty() {
                 tree.insert(own, Node::Folder);

@@ -29,7 +29,7 @@ pub fn noise(seed: u64, size: usize) -> Vec<u8> {
 
 /// From few parts, so that names collide. `a.txt` and `a-b` sort between `a` and `a/x`.
 pub fn random_name(rng: &mut Rng) -> String {
-    const PARTS: [&str; 7] = ["a", "A", "a.txt", "a-b", "b", "é 日", ".x"];
+    const PARTS: [&str; 7] = ["a", if cfg!(windows) { "Z" } else { "A" }, "a.txt", "a-b", "b", "é 日", ".x"];
     Vec::from_iter((0..rng.usize(1..=3)).map(|_| PARTS[rng.usize(..PARTS.len())])).join("/")
 }
 
@@ -49,7 +49,7 @@ pub fn random_tree(rng: &mut Rng) -> Tree {
         } else {
             [0, 1, 15, 16, 17, 300][rng.usize(..6)]
         };
-        let file = Node::File { bytes: noise(rng.u64(..3), size), executable: rng.u8(..5) == 0 };
+        let file = Node::File { bytes: noise(rng.u64(..3), size), executable: rng.u8(..5) == 0 && cfg!(unix) };
         tree.insert(name, if rng.u8(..6) == 0 && !tree.is_empty() { Node::Folder } else { file });
     }
     tree

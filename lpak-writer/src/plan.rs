@@ -43,13 +43,19 @@ fn is_same(a: &Item, b: &Item) -> bool {
     }
 }
 
+/// Those of files and folders, and not of deletion marks.
+fn names_shown<'a>(index: &'a Index<'_>) -> impl Iterator<Item = &'a str> {
+    let shown = index
+        .findable()
+        .filter(|(_, found)| found.is_parent || index.entries[found.position as usize].kind() != Ok(Kind::Deleted));
+    shown.filter_map(|(name, _)| str::from_utf8(name).ok())
+}
+
 /// Names that work here but may not on another system: twins but for case, and Unicode that is not NFC.
 pub(crate) fn name_warnings(index: &Index<'_>) -> Vec<Warning> {
     let mut warnings = Vec::new();
     let mut first_spellings: HashMap<u64, &str> = HashMap::with_capacity(index.entries.len());
-    for (name, found) in index.findable() {
-        let is_mark = !found.is_parent && index.entries[found.position as usize].kind() == Ok(Kind::Deleted);
-        let Some(name) = str::from_utf8(name).ok().filter(|_| !is_mark) else { continue };
+    for name in names_shown(index) {
         let (folder, own) = name.rsplit_once('/').unwrap_or(("", name));
         if !own.is_ascii() && !unicode_normalization::is_nfc(own) {
             warnings
@@ -67,6 +73,17 @@ pub(crate) fn name_warnings(index: &Index<'_>) -> Vec<Warning> {
                 warnings.push(Warning(format!("{} and {name} differ only in case", first.get())));
             }
             Entry::Occupied(mut first) => drop(first.insert(name)),
+        }
+    }
+    warnings
+}
+
+/// Names that Windows cannot give a file. They can be read from the pack there, but not extracted.
+pub(crate) fn windows_warnings(index: &Index<'_>) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    for name in names_shown(index) {
+        if let Some(why) = name.rsplit('/').next().and_then(lpak_files::windows_objection) {
+            warnings.push(Warning(format!("{name} cannot be a file's name on Windows: {why}")));
         }
     }
     warnings

@@ -255,6 +255,7 @@ impl Writer {
             return Err(Error::too_large(v1::TOO_LARGE));
         }
         // After the check for strictness, since these lose nothing.
+        summary.warnings.extend(plan::windows_warnings(&index.view()));
         if self.compression.is_some() {
             summary.warnings.extend(stored_names::mark(items, &self.stored_patterns));
         }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use lpak_reader::unstable::tree::{Child, Kind, extract, snapshot};
+use lpak_reader::unstable::tree::{Child, Extraction, Kind, snapshot};
 
 use crate::interrupt;
 use crate::output::{self, FAILED, Output, count, size};
@@ -35,8 +35,9 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         .map_err(|cause| anyhow::anyhow!("cannot make {}: {cause}", arguments.out.display()))?;
     interrupt::defer()?;
     let (mut files, mut bytes, mut has_failed) = (0u64, 0u64, false);
+    let mut extraction = Extraction::new(&arguments.out);
     for (name, hit) in chosen.iter().take_while(|_| !interrupt::is_interrupted()) {
-        match extract(tree, name, hit, &arguments.out) {
+        match extraction.write(tree, name, hit) {
             Ok(()) => (files, bytes) = (files + u64::from(hit.node.kind == Kind::File), bytes + hit.node.size),
             Err(cause) => {
                 output::error(cause);

@@ -3,7 +3,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use lpak_files::{AtomicFile, Lock, names_in, sweep};
+use lpak_files::{AtomicFile, Lock, names_in, replace, sweep};
 
 fn staged(target: &Path, text: &str) -> AtomicFile {
     let mut new = AtomicFile::create(target, 0o666).unwrap();
@@ -58,4 +58,45 @@ fn threads_take_turns_and_a_waiter_gives_up_in_time() {
     assert_eq!(Lock::take(folder.path(), Duration::from_millis(5)).err().unwrap().kind(), ErrorKind::TimedOut);
     drop(held);
     assert_eq!(names_in(folder.path()).unwrap(), ["count"]);
+}
+
+#[test]
+fn a_staged_file_can_be_written_through_another_handle() {
+    let folder = tempfile::tempdir().unwrap();
+    let target = folder.path().join("save");
+    let mut new = staged(&target, "first");
+    let mut other = fs::File::options().append(true).open(new.stage().unwrap()).unwrap();
+    other.write_all(b" and more").unwrap();
+    new.commit_if_absent().unwrap();
+    assert_eq!(fs::read_to_string(target).unwrap(), "first and more");
+}
+
+#[test]
+fn a_file_that_is_open_can_be_replaced_and_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    let target = folder.path().join("save");
+    replace(&target, b"old").unwrap();
+    let old = fs::File::open(&target).unwrap();
+    replace(&target, b"new").unwrap();
+    let new = fs::File::open(&target).unwrap();
+    lpak_files::remove_file(&target).unwrap();
+    assert!(!target.exists());
+    assert_eq!([old, new].map(|file| std::io::read_to_string(file).unwrap()), ["old", "new"]);
+    sweep(folder.path());
+    assert!(names_in(folder.path()).unwrap().is_empty());
+}
+
+#[test]
+fn readers_never_miss_a_file_that_two_writers_keep_replacing() {
+    let folder = tempfile::tempdir().unwrap();
+    let target = folder.path().join("save");
+    replace(&target, b"a").unwrap();
+    std::thread::scope(|scope| {
+        let write = |text: &[u8]| (0..60).for_each(|_| replace(&target, text).unwrap());
+        let writers = [scope.spawn(move || write(b"a")), scope.spawn(move || write(b"b"))];
+        while !writers.iter().all(|writer| writer.is_finished()) {
+            let _held = lpak_files::settled(&target, |path| fs::File::open(path)).unwrap();
+            assert_eq!(lpak_files::settled(&target, |path| fs::read(path)).unwrap().len(), 1);
+        }
+    });
 }

@@ -9,7 +9,7 @@ use elf::abi::{DT_GNU_HASH, DT_NULL, DT_STRTAB, DT_SYMTAB, PF_R, PT_LOAD, STB_LO
 use libc::{Elf64_Ehdr, Elf64_Phdr, Elf64_Sym};
 use rustix::mm::{MprotectFlags, mprotect};
 
-use super::machine::PAGE_SIZE;
+use super::machine::page_size;
 
 /// The exported names that glibc 2.31 lacks, from 2.33's to 2.43's.
 const LATER_NAMES: [&CStr; 19] = [
@@ -47,7 +47,7 @@ pub fn withdraw_what_glibc_lacks() {
     let is_lacking = |name: &&CStr| unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) }.is_null();
     let symbols: Vec<_> = LATER_NAMES.into_iter().filter(is_lacking).filter_map(own_symbol).collect();
     let (Some(&first), Some(&last)) = (symbols.iter().min(), symbols.iter().max()) else { return };
-    let start = first as usize / PAGE_SIZE * PAGE_SIZE;
+    let start = first as usize / page_size() * page_size();
     let end = last as usize + size_of::<Elf64_Sym>();
     if !is_read_only(end - 1) {
         return;

@@ -79,7 +79,7 @@ impl Heap {
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some(size) = block_size(layout) else {
-            return if layout.align() <= machine::PAGE_SIZE { map(layout.size()) } else { null_mut() };
+            return if layout.align() <= machine::page_size() { map(layout.size()) } else { null_mut() };
         };
         let pop = |head: u64| {
             let block = Some(address_in(head)).filter(|block| *block != 0)?;

@@ -1,11 +1,15 @@
-//! All that the shim knows of the processor. A port is a second file like this one.
+//! All that the shim knows of x86-64. Each processor has a file like this one.
 //!
 //! Hooks also rely on two things that hold here: a variadic function takes integers as a fixed one does, and `stat` has
 //! only ever had one layout.
 
 use std::ffi::c_int;
 
-pub const PAGE_SIZE: usize = 4096;
+#[inline]
+pub fn page_size() -> usize {
+    4096
+}
+
 /// The kernel gives out no higher address unless it is asked to.
 pub const ADDRESS_BITS: u32 = 47;
 /// `O_LARGEFILE` as the kernel reports it. glibc's own is 0.
@@ -26,60 +30,24 @@ pub mod version {
     pub const REALPATH: &str = "GLIBC_2.3\0";
 }
 
-/// System calls that later processors have only in another form.
-pub mod old_call {
-    use std::ffi::c_long;
-
-    pub const ACCESS: c_long = libc::SYS_access;
-    pub const CREAT: c_long = libc::SYS_creat;
-    pub const DUP2: c_long = libc::SYS_dup2;
-    pub const FORK: c_long = libc::SYS_fork;
-    pub const LSTAT: c_long = libc::SYS_lstat;
-    pub const MKDIR: c_long = libc::SYS_mkdir;
-    pub const OPEN: c_long = libc::SYS_open;
-    pub const READLINK: c_long = libc::SYS_readlink;
-    pub const RENAME: c_long = libc::SYS_rename;
-    pub const RMDIR: c_long = libc::SYS_rmdir;
-    pub const STAT: c_long = libc::SYS_stat;
-    pub const UNLINK: c_long = libc::SYS_unlink;
-    pub const VFORK: c_long = libc::SYS_vfork;
-}
-
 /// The six arguments that are passed in registers, then `rax` and the return address.
 pub type Arguments = [usize; 8];
 pub const CALLER: usize = 7;
 
-/// Hooks that must leave no frame behind: the function returns twice, is variadic, or looks at its caller.
-/// `$choose` is an `unsafe fn(&mut Arguments) -> Option<usize>`. It can change the arguments, and gives the address to
-/// jump to, or `None` for the next definition.
-macro_rules! detours {
-    ($($($name:ident)|+ => $choose:path;)*) => {$($(
-        const _: () = {
-            next_symbol!($name);
-
-            extern "C" fn choose(arguments: &mut $crate::base::machine::Arguments) -> usize {
-                #[allow(unused_unsafe)]
-                // SAFETY: the arguments are those of the libc function of this name.
-                let chosen = unsafe { $choose(arguments) };
-                chosen.unwrap_or_else(|| NEXT.address())
-            }
-
-            #[cfg(not(test))]
-            #[unsafe(naked)]
-            #[unsafe(export_name = stringify!($name))]
-            unsafe extern "C" fn exported() {
-                std::arch::naked_asm!(
-                    "push rax", "push r9", "push r8", "push rcx", "push rdx", "push rsi", "push rdi",
-                    "mov rdi, rsp",
-                    "call {choose}",
-                    "mov r11, rax",
-                    "pop rdi", "pop rsi", "pop rdx", "pop rcx", "pop r8", "pop r9", "pop rax",
-                    "jmp r11",
-                    choose = sym choose,
-                )
-            }
-        };
-    )+)*};
+/// The body of a detour: it lets `$choose` see the [`Arguments`], and jumps to the address that it gives.
+#[cfg(not(test))]
+macro_rules! jump_as_chosen {
+    ($choose:path) => {
+        std::arch::naked_asm!(
+            "push rax", "push r9", "push r8", "push rcx", "push rdx", "push rsi", "push rdi",
+            "mov rdi, rsp",
+            "call {choose}",
+            "mov r11, rax",
+            "pop rdi", "pop rsi", "pop rdx", "pop rcx", "pop r8", "pop r9", "pop rax",
+            "jmp r11",
+            choose = sym $choose,
+        )
+    };
 }
 
 /// Hooks of the form `f(path, arg0, …, NULL)`. The arguments in registers are put next to those on the stack, so

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use super::packed_file::PackedFile;
-use crate::base::machine::PAGE_SIZE;
+use crate::base::machine::page_size;
 
 unsafe extern "C" {
     fn mremap(old: *mut c_void, old_size: usize, new_size: usize, flags: c_int, ...) -> *mut c_void;
@@ -22,16 +22,17 @@ pub unsafe fn view(
     offset: i64,
 ) -> Option<*mut c_void> {
     let pages = file.own_pages()?;
-    let (offset, length) = (usize::try_from(offset).ok()?, length.checked_next_multiple_of(PAGE_SIZE)?);
+    let (offset, length) = (usize::try_from(offset).ok()?, length.checked_next_multiple_of(page_size())?);
     let is_fixed = flags & libc::MAP_FIXED != 0;
     let is_allowed = match flags & !(libc::MAP_FIXED | libc::MAP_NORESERVE | libc::MAP_POPULATE | libc::MAP_DENYWRITE) {
         libc::MAP_PRIVATE => true,
         libc::MAP_SHARED => protection & libc::PROT_WRITE == 0,
         _ => false,
     };
-    let fits = offset.is_multiple_of(PAGE_SIZE)
+    // Zeros must follow the end of the file. The pack has them only up to its own page size, which may be smaller.
+    let fits = offset.is_multiple_of(page_size())
         && length > 0
-        && offset.checked_add(length)? <= pages.len().next_multiple_of(PAGE_SIZE);
+        && offset.checked_add(length)? <= pages.len().next_multiple_of(lpak_format::PAGE as usize);
     // The pack may be on a filesystem that forbids execution.
     if !(is_allowed && fits) || protection & libc::PROT_EXEC != 0 {
         return None;

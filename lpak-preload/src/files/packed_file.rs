@@ -88,7 +88,7 @@ impl PackedFile {
         let contents = match place.view.sources().stored(hit).map_err(of_reader)? {
             Some(bytes) => {
                 let owns_pages = hit.node.size >= LARGE_BLOB
-                    && bytes.as_ptr().addr().is_multiple_of(machine::PAGE_SIZE)
+                    && bytes.as_ptr().addr().is_multiple_of(machine::page_size())
                     && hit.layer.archive().is_some_and(|archive| archive.is_mapped_pack());
                 Contents::Stored { bytes, owns_pages }
             }
@@ -134,7 +134,7 @@ impl PackedFile {
                 let (blob, checked) = encoded.in_place.as_ref()?;
                 let bytes =
                     contained(|| checked.get_or_try_init(|| blob.load().map(Box::new)).map_err(of_reader)).ok()?;
-                bytes.as_ptr().addr().is_multiple_of(machine::PAGE_SIZE).then_some(bytes)
+                bytes.as_ptr().addr().is_multiple_of(machine::page_size()).then_some(bytes)
             }
         }
     }

@@ -4,7 +4,6 @@ use libc::*;
 
 use super::prelude::{Arguments, CPath, Errno, fail, served, state};
 use super::{attributes, control, io, modify, open, paths, process, readdir, rename, share, stat};
-use crate::base::machine::old_call;
 use crate::files::sharing::{self, Sharing};
 
 /// The sixth argument is on the stack, so each of these is declared with all of them.
@@ -48,10 +47,10 @@ impl Argument for CPath<'_> {
 
 /// Sends each number to the hook of the same meaning. The letters stand for the system call's arguments, in order.
 macro_rules! translations {
-    ([$a:ident $b:ident $c:ident $d:ident $e:ident $f:ident] $($number:path => $hook:path[$($argument:ident)*],)*) => {
+    ([$a:ident $b:ident $c:ident $d:ident $e:ident $f:ident] $($(#[$only:meta])? $number:path => $hook:path[$($argument:ident)*],)*) => {
         fn translation(number: c_long) -> Option<Call> {
             match number {
-                $(number if number == $number => {
+                $($(#[$only])? number if number == $number => {
                     #[allow(unused_variables, clippy::unnecessary_cast)]
                     unsafe extern "C-unwind" fn call(_: c_long, $a: usize, $b: usize, $c: usize, $d: usize, $e: usize, $f: usize) -> c_long {
                         // SAFETY: the hook takes what the system call takes.
@@ -67,14 +66,14 @@ macro_rules! translations {
 
 translations! {
     [a b c d e f]
-    old_call::OPEN => open::open[a b c],
+    #[cfg(target_arch = "x86_64")] SYS_open => open::open[a b c],
     SYS_openat => open::openat[a b c d],
     SYS_openat2 => open::openat2[a b c d],
-    old_call::CREAT => open::creat[a b],
+    #[cfg(target_arch = "x86_64")] SYS_creat => open::creat[a b],
     SYS_close => control::close[a],
     SYS_close_range => control::close_range[a b c],
     SYS_dup => control::dup[a],
-    old_call::DUP2 => control::dup2[a b],
+    #[cfg(target_arch = "x86_64")] SYS_dup2 => control::dup2[a b],
     SYS_dup3 => control::dup3[a b c],
     SYS_fcntl => control::fcntl[a b c],
     SYS_ioctl => control::ioctl[a b c],
@@ -85,12 +84,12 @@ translations! {
     SYS_preadv2 => io::preadv2[a b c d f],
     SYS_lseek => io::lseek[a b c],
     SYS_mmap => io::mmap[a b c d e f],
-    old_call::STAT => stat::stat[a b],
-    old_call::LSTAT => stat::lstat[a b],
+    #[cfg(target_arch = "x86_64")] SYS_stat => stat::stat[a b],
+    #[cfg(target_arch = "x86_64")] SYS_lstat => stat::lstat[a b],
     SYS_fstat => stat::fstat[a b],
     SYS_newfstatat => stat::fstatat[a b c d],
     SYS_statx => stat::statx[a b c d e],
-    old_call::ACCESS => stat::access[a b],
+    #[cfg(target_arch = "x86_64")] SYS_access => stat::access[a b],
     SYS_faccessat => faccessat_without_flags[a b c],
     SYS_faccessat2 => stat::faccessat[a b c d],
     SYS_statfs => attributes::statfs[a b],
@@ -99,14 +98,14 @@ translations! {
     SYS_chdir => paths::chdir[a],
     SYS_fchdir => paths::fchdir[a],
     SYS_getcwd => getcwd_length[a b],
-    old_call::READLINK => paths::readlink[a b c],
+    #[cfg(target_arch = "x86_64")] SYS_readlink => paths::readlink[a b c],
     SYS_readlinkat => paths::readlinkat[a b c d],
-    old_call::MKDIR => modify::mkdir[a b],
+    #[cfg(target_arch = "x86_64")] SYS_mkdir => modify::mkdir[a b],
     SYS_mkdirat => modify::mkdirat[a b c],
-    old_call::UNLINK => modify::unlink[a],
+    #[cfg(target_arch = "x86_64")] SYS_unlink => modify::unlink[a],
     SYS_unlinkat => modify::unlinkat[a b c],
-    old_call::RMDIR => modify::rmdir[a],
-    old_call::RENAME => rename::rename[a b],
+    #[cfg(target_arch = "x86_64")] SYS_rmdir => modify::rmdir[a],
+    #[cfg(target_arch = "x86_64")] SYS_rename => rename::rename[a b],
     SYS_renameat => rename::renameat[a b c d],
     SYS_renameat2 => rename::renameat2[a b c d e],
     SYS_linkat => rename::linkat[a b c d e],
@@ -139,8 +138,10 @@ unsafe fn choose_for(arguments: &mut Arguments) -> Option<usize> {
     }
     #[allow(non_upper_case_globals)]
     match number {
-        old_call::FORK => process::prepare_clone(0),
-        old_call::VFORK => process::prepare_clone(process::VFORK),
+        #[cfg(target_arch = "x86_64")]
+        SYS_fork => process::prepare_clone(0),
+        #[cfg(target_arch = "x86_64")]
+        SYS_vfork => process::prepare_clone(process::VFORK),
         SYS_clone => process::prepare_clone(arguments[1]),
         // SAFETY: the arguments of `clone3` start with its flags.
         SYS_clone3 if arguments[1] != 0 => process::prepare_clone(unsafe { *(arguments[1] as *const usize) }),

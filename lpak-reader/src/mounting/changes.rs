@@ -100,7 +100,7 @@ fn open<'a>(stack: &'a Stack, mount: &'a Mount, found: Option<(&Path, &std::fs::
 }
 
 fn metadata_if_present(path: &Path) -> Result<Option<std::fs::Metadata>> {
-    match std::fs::metadata(path) {
+    match lpak_files::settled(path, Path::metadata) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(None),
         found => Ok(Some(found?)),
     }

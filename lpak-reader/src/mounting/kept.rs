@@ -48,7 +48,8 @@ impl KeptSets<'_> {
 
     /// Keeps the set of an index that is about to be replaced, and the files that only this set uses.
     pub fn keep_index(&self, index: &Path, own_files: &[String]) {
-        let Ok(found) = index.metadata() else { return };
+        // Only the shim holds a set.
+        let Some(found) = index.metadata().ok().filter(|_| cfg!(target_os = "linux")) else { return };
         let set = self.get(Stamp::of(&found).digest());
         let _best_effort = link(index, &set.index());
         own_files.iter().for_each(|name| set.keep(name));

@@ -46,7 +46,7 @@ impl<'a> OpenIndex<'a> {
     fn open(path: &'a Path, kept: Option<KeptSet>) -> Result<OpenIndex<'a>> {
         let actual = kept.as_ref().map_or_else(|| path.to_owned(), KeptSet::index);
         let cannot_read = |cause| Error::io("read", &actual, cause);
-        let file = File::open(&actual).map_err(cannot_read)?;
+        let file = lpak_files::settled(&actual, |path| File::open(path)).map_err(cannot_read)?;
         Ok(OpenIndex { path, found: file.metadata().map_err(cannot_read)?, file, kept })
     }
 

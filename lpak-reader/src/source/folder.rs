@@ -78,6 +78,7 @@ impl Folder {
     pub(crate) fn list(&self, path: &Path, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
         let inside = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
         let folder = &inside.trim_end_matches('/').replace(std::path::MAIN_SEPARATOR, "/");
+        drop(lpak_files::settle(path));
         let children = match fs::read_dir(path) {
             Err(cause) if is_absence(&cause) => return Ok(()),
             children => children.map_err(|cause| Error::io("list", path, cause))?,
@@ -103,14 +104,20 @@ impl Folder {
     }
 
     fn node(&self, path: PathBuf) -> Result<Option<Node>> {
-        let stays_inside = |root: PathBuf| fs::canonicalize(&path).is_ok_and(|real| real.starts_with(root));
-        match fs::metadata(&path) {
+        match lpak_files::settled(&path, Path::metadata) {
             _ if self.is_hidden(&path) => Ok(None),
-            Ok(_) if self.confine_links && !fs::canonicalize(&self.root).is_ok_and(stays_inside) => Ok(None),
+            Ok(_) if self.confine_links && self.leads_out(&path) => Ok(None),
             Ok(found) => Ok(Node::on_disk(path, &found)),
             Err(cause) if is_absence(&cause) || path.is_symlink() => Ok(None),
             Err(cause) => Err(Error::io("read", &path, cause)),
         }
+    }
+
+    /// Only a path with a link in it is resolved, which some of Windows' filesystems cannot do.
+    fn leads_out(&self, path: &Path) -> bool {
+        let stays_inside = |root: PathBuf| fs::canonicalize(path).is_ok_and(|real| real.starts_with(root));
+        let has_link = path.ancestors().take_while(|step| *step != self.root).any(Path::is_symlink);
+        has_link && !fs::canonicalize(&self.root).is_ok_and(stays_inside)
     }
 
     /// Whether `link` leads to a folder that holds it, so that a walk would never end.
@@ -139,7 +146,7 @@ pub(crate) fn is_absence(cause: &io::Error) -> bool {
     matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename)
 }
 
-/// A name that could not be packed is not looked for: on Windows, `\` or `C:` would lead out of the folder.
+/// Any other name is not looked for: on Windows, `\` or `C:` would lead out of the folder, and `con` to a device.
 pub(super) fn legal(name: &[u8]) -> Option<&str> {
-    if name.is_empty() { Some("") } else { name::check(name).ok() }
+    if name.is_empty() { Some("") } else { name::check(name).ok().filter(|name| lpak_files::can_hold(name)) }
 }

@@ -27,7 +27,7 @@ pub(crate) struct HomeFolder {
 /// What home has under a name. No link is followed.
 pub(crate) enum HomeEntry {
     Found(PathBuf, fs::Metadata),
-    /// It would be at `path`.
+    /// It would be at `path`, which is empty if this system cannot hold the name.
     Absent {
         path: PathBuf,
     },
@@ -51,7 +51,7 @@ pub(crate) fn marked_name(file_name: &OsStr) -> Option<&OsStr> {
 }
 
 fn status_if_present(path: &Path) -> Result<Option<fs::Metadata>> {
-    match path.symlink_metadata() {
+    match lpak_files::settled(path, Path::symlink_metadata) {
         Ok(found) => Ok(Some(found)),
         Err(cause) if super::folder::is_absence(&cause) => Ok(None),
         Err(cause) => Err(Error::io("read", path, cause)),
@@ -69,6 +69,9 @@ impl HomeFolder {
 
     pub(crate) fn entry(&self, name: &[u8], case: Case) -> Result<HomeEntry> {
         let root = &self.folder.root;
+        if cfg!(windows) && !lpak_files::can_hold(&String::from_utf8_lossy(name)) {
+            return Ok(HomeEntry::Absent { path: PathBuf::new() });
+        }
         if !name.is_empty() {
             return self.entry_in(root, name, case);
         }

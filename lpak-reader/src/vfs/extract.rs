@@ -1,41 +1,68 @@
 //! Writes files of the tree into a folder, and nowhere else.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use lpak_files::{AtomicFile, child_of, make_folders_inside};
+use lpak_files::{AtomicFile, Identity, child_of, make_folders_inside};
 use lpak_format::Kind;
 
 use super::handle::Vfs;
-use crate::Result;
-use crate::error::cannot;
+use crate::error::{cannot, error};
 use crate::trace::Operation;
 use crate::tree::{Hit, Tree};
+use crate::{ErrorKind, Result};
 
 impl Vfs {
     /// Writes each of these files under `folder`, by its full name, replacing what is there.
-    /// Nothing is written outside `folder`: a link in the way is an error, or is itself replaced.
+    /// Nothing is written outside `folder`: a link in the way is an error, or is itself replaced. A name that the
+    /// system cannot hold is an error, as is one that it takes for a file just written, such as `hero` after `Hero`.
     pub fn extract<S: AsRef<str>>(&self, names: impl IntoIterator<Item = S>, folder: impl AsRef<Path>) -> Result<()> {
         let now = self.now();
         let tree = now.tree();
+        let mut extraction = Extraction::new(folder.as_ref());
         names.into_iter().try_for_each(|name| {
             let name = name.as_ref();
             let hit = tree.require(name, Operation::Open).map_err(|cause| cannot("extract", name, cause))?;
-            extract(tree, &String::from_utf8_lossy(&tree.resolve(name)?), &hit, folder.as_ref())
+            extraction.write(tree, &String::from_utf8_lossy(&tree.resolve(name)?), &hit)
         })
     }
 }
 
-/// Writes one file, or makes one folder.
-pub fn extract(tree: &Tree, name: &str, hit: &Hit<'_>, folder: &Path) -> Result<()> {
-    let write = || {
-        if hit.node.kind == Kind::Folder {
-            return Ok(make_folders_inside(folder, name).map(drop)?);
-        }
+/// One run of writing into a folder.
+pub struct Extraction<'a> {
+    folder: &'a Path,
+    /// Only the filesystem knows which names it takes for one: by case, by Unicode form, or as a short name.
+    written: HashMap<Identity, String>,
+}
+
+impl<'a> Extraction<'a> {
+    /// Nothing is made yet.
+    pub fn new(folder: &'a Path) -> Extraction<'a> {
+        Extraction { folder, written: HashMap::new() }
+    }
+
+    /// Writes one file, or makes one folder.
+    pub fn write(&mut self, tree: &Tree, name: &str, hit: &Hit<'_>) -> Result<()> {
+        let written = match hit.node.kind {
+            Kind::Folder => make_folders_inside(self.folder, name).map(drop).map_err(Into::into),
+            _ => self.write_file(tree, name, hit),
+        };
+        written.map_err(|cause| cannot("extract", name, cause))
+    }
+
+    fn write_file(&mut self, tree: &Tree, name: &str, hit: &Hit<'_>) -> Result<()> {
         let (parent, own) = name.rsplit_once('/').unwrap_or(("", name));
-        let path = child_of(&make_folders_inside(folder, parent)?, own)?;
+        let path = child_of(&make_folders_inside(self.folder, parent)?, own)?;
+        if let Some(twin) = Identity::at(&path).ok().and_then(|there| self.written.get(&there))
+            && twin != name
+        {
+            let message = format_args!("it would overwrite {twin}, which this filesystem takes for the same name");
+            return Err(error(ErrorKind::InvalidName, message));
+        }
         let out = AtomicFile::create(&path, if hit.node.executable { 0o777 } else { 0o666 })?.without_flushing();
         crate::file::copy(&mut tree.open(hit)?, &mut out.file())?;
-        Ok(out.commit()?)
-    };
-    write().map_err(|cause| cannot("extract", name, cause))
+        out.commit()?;
+        self.written.insert(Identity::at(&path)?, name.into());
+        Ok(())
+    }
 }

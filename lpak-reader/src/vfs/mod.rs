@@ -11,7 +11,7 @@ mod save;
 mod sealed;
 mod writing;
 
-pub use extract::extract;
+pub use extract::Extraction;
 #[cfg(feature = "glob")]
 pub use glob::Glob;
 pub use handle::{Vfs, snapshot};

@@ -108,7 +108,7 @@ impl Vfs {
     /// Renames a file or folder within home. With home first, a packed file can be renamed too.
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
         let rename = &mut |old: Option<&Path>, new: Option<&Path>| {
-            fs::rename(old.unwrap_or(Path::new("")), new.unwrap_or(Path::new("")))
+            lpak_files::rename(old.unwrap_or(Path::new("")), new.unwrap_or(Path::new("")))
         };
         let renamed = self.at_existing(from, |old| {
             let renamed = self.at(to, false, |new| old.rename(new, Onto::Replace, rename));
@@ -121,7 +121,7 @@ impl Vfs {
     pub fn remove(&self, name: &str) -> Result<()> {
         let removed = self.at_existing(name, |place| match place.what {
             What::Folder(_) => place.change_now(Change::RemoveFolder, |path| fs::remove_dir(path)),
-            _ => place.change_now(Change::RemoveFile, |path| fs::remove_file(path)),
+            _ => place.change_now(Change::RemoveFile, lpak_files::remove_file),
         });
         removed.map_err(|cause| cannot("remove", name, cause))
     }

@@ -148,6 +148,9 @@ impl<'a> Place<'a> {
 
     fn new_in_home(&self, home: &'a Home) -> Result<Destination<'a>> {
         match self.view.home_entry(home, self.name.unwrap_or_default())? {
+            HomeEntry::Absent { path } if path.as_os_str().is_empty() => {
+                Err(error(ErrorKind::InvalidName, "Windows cannot hold a file of that name"))
+            }
             HomeEntry::Absent { path } => Ok(Destination::New { home, path, mark: None }),
             HomeEntry::MovedAway { path, mark } => Ok(Destination::New { home, path, mark: Some(mark) }),
             // Another writer has just made it.

@@ -44,6 +44,7 @@ type Rows = BTreeMap<Vec<u8>, Option<Row>>;
 
 pub(crate) fn rows_on_disk(folder: &Path) -> io::Result<Vec<Row>> {
     let mut rows = Vec::new();
+    drop(lpak_files::settle(folder));
     for child in fs::read_dir(folder)? {
         let child = child?;
         #[cfg(unix)]

@@ -125,6 +125,7 @@ fn a_part_of_a_split_zip_is_known_by_its_name() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_zip_past_4_gib_without_zip64_is_named() {
     use std::os::unix::fs::FileExt;
     let (scratch, mut zip) = (Scratch::default(), Zip::default());

@@ -51,6 +51,7 @@ fn with_home_first_a_copy_shadows_the_packed_file_until_it_is_removed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_name_or_link_leads_out_of_home() {
     let (scratch, vfs) = game("");
     vfs.save("mine", "x").unwrap();

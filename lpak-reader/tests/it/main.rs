@@ -1,9 +1,8 @@
-#![cfg(unix)]
-
 mod allocation;
 mod byte_sources;
 mod compressed;
 mod damage;
+mod files_in_use;
 mod foreign_names;
 mod golden;
 mod home;

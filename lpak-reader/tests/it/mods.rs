@@ -76,6 +76,7 @@ fn a_mod_never_shadows_home_or_blocks_a_save() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_mods_links_stay_inside_it_and_its_files_are_not_executable() {
     let scratch = Scratch::with(&[("secret", "x")]);
     scratch.write_executable("mod/tool", "x");
@@ -174,6 +175,7 @@ fn a_folder_of_saves_can_be_moved_though_a_mod_has_one_of_its_name() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_source_of_a_mods_gamedir_is_a_link_out_of_it() {
     let scratch = Scratch::with(&[("private/secret", "x"), ("mod/own", "mod")]);
     scratch.write("private.zip", zip(&[("other", "x")]));
@@ -185,6 +187,7 @@ fn no_source_of_a_mods_gamedir_is_a_link_out_of_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_mods_links_to_folders_do_not_multiply_a_walk() {
     let scratch = Scratch::with(&[("mod/2/file", "mod"), ("mod/1/own", "mod")]);
     for (link, target) in [("mod/a", "1"), ("mod/b", "1"), ("mod/1/a", "../2"), ("mod/1/b", "../2")] {

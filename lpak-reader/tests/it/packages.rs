@@ -114,6 +114,7 @@ fn a_shared_dependency_counts_as_one_source() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it takes minutes under Wine")]
 fn the_first_mount_past_the_limit_of_dependencies_is_refused() {
     let scratch = Scratch::default();
     let refusal = from_index(&scratch, maps_that_share(&scratch, 513, 511)).unwrap_err().to_string();

@@ -1,7 +1,7 @@
-use lpak_reader::{ErrorKind, Mount, Options, Vfs};
+use lpak_reader::{ErrorKind, Vfs};
 use lpak_testing::{Scratch, mentions, zip};
 
-use crate::{contents, from_index, mounted, text};
+use crate::{from_index, mounted, text};
 
 fn patched() -> (Scratch, Vfs) {
     let scratch = Scratch::default();
@@ -56,14 +56,16 @@ fn typed_views_need_size_and_alignment() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_sandbox_has_a_size_cap_and_no_links_out() {
+    use lpak_reader::{Mount, Options};
     let scratch = Scratch::with(&[("mod/small", "1234"), ("large/file", "12345"), ("secret", "s")]);
     scratch.link("mod/inside", "small");
     scratch.link("mod/outside", "../secret");
     scratch.link("mod/up", "..");
     let vfs = Vfs::with_options(Options::new().max_file_size(4).confine_links(true));
     vfs.mount(Mount::new(scratch.path("mod"))).unwrap();
-    assert_eq!(contents(&vfs), "inside=1234 small=1234");
+    assert_eq!(crate::contents(&vfs), "inside=1234 small=1234");
     assert!(!vfs.exists("up/secret"));
     vfs.mount(Mount::new(scratch.path("large"))).unwrap();
     assert_eq!([vfs.read("file").unwrap_err().kind(), vfs.open("file").unwrap_err().kind()], [ErrorKind::TooLarge; 2]);
@@ -81,6 +83,7 @@ fn a_sealed_descriptor_reads_but_cannot_be_changed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn extract_follows_no_link_that_is_in_the_way() {
     let (scratch, vfs) = patched();
     let victim = scratch.write("outside/victim", "safe");

@@ -1,7 +1,6 @@
 //! Saves that are written as streams. The C tests kill one, and fill its disk.
 
 use std::io::{Seek, SeekFrom, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Barrier};
 
 use lpak_reader::{ErrorKind, Mount, Save, Vfs};
@@ -27,14 +26,14 @@ fn begun(vfs: &Vfs, name: &str, text: &str) -> Save {
 fn the_old_file_shows_until_the_save_is_finished_and_gives_it_its_mode() {
     let (scratch, vfs) = game("");
     let path = scratch.write("home/slot", "old");
-    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o600)).unwrap();
+    lpak_files::set_mode(&std::fs::File::open(&path).unwrap(), 0o600);
     let mut save = begun(&vfs, "slot", "? level 3");
     save.rewind().unwrap();
     save.write_all(b"9").unwrap();
     assert_eq!(contents(&vfs), "cfg/keys=wasd slot=old");
     save.finish().unwrap();
     assert_eq!(text(&vfs, "slot"), "9 level 3");
-    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(lpak_files::mode_of(&path.metadata().unwrap()), if cfg!(unix) { 0o600 } else { 0o644 });
     assert_eq!(scratch.list("home"), ["slot"]);
 }
 
@@ -51,9 +50,10 @@ fn after_a_failure_nothing_can_be_written_or_finished() {
     let (_scratch, vfs) = game("");
     vfs.save("slot", "old").unwrap();
     let mut save = begun(&vfs, "slot", "new");
+    let refusal = if cfg!(windows) { 131 } else { 22 };
     mentions(save.seek(SeekFrom::Current(-9)).unwrap_err(), &["cannot save slot"]);
     assert!(save.write_all(b"more").is_err() && save.flush().is_err());
-    assert_eq!(save.finish().unwrap_err().raw_os_error(), Some(22));
+    assert_eq!(save.finish().unwrap_err().raw_os_error(), Some(refusal));
     assert_eq!(text(&vfs, "slot"), "old");
 }
 
@@ -64,7 +64,8 @@ fn it_meets_home_as_it_is_at_the_finish() {
     let names = ["cfg/keys", "saves/1", "slot", "taken"];
     let [renamed, orphaned, respelled, blocked] = names.map(|name| begun(&vfs, name, "new"));
     vfs.rename("cfg/keys", "keys").unwrap();
-    vfs.remove("saves").unwrap();
+    // Elsewhere, the unfinished save has a name in the folder.
+    assert_eq!(vfs.remove("saves").is_ok(), cfg!(target_os = "linux"));
     vfs.save("SLOT", "old").unwrap();
     vfs.create_dir("taken").unwrap();
     for save in [renamed, orphaned, respelled] {
@@ -77,6 +78,7 @@ fn it_meets_home_as_it_is_at_the_finish() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_that_is_made_meanwhile_does_not_lead_it_out_of_its_scope() {
     let (scratch, vfs) = game("");
     vfs.save("saves/1", "mine").unwrap();

@@ -143,7 +143,7 @@ fn a_failure_names_the_source_and_says_why() {
         from_index(&scratch, format!("gamedir id1\ntrust {}\nTRUST  {} \r\n", key.public_key(), other.public_key()))
             .unwrap();
     assert_eq!(contents(&vfs), "a=x");
-    mentions(vfs.warnings().concat(), &["id1/a", "unsigned"]);
+    mentions(vfs.warnings().concat().replace('\\', "/"), &["id1/a", "unsigned"]);
 }
 
 #[test]

@@ -12,7 +12,12 @@ fn seconds(vfs: &Vfs, name: &str) -> Option<u64> {
 }
 
 fn set_time(path: &Path, seconds: u64) {
-    std::fs::File::open(path).unwrap().set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(path)
+        .unwrap()
+        .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
+        .unwrap();
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn ignorecase_alone_stays_within_ascii() {
     let (scratch, vfs) = (Scratch::with(&[("loose/ö", "")]), Vfs::with_options(Options::new().ignore_case(true)));
     vfs.mount(Mount::new(scratch.pack("base", &[("a/é", "")]))).unwrap();
     vfs.mount(Mount::new(scratch.path("loose"))).unwrap();
-    assert_eq!(["A/é", "a/É", "a\\é", "Ö"].map(|name| vfs.exists(name)), [true, false, false, false]);
+    // A real folder has its filesystem's rules too.
+    assert_eq!(["A/é", "a/É", "a\\é", "Ö"].map(|name| vfs.exists(name)), [true, false, false, cfg!(windows)]);
 }
 
 #[test]

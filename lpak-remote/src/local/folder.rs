@@ -87,7 +87,9 @@ impl Folder {
     /// Whether the file under the archive's name is the published one.
     pub(crate) fn has(&mut self, archive: &Archive) -> bool {
         let path = self.path.join(&archive.name);
-        let found = path.metadata().ok().filter(|found| found.is_file() && found.len() == archive.size);
+        let found = lpak_files::settled(&path, Path::metadata)
+            .ok()
+            .filter(|found| found.is_file() && found.len() == archive.size);
         let Some(modified) = found.and_then(|found| found.modified().ok()) else { return false };
         if self.state.verified.get(&archive.name).is_none_or(|(_, time)| *time != modified) {
             self.state.verified.insert(archive.name.clone(), (hash::of_file(&path).unwrap_or_default(), modified));
@@ -195,11 +197,11 @@ impl Folder {
 
     fn give_name(&mut self, archive: &Archive) -> std::io::Result<()> {
         let (staged, twin, path) = (self.staged(archive), self.scratch().join("twin"), self.path.join(&archive.name));
-        let _absent_unless_killed = fs::remove_file(&twin);
+        let _absent_unless_killed = lpak_files::remove_file(&twin);
         // FAT has no hard links.
         fs::hard_link(&staged, &twin)
             .or_else(|_| fs::copy(&staged, &twin).and_then(|_| File::options().write(true).open(&twin)?.sync_all()))?;
-        fs::rename(&twin, &path)?;
+        lpak_files::rename(&twin, &path)?;
         self.state.verified.insert(archive.name.clone(), (archive.sha256.clone(), path.metadata()?.modified()?));
         Ok(())
     }
@@ -216,6 +218,10 @@ impl Folder {
     /// Removes staged files, sets that no game holds, and unfinished downloads of what is no longer published.
     fn sweep(&self, manifest: &Manifest) {
         KeptSets(&self.path).sweep();
+        // Windows cannot remove an archive that a game has mapped, so an earlier update may have left one behind.
+        let beside: HashSet<PathBuf> =
+            manifest.files().map(|archive| self.path.join(&archive.name).with_file_name("")).collect();
+        beside.iter().for_each(|folder| lpak_files::sweep(folder));
         let published: HashSet<String> = manifest.archives.iter().map(key).collect();
         for child in fs::read_dir(self.scratch()).into_iter().flatten().flatten() {
             let name = child.file_name().to_string_lossy().into_owned();

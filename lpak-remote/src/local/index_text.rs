@@ -60,7 +60,11 @@ fn lines_for(archive: &Archive, path: &str, untrusted: &[String]) -> String {
 impl IndexText {
     pub(super) fn read(folder: &Path) -> Result<IndexText> {
         let path = folder.join("packs.index");
-        let bytes = if path.exists() { std::fs::read(&path).map_err(cannot("read", &path))? } else { Vec::new() };
+        let bytes = if lpak_files::settled(&path, Path::metadata).is_ok() {
+            std::fs::read(&path).map_err(cannot("read", &path))?
+        } else {
+            Vec::new()
+        };
         let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
         let added = raw_lines(&text).find_map(|line| serde_json::from_str(line.trim().strip_prefix(NOTE)?).ok());
         Ok(IndexText { parsed: IndexFile::parse(&path, &bytes)?, added: added.unwrap_or_default(), text, path })

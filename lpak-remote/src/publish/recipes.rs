@@ -109,7 +109,7 @@ impl Recipes<'_> {
         if size >= archive.size {
             return Ok(None);
         }
-        fs::rename(&path, self.folder.join(recipe.name())).map_err(cannot("write into", self.folder))?;
+        lpak_files::rename(&path, &self.folder.join(recipe.name())).map_err(cannot("write into", self.folder))?;
         Ok(Some(recipe))
     }
 }

@@ -53,6 +53,6 @@ impl Part {
     pub(super) fn finish(self, target: &Path) -> Result<()> {
         self.file.sync_all().map_err(cannot("write", &self.path))?;
         drop(self.file);
-        std::fs::rename(&self.path, target).map_err(cannot("write", target))
+        lpak_files::rename(&self.path, target).map_err(cannot("write", target))
     }
 }

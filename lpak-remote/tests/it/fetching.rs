@@ -9,11 +9,12 @@ use crate::{World, contents, patch};
 fn the_fetched_folder_shows_the_published_tree() {
     let world = World::new();
     world.scratch.pack("site/base.lpak", &[("a", "old"), ("Gone", "x")]);
-    world.scratch.write("site/mods/50% #1 é?.apk", zip(&[("assets/a", "new"), ("assets/gone", "")]));
+    let odd = if cfg!(windows) { "mods/50% #1 é.apk" } else { "mods/50% #1 é?.apk" };
+    world.scratch.write(format!("site/{odd}"), zip(&[("assets/a", "new"), ("assets/gone", "")]));
     world.scratch.write("site/pkg/tex_1.pk3", zip(&[("tex", "t")]));
     world.scratch.write("site/pkg/map_1.pk3", zip(&[("map", "m")]));
     let index =
-        "ignorecase\nbase.lpak\npack mods/50% #1 é?.apk\nfrom assets/\nempty-deletes\npackages pkg\npackage tex\nat t";
+        format!("ignorecase\nbase.lpak\npack {odd}\nfrom assets/\nempty-deletes\npackages pkg\npackage tex\nat t");
     let origin = Vfs::from_index(world.scratch.write("site/packs.index", index)).unwrap();
     world.publish();
     assert_eq!(world.client().fetch(&[]).unwrap().updated.len(), 4);

@@ -1,5 +1,3 @@
-#![cfg(unix)]
-
 mod delta;
 mod faults;
 mod fetching;

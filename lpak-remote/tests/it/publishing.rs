@@ -80,7 +80,8 @@ fn a_quick_republish_gets_a_later_second_so_that_etags_differ() {
     let scratch = two_archives();
     let second_of_publishing = || {
         publish(&scratch.root, &[]).unwrap();
-        std::os::unix::fs::MetadataExt::mtime(&scratch.path("lpak-manifest.json").metadata().unwrap())
+        let modified = scratch.path("lpak-manifest.json").metadata().unwrap().modified().unwrap();
+        modified.duration_since(std::time::UNIX_EPOCH).unwrap().as_secs()
     };
     let first = second_of_publishing();
     assert_eq!(second_of_publishing(), first);

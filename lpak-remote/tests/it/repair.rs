@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::io::{Seek, SeekFrom, Write};
 
 use lpak_remote::Way;
 use lpak_testing::noise;
@@ -23,14 +23,19 @@ fn fetched(level: Option<Compression>) -> World {
     world
 }
 
+fn overwrite(mut pack: &File, bytes: &[u8], offset: u64) -> std::io::Result<()> {
+    pack.seek(SeekFrom::Start(offset))?;
+    pack.write_all(bytes)
+}
+
 #[test]
 fn repair_downloads_only_what_is_damaged() {
     type Damage = fn(&File) -> std::io::Result<()>;
     let cases: [(Damage, usize); 5] = [
         (|_| Ok(()), 0),
-        (|pack| pack.write_all_at(b"rot", 90_000), 22_000),
-        (|pack| pack.write_all_at(b"rot", 0), 1000),
-        (|pack| pack.write_all_at(&[0xff; 300], 130), 1000),
+        (|pack| overwrite(pack, b"rot", 90_000), 22_000),
+        (|pack| overwrite(pack, b"rot", 0), 1000),
+        (|pack| overwrite(pack, &[0xff; 300], 130), 1000),
         (|pack| pack.set_len(170_000), 42_000),
     ];
     for (level, (damage, most)) in

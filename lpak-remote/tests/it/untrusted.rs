@@ -38,6 +38,7 @@ fn a_name_or_option_cannot_leave_the_folder_or_its_line() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_archive_replaces_no_program_and_follows_no_link() {
     for name in ["launcher", "linked/a.lpak"] {
         let world = with_manifest(|manifest| manifest["archives"][0]["name"] = name.into());

@@ -1,6 +1,4 @@
-use std::ffi::OsStr;
 use std::ops::ControlFlow;
-use std::os::unix::ffi::OsStrExt;
 
 use lpak_testing::{Scratch, mentions};
 use lpak_writer::{ErrorKind, Writer};
@@ -34,8 +32,9 @@ fn illegal_names() {
     for name in ["", "../up", "/abs", "a\\b", "C:/x", "a\0b", &"x".repeat(4096), &"a/".repeat(300)] {
         assert_eq!(fails(&["name"], |_, writer| writer.add_bytes(name, "").map(drop)), ErrorKind::InvalidInput);
     }
+    #[cfg(unix)]
     fails(&["UTF-8"], |scratch, writer| {
-        scratch.write(OsStr::from_bytes(b"t/caf\xe9"), "");
+        scratch.write(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"t/caf\xe9"), "");
         add_all(scratch, writer)
     });
 }
@@ -50,7 +49,7 @@ fn two_files_under_one_name() {
 #[test]
 fn a_file_that_changes_size_or_goes_away() {
     for text in ["", "much longer"] {
-        fails(&["t/a", "changed size"], |scratch, writer| {
+        fails(&[&format!("t{}a", std::path::MAIN_SEPARATOR), "changed size"], |scratch, writer| {
             add_all(scratch, writer).map(|()| _ = scratch.write("t/a", text))
         });
     }

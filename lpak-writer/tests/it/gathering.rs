@@ -1,9 +1,9 @@
-use lpak_testing::{Scratch, mentions, run};
-use lpak_writer::ErrorKind;
+use lpak_testing::{Scratch, mentions};
 
 use crate::{names, pack};
 
 #[test]
+#[cfg(unix)]
 fn each_doubtful_path_is_named_and_strict_refuses_it() {
     let files = ["t/Hero.png", "t/hero.png", "t/cafe\u{301}", "outside/sky"];
     let scratch = Scratch::with(&files.map(|name| (name, "x")));
@@ -11,9 +11,12 @@ fn each_doubtful_path_is_named_and_strict_refuses_it() {
     scratch.link("t/dangling", "nowhere");
     scratch.link("t/loop", ".");
     scratch.folder("music");
-    run(scratch.command("mkfifo").arg("t/pipe")).ok();
+    lpak_testing::run(scratch.command("mkfifo").arg("t/pipe")).ok();
 
-    assert_eq!(pack(&scratch, &["t"], |writer| _ = writer.strict(true)).unwrap_err().kind(), ErrorKind::Strict);
+    assert_eq!(
+        pack(&scratch, &["t"], |writer| _ = writer.strict(true)).unwrap_err().kind(),
+        lpak_writer::ErrorKind::Strict
+    );
     assert!(!scratch.path("out.lpak").exists());
     let warnings = pack(&scratch, &["t", "music"], |_| {}).unwrap().warnings;
     assert_eq!(warnings.len(), 6, "{warnings:?}");
@@ -50,4 +53,17 @@ fn a_pack_never_holds_itself() {
 fn overlapping_roots_pack_each_file_once() {
     let scratch = Scratch::with(&[("t/a/x", "x")]);
     assert_eq!(pack(&scratch, &["t", "t/a", "t/a/x"], |_| {}).unwrap().files, 1);
+}
+
+#[test]
+fn names_that_windows_cannot_hold_are_warned_of_but_pass_strict() {
+    let odd = ["aux.txt", "x/a:b", "q?", "dot.", "space ", "Com1.tar.gz", "nul /inside", "lpt²", "bell\x07"];
+    let summary = pack(&Scratch::default(), &[], |writer| {
+        for name in odd.iter().chain(&["auxiliary", "com10", "x/.con", "nul /other"]) {
+            writer.strict(true).add_bytes(name, "").unwrap();
+        }
+    });
+    let warnings = Vec::from_iter(summary.unwrap().warnings.iter().map(ToString::to_string));
+    assert_eq!(warnings.len(), odd.len(), "{warnings:?}");
+    mentions(warnings.concat(), &odd.map(|name| name.trim_end_matches("/inside")));
 }

@@ -34,6 +34,7 @@ fn random_rules(rng: &mut Rng) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs git, and names that Windows cannot hold")]
 fn random_rules_leave_out_what_git_leaves_out() {
     let scratch = Scratch::default();
     run(scratch.command("git").args(["init", "-q"])).ok();

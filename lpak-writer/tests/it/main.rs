@@ -1,5 +1,3 @@
-#![cfg(unix)]
-
 mod compression;
 mod failures;
 mod gathering;

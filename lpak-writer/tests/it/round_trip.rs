@@ -36,7 +36,10 @@ fn threads_mtimes_and_creation_order_do_not_change_the_bytes() {
         first.write_tree("t", &tree);
         second.write_tree("t", tree.iter().rev());
         for name in tree.keys() {
-            std::fs::File::open(second.path("t").join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            let path = second.path("t").join(name);
+            if path.is_file() {
+                std::fs::File::options().write(true).open(path).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            }
         }
         pack(&first, &["t"], |writer| _ = writer.threads(1)).unwrap();
         pack(&second, &["./t/"], |writer| _ = writer.threads(2 + seed as usize % 7)).unwrap();

@@ -1,4 +1,5 @@
 mod staging;
+mod windows_program;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -19,6 +20,8 @@ const INDEX: &str = "packs.index";
 const RUNNER: &str = "lpak-run";
 /// Starts the line of `packs.index` that tells a bundle from any other folder. The program's name follows.
 const SIGNATURE: &str = "# Made by lpak bundle for ";
+/// Starts a line that names a DLL of the bundle.
+const WITH_LIBRARY: &str = "# Bundled with it: ";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,7 +32,7 @@ pub struct Arguments {
     /// The folder to make. If it exists, it must be empty or an earlier bundle
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
-    /// The program links lpak itself, so leave out the shim and the launcher
+    /// The program links lpak itself, so leave out the shim and the launcher. A Windows program gets the DLLs beside it
     #[arg(long)]
     linked: bool,
     /// Send the game's writes to this folder in the player's data directory
@@ -90,6 +93,7 @@ fn files_of_old_bundle(folder: &Path, is_signed: bool) -> Result<Vec<String>> {
     };
     let is_ours = |line: &str| {
         line.is_empty()
+            || line.starts_with(WITH_LIBRARY)
             || line.starts_with("home ")
             || (is_signed && line.starts_with("trust "))
             || line == format!("pack {PACK}")
@@ -97,19 +101,23 @@ fn files_of_old_bundle(folder: &Path, is_signed: bool) -> Result<Vec<String>> {
     for line in index.lines().map(str::trim).filter(|line| !is_ours(line) && !line.contains(SIGNATURE)) {
         output::warn(format_args!("the new {INDEX} lacks this line of the old one: {line}"));
     }
-    lpak_files::child_of(folder, name)?;
+    let libraries: Vec<&str> = index.lines().filter_map(|line| line.strip_prefix(WITH_LIBRARY)).collect();
+    for own in libraries.iter().chain([&name]) {
+        lpak_files::child_of(folder, own)?;
+    }
     // A run that was killed may have stopped before the launcher.
     let program = folder.join(name);
     if program.exists() && !is_launcher(&program) {
-        return Ok(files_of_bundle(name, Way::Linked));
+        return Ok(files_of_bundle(name, Way::Linked, &libraries));
     }
-    Ok(files_of_bundle(name, Way::Shim).into_iter().chain([RUNNER.into()]).collect())
+    Ok(files_of_bundle(name, Way::Shim, &libraries).into_iter().chain([RUNNER.into()]).collect())
 }
 
 /// In the order in which they are put in place: the index first, which tells the next run that the rest is ours, and
 /// last what starts the game.
-fn files_of_bundle(name: &str, way: Way) -> Vec<String> {
+fn files_of_bundle(name: &str, way: Way, libraries: &[&str]) -> Vec<String> {
     let mut names = vec![INDEX.to_owned(), PACK.to_owned()];
+    names.extend(libraries.iter().map(|library| library.to_string()));
     if way != Way::Linked {
         names.extend([if way == Way::Shim { shim::LIBRARY_NAME } else { RUNNER }.to_owned(), format!("{name}.bin")]);
     }
@@ -148,7 +156,7 @@ fn add_launcher(staging: &Staging, exe: &Path, name: &str, way: Way) -> Result<S
 
 #[cfg(not(has_shim))]
 fn add_launcher(_: &Staging, _: &Path, _: &str, _: Way) -> Result<String> {
-    bail!("the shim works only on x86-64 Linux with glibc; use --linked")
+    bail!("the shim works only on x86-64 and arm64 Linux with glibc; use --linked")
 }
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
@@ -161,6 +169,14 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let name = exe.file_name().and_then(|name| name.to_str());
     let name = name.filter(|name| is_one_line(name) && ![PACK, INDEX, RUNNER, shim::LIBRARY_NAME].contains(name));
     let name = name.with_context(|| format!("cannot bundle {}: give the program another name", exe.display()))?;
+    let is_for_windows = windows_program::is_one(&exe);
+    ensure!(
+        linked || !is_for_windows,
+        "cannot bundle {}: it is a Windows program, and only a Linux one can be served unmodified; link it with lpak, and add --linked",
+        exe.display()
+    );
+    let libraries = if is_for_windows { windows_program::libraries_of(&exe)? } else { Vec::new() };
+    let library_names: Vec<&str> = libraries.iter().map(|(name, _)| name.as_str()).collect();
     let cannot_write = || format!("cannot write {}", shown.display());
     let target = fs::canonicalize(&shown).or_else(|_| std::path::absolute(&shown)).with_context(cannot_write)?;
     home.as_deref().inspect(|home| warn_if_inside_install(home));
@@ -175,7 +191,8 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let way = Way::of(&exe, linked);
     interrupt::defer()?;
     let staging = Staging::inside(&target).with_context(cannot_write)?;
-    let (mut old_files, new_files) = (files_of_old_bundle(&target, key.is_some())?, files_of_bundle(name, way));
+    let (mut old_files, new_files) =
+        (files_of_old_bundle(&target, key.is_some())?, files_of_bundle(name, way, &library_names));
     let is_in_the_way = |own: &&String| !old_files.contains(own) && target.join(own).symlink_metadata().is_ok();
     if let Some(other) = new_files.iter().find(is_in_the_way) {
         bail!("{} is in the way, and no earlier bundle wrote it; move it", shown.join(other).display());
@@ -189,7 +206,12 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     if linked {
         File::open(&exe).and_then(|program| staging.add(name, program, true)).with_context(cannot_write)?;
     }
-    let mut index = format!("{SIGNATURE}{name}\npack {PACK}\n");
+    let mut index = format!("{SIGNATURE}{name}\n");
+    for (library, path) in &libraries {
+        File::open(path).and_then(|file| staging.add(library, file, true)).with_context(cannot_write)?;
+        index += &format!("{WITH_LIBRARY}{library}\n");
+    }
+    index += &format!("pack {PACK}\n");
     index.extend(home.map(|home| format!("home {home}\n")));
     index.extend(trusted.iter().map(|key| format!("trust {key}\n")));
     staging.add(INDEX, index.as_bytes(), false).with_context(cannot_write)?;

@@ -33,11 +33,21 @@ impl Staging {
         let path = target.join(OWN_FOLDER);
         let mut staging = Staging { path, target: target.to_owned(), made: Vec::new(), turn: None };
         staging.wait_for_turn()?;
-        if staging.path.exists() {
-            fs::remove_dir_all(&staging.path)?;
-        }
+        lpak_files::sweep(target);
+        staging.clear()?;
         lpak_files::make_folder(&staging.path)?;
         Ok(staging)
+    }
+
+    /// Windows cannot remove an old file that a game is still using, but lets it move out of the way.
+    fn clear(&self) -> io::Result<()> {
+        if !self.path.exists() || fs::remove_dir_all(&self.path).is_ok() {
+            return Ok(());
+        }
+        for name in lpak_files::names_in(&self.path)? {
+            lpak_files::discard_into(&self.path.join(name), &self.target)?;
+        }
+        fs::remove_dir(&self.path)
     }
 
     fn wait_for_turn(&mut self) -> io::Result<()> {
@@ -71,17 +81,20 @@ impl Staging {
         let was_there: Vec<bool> =
             links.map(|linked| !linked.is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)).collect();
         for (moved, name) in names.iter().enumerate() {
-            let Err(cause) = fs::rename(self.path.join(name), self.target.join(name)) else { continue };
+            let Err(cause) = lpak_files::rename(&self.path.join(name), &self.target.join(name)) else { continue };
             for (at, name) in names[..moved].iter().enumerate() {
                 let place = self.target.join(name);
-                let _the_first_failure_is_reported =
-                    if was_there[at] { fs::rename(spare(at), place) } else { fs::remove_file(place) };
+                let _the_first_failure_is_reported = if was_there[at] {
+                    lpak_files::rename(&spare(at), &place)
+                } else {
+                    lpak_files::remove_file(&place)
+                };
             }
             return Err(io::Error::new(cause.kind(), format!("{name}: {cause}")));
         }
         self.made.clear();
         for name in obsolete {
-            match fs::remove_file(self.target.join(name)) {
+            match lpak_files::remove_file(&self.target.join(name)) {
                 Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
                 _ => {}
             }
@@ -94,7 +107,7 @@ impl Drop for Staging {
     fn drop(&mut self) {
         if let Some(_turn) = self.turn.take() {
             // The next run clears what stays.
-            let _ = fs::remove_dir_all(&self.path);
+            let _ = self.clear();
         }
         for folder in self.made.iter().rev() {
             let _stays_if_another_run_uses_it = fs::remove_dir(folder);

@@ -74,7 +74,7 @@ impl Archive {
     /// Maps the file. Messages do not name the path: the caller knows what it was doing with it.
     pub fn open(path: &Path, options: &Options, encoding: Option<Encoding>) -> Result<Archive> {
         let open = || {
-            let file = std::fs::File::open(path)?;
+            let file = lpak_files::settled(path, |path| std::fs::File::open(path))?;
             let found = file.metadata()?;
             let archive = Archive::over(path, ByteSource::Memory(Bytes::map(&file, found.len())?), options, encoding)?;
             Ok(Archive { stamp: Some(Stamp::of(&found)), ..archive })

@@ -1,4 +1,4 @@
-//! All that is specific to an operating system. So far that is Unix, where a path is any bytes.
+//! Unix, where a path is any bytes.
 
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::fs::{self, File, Metadata};
@@ -7,8 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::abi::{DIRECTORY, OTHER, REGULAR, SYMLINK, Stat};
-use crate::error::{Code, Failed};
+use super::common::{as_folder, bytes, kind_of};
+use crate::abi::{DIRECTORY, SYMLINK, Stat};
+use crate::error::Code;
 
 pub const SEPARATOR: &CStr = c"/";
 
@@ -16,46 +17,20 @@ pub fn path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
-pub fn bytes(name: &OsStr) -> &[u8] {
-    name.as_bytes()
-}
-
-/// With a separator at the end.
-pub fn as_folder(path: &[u8]) -> Vec<u8> {
-    if path.ends_with(b"/") { path.to_vec() } else { [path, b"/"].concat() }
-}
-
-impl From<io::Error> for Failed {
-    fn from(cause: io::Error) -> Failed {
-        let code = match cause.raw_os_error() {
-            Some(libc::ENOENT | libc::ENOTDIR) => Code::NotFound,
-            Some(libc::EISDIR) => Code::NotAFile,
-            Some(libc::EACCES | libc::EPERM) => Code::Permission,
-            Some(libc::ENOSPC | libc::EDQUOT | libc::EMLINK) => Code::NoSpace,
-            Some(libc::EBUSY | libc::ETXTBSY) => Code::Busy,
-            Some(libc::EIO) => Code::Io,
-            Some(libc::ELOOP) => Code::SymlinkLoop,
-            Some(libc::ENAMETOOLONG) => Code::BadFilename,
-            Some(libc::ENOMEM) => Code::OutOfMemory,
-            Some(libc::ENOTEMPTY) => Code::DirNotEmpty,
-            Some(libc::EROFS) => Code::ReadOnly,
-            Some(_) => Code::OsError,
-            None => match cause.downcast::<lpak_reader::Error>() {
-                Ok(own) => return own.into(),
-                Err(cause) if cause.kind() == io::ErrorKind::OutOfMemory => Code::OutOfMemory,
-                Err(_) => Code::Io,
-            },
-        };
-        code.record()
-    }
-}
-
-pub fn kind_of(kind: fs::FileType) -> c_int {
-    match kind {
-        _ if kind.is_file() => REGULAR,
-        _ if kind.is_dir() => DIRECTORY,
-        _ if kind.is_symlink() => SYMLINK,
-        _ => OTHER,
+pub fn code_of(error_number: c_int) -> Code {
+    match error_number {
+        libc::ENOENT | libc::ENOTDIR => Code::NotFound,
+        libc::EISDIR => Code::NotAFile,
+        libc::EACCES | libc::EPERM => Code::Permission,
+        libc::ENOSPC | libc::EDQUOT | libc::EMLINK => Code::NoSpace,
+        libc::EBUSY | libc::ETXTBSY => Code::Busy,
+        libc::EIO => Code::Io,
+        libc::ELOOP => Code::SymlinkLoop,
+        libc::ENAMETOOLONG => Code::BadFilename,
+        libc::ENOMEM => Code::OutOfMemory,
+        libc::ENOTEMPTY => Code::DirNotEmpty,
+        libc::EROFS => Code::ReadOnly,
+        _ => Code::OsError,
     }
 }
 
@@ -73,16 +48,10 @@ pub fn stat_of(path: &Path, found: &Metadata) -> Stat {
     }
 }
 
-/// Seconds since 1970, for a DOS date and time in the local zone.
-pub fn local_time(date: u16, time: u16) -> i64 {
-    // SAFETY: it holds only numbers, and a pointer that may be null.
-    let mut parts: libc::tm = unsafe { std::mem::zeroed() };
-    let (date, time) = (c_int::from(date), c_int::from(time));
-    (parts.tm_year, parts.tm_mon, parts.tm_mday) = ((date >> 9) + 80, (date >> 5 & 15) - 1, date & 31);
-    (parts.tm_hour, parts.tm_min, parts.tm_sec) = (time >> 11, time >> 5 & 63, (time & 31) * 2);
-    parts.tm_isdst = -1;
+/// Seconds since 1970, for these parts of a time in the local zone.
+pub fn mktime(parts: &mut libc::tm) -> i64 {
     // SAFETY: `parts` is valid to read and write.
-    unsafe { libc::mktime(&mut parts) as i64 }
+    unsafe { libc::mktime(parts) as i64 }
 }
 
 pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
@@ -96,14 +65,6 @@ pub fn open_to_write(path: &Path, truncates: bool) -> io::Result<File> {
 
 pub fn create_folder(path: &Path, with_parents: bool) -> io::Result<()> {
     fs::DirBuilder::new().recursive(with_parents).mode(0o700).create(path)
-}
-
-/// A file, a link or an empty folder.
-pub fn remove(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(_) if path.symlink_metadata().is_ok_and(|found| found.is_dir()) => fs::remove_dir(path),
-        outcome => outcome,
-    }
 }
 
 /// Waits until the file is on the disk. A device or a pipe has nothing to wait for.
