@@ -5,7 +5,7 @@ use crate::{installed, sh};
 #[test]
 fn the_header_declares_exactly_what_the_library_exports() {
     let scratch = installed();
-    let exported = sh(&scratch, "nm -D --defined-only -j prefix/lib/liblpak.so").ok();
+    let exported = sh(&scratch, "nm -DP --defined-only prefix/lib/liblpak.so | cut -d' ' -f1").ok();
     let declarations = sh(&scratch, "cc -E -P prefix/include/lpak.h").ok();
     let before_brackets = declarations.split('(').filter_map(|text| text.rsplit([' ', '*']).next());
     let declared: BTreeSet<&str> =

@@ -29,6 +29,24 @@
     ((condition) ? (void)0 : (dprintf(2, "%s:%d: %s (errno %d)\n", __FILE__, __LINE__, #condition, errno), _exit(1)))
 #define FAILS(call, code) (errno = 0, CHECK((long)(call) == -1 && errno == (code)))
 
+#if !__GLIBC_PREREQ(2, 34)
+#undef SYS_openat2
+#define SYS_openat2 437
+static inline int close_range(unsigned first, unsigned last, int flags) { return syscall(436, first, last, flags); }
+#endif
+
+/* A system call that the shim cannot see. */
+static inline long unseen(long number, long first, long second) {
+#ifdef __aarch64__
+    register long call __asm__("x8") = number, outcome __asm__("x0") = first, next __asm__("x1") = second, flags __asm__("x2") = 0;
+    __asm__ volatile("svc 0" : "+r"(outcome) : "r"(call), "r"(next), "r"(flags) : "memory");
+    return outcome;
+#else
+    __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(0L) : "rcx", "r11", "memory");
+    return number;
+#endif
+}
+
 static inline int reads(int fd, const char *text) {
     char buffer[64];
     return read(fd, buffer, strlen(text)) == (ssize_t)strlen(text) && !memcmp(buffer, text, strlen(text));

@@ -10,4 +10,7 @@ void *malloc(size_t size) {
     return __libc_malloc(size);
 }
 
-__attribute__((constructor)) static void before_the_shim(void) { early_reads = is_hello(open(HELLO, O_RDONLY)); }
+__attribute__((constructor)) static void before_the_shim(void) {
+    CHECK(!dlsym(RTLD_DEFAULT, "no such symbol") && strstr(dlerror(), "no such symbol"));
+    early_reads = is_hello(open(HELLO, O_RDONLY));
+}

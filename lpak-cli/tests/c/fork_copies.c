@@ -8,9 +8,7 @@ static int count_copies(void) {
     int count = 0;
     for (int fd = 3; fd < 1024; fd++) {
         struct stat status;
-        long outcome;
-        __asm__ volatile("syscall" : "=a"(outcome) : "0"(SYS_fstat), "D"(fd), "S"(&status) : "rcx", "r11", "memory");
-        if (outcome != 0 || status.st_nlink > 0 || status.st_blocks * 512 < BIG_SIZE) continue;
+        if (unseen(SYS_fstat, fd, (long)&status) != 0 || status.st_nlink > 0 || status.st_blocks * 512 < BIG_SIZE) continue;
         int at = 0;
         for (seen[count] = status.st_ino; seen[at] != status.st_ino;) at++;
         count += at == count;

@@ -2,8 +2,16 @@
 #include "check.h"
 #include <sys/uio.h>
 
+#ifdef __aarch64__
+#define FIRST_VERSION "GLIBC_2.17"
+#define LAYOUT 0
+#else
+#define FIRST_VERSION "GLIBC_2.2.5"
+#define LAYOUT 1
+#endif
+
 /* The first argument is typed, since C23 has no functions with unspecified arguments. */
-#define FIND(name) (dlsym(RTLD_DEFAULT, name) ?: dlvsym(RTLD_DEFAULT, name, "GLIBC_2.2.5"))
+#define FIND(name) (dlsym(RTLD_DEFAULT, name) ?: dlvsym(RTLD_DEFAULT, name, FIRST_VERSION))
 #define CALL(name, first, ...) ((int (*)(long, ...))FIND(name))((long)(first), __VA_ARGS__)
 
 static struct stat status;
@@ -19,12 +27,15 @@ int main(void) {
     CHECK(is_hello(open64(HELLO, O_RDONLY)) && is_hello(openat64(folder, "hello.txt", O_RDONLY)));
     CHECK(is_hello(CALL("__open_2", HELLO, O_RDONLY)) && is_hello(CALL("__open64_2", HELLO, O_RDONLY)));
     CHECK(is_hello(CALL("__openat_2", folder, "hello.txt", O_RDONLY)));
-    CHECK(is_hello(syscall(SYS_openat, folder, "hello.txt", O_RDONLY)) && is_hello(syscall(SYS_open, HELLO, O_RDONLY)));
+    CHECK(is_hello(syscall(SYS_openat, folder, "hello.txt", O_RDONLY)));
+#ifdef SYS_open
+    CHECK(is_hello(syscall(SYS_open, HELLO, O_RDONLY)));
+#endif
     CHECK(has_line(fopen64(HELLO, "rb"), HELLO_TEXT));
 
-    CHECK(found_hello(CALL("stat64", HELLO, &status)) && found_hello(CALL("lstat64", HELLO, &status)));
-    CHECK(found_hello(CALL("__xstat", 1, HELLO, &status)) && found_hello(CALL("__lxstat64", 1, HELLO, &status)));
-    CHECK(found_hello(CALL("__fxstat", 1, fd, &status)) && found_hello(fstatat(fd, "", &status, AT_EMPTY_PATH)));
+    CHECK(found_hello(stat64(HELLO, (void *)&status)) && found_hello(lstat64(HELLO, (void *)&status)));
+    CHECK(found_hello(CALL("__xstat", LAYOUT, HELLO, &status)) && found_hello(CALL("__lxstat64", LAYOUT, HELLO, &status)));
+    CHECK(found_hello(CALL("__fxstat", LAYOUT, fd, &status)) && found_hello(fstatat(fd, "", &status, AT_EMPTY_PATH)));
     CHECK(found_hello(syscall(SYS_newfstatat, folder, "hello.txt", &status, 0)) && found_hello(syscall(SYS_fstat, fd, &status)));
     struct statx extended;
     CHECK(statx(folder, "hello.txt", 0, STATX_SIZE, &extended) == 0 && extended.stx_size == HELLO_SIZE);

@@ -1,11 +1,6 @@
 /* Closes that the shim sees, closes that it does not, and a closed stdin. */
 #include "check.h"
 
-static long unseen(long number, long first, long second) {
-    __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(0L) : "rcx", "r11", "memory");
-    return number;
-}
-
 int main(void) {
     close(0);
     CHECK(open(HELLO, O_RDONLY) == 0 && has_line(stdin, HELLO_TEXT));
@@ -19,7 +14,7 @@ int main(void) {
 
     /* Another file takes every number, the shim's own among them. */
     int zeros = open("/dev/zero", O_RDONLY);
-    for (int number = zeros + 1; number < 1024; number++) CHECK(unseen(SYS_dup2, zeros, number) == number);
+    for (int number = zeros + 1; number < 1024; number++) CHECK(unseen(SYS_dup3, zeros, number) == number);
     for (int number = zeros; number < 20; number++) CHECK(unseen(SYS_close, number, 0) == 0);
     CHECK(is_hello(open(HELLO, O_RDONLY)) && read(1023, &byte, 1) == 1 && byte == 0);
 }

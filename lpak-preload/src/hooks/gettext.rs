@@ -18,7 +18,9 @@ pub unsafe fn bindtextdomain(domain: CPath<'_>, folder: CPath<'_>) -> Text {
     (!real.is_null()).then(|| catalogues::bind(domain.text(), given)).flatten().map_or(real, std::ffi::CStr::as_ptr)
 }
 
-#[hook(also(__dcgettext))]
+/// Not as `__dcgettext` too, which only glibc calls. Before 2.34 `dlerror` does, and if that came before the constructor,
+/// looking for the next definition would free the message that is being translated.
+#[hook]
 pub unsafe fn dcgettext(domain: Text, message: Text, category: c_int) -> Text {
     // SAFETY: the program's own arguments are passed on.
     unsafe { catalogues::with_loaded(domain, category, || dcgettext::real(domain, message, category)) }

@@ -49,7 +49,7 @@ impl Game {
         let game = Game::new();
         game.sh(&format!(
             "{before}
-            cc -Wall -Werror -pthread $TESTS/{name}.c -o program {flags}
+            cc -Wall -Werror -pthread $TESTS/{name}.c -o program {flags} -ldl -lrt
             lpak pack -C loose . -o packed/game.lpak
             cp extra/assets/loose.txt loose/assets; echo from a zip > loose/assets/zipped.txt"
         ))
