@@ -126,8 +126,10 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     let recipes = recipes.add_to(&mut manifest, only, &mut warnings)?;
 
     let manifest_text = serde_json::to_string_pretty(&manifest).map_err(invalid)? + "\n";
-    // Two publishers must not each leave one file of the set. Not every filesystem has locks.
-    let _turn = lpak_files::Lock::take(folder, std::time::Duration::MAX).ok();
+    // Two publishers must not each leave one file of the set. A lock on the folder leaves no file for a kill to leave
+    // on the site, but Windows has no such lock.
+    let turn = fs::File::open(folder).ok().filter(|opened| opened.lock().is_ok());
+    let _other_turn = turn.is_none().then(|| lpak_files::Lock::take(folder, std::time::Duration::MAX));
     let last_signature = fs::read_to_string(folder.join(SIGNATURE_FILE)).ok();
     let signature =
         extras.key.as_ref().map(|key| signature::write(manifest_text.as_bytes(), key, last_signature.as_deref()));
