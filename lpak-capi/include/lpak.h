@@ -6,8 +6,9 @@
  * A stored file is never copied: you borrow its bytes from the mapping.
  *
  * Trees   Each function that takes an lpak_vfs also takes NULL, for the process-wide tree. Before main, that tree
- *         mounts the first packs.index found: $LPAK_INDEX, beside the executable, or in ../Resources from there. If
- *         that fails, the process says why and ends with status 78. With no index the tree starts empty.
+ *         mounts the first of: $LPAK_INDEX, a pack appended to the executable, and packs.index beside it or in
+ *         ../Resources from there. If that fails, the process says why and ends with status 78. With none of these the
+ *         tree starts empty.
  * Disk    Only lpak_fopen, lpak_exists and lpak_size fall back to the disk.
  * Errors  A function gives LPAK_OK or a code, or else NULL or -1 where it says so. lpak_last_error then has the message.
  *         A required pointer that is NULL is LPAK_INVALID_INPUT, never a crash.
@@ -225,6 +226,21 @@ int lpak_warnings(lpak_vfs *vfs, lpak_visitor visit, void *context);
 /* Asks the system to start reading a file, or all of a folder, from disk. "" is every archive, whole: the
  * fastest way to load everything, which may wait for the disk. */
 int lpak_prefetch(lpak_vfs *vfs, const char *name);
+
+/* Reads files and folders from disk, in order, on a thread of its own. names ends with NULL, and "" is all of the tree.
+ * NULL on failure, as for a missing name. End it with lpak_prefetch_wait or lpak_prefetch_cancel, which free it. */
+typedef struct lpak_loading lpak_loading;
+lpak_loading *lpak_begin_prefetch(lpak_vfs *vfs, const char *const *names);
+
+/* 1 while it runs, or else 0. done and total are in bytes, and may be NULL. */
+int lpak_prefetch_progress(lpak_loading *loading, uint64_t *done, uint64_t *total);
+int lpak_prefetch_wait(lpak_loading *loading);
+void lpak_prefetch_cancel(lpak_loading *loading);
+
+/* Hot reload. Visits each file that has come, changed or gone since the last call; info is NULL for one that has gone.
+ * Call it once a frame. The first call starts the watching, and visits nothing. Only what is mounted is watched.
+ * A pack that was replaced on disk is refreshed here. If it will not mount, that fails once, and the old one stays. */
+int lpak_watch(lpak_vfs *vfs, lpak_visitor visit, void *context);
 
 /* Checks the structure and every checksum of every archive. The message names each damaged file, one a line. */
 int lpak_verify(lpak_vfs *vfs);

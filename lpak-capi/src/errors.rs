@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lpak_reader::unstable::error;
+use lpak_reader::unstable::{Dialect, error};
 use lpak_reader::{Error, ErrorKind, Result};
 
 use crate::cancellation::uncancelled;
@@ -39,7 +39,10 @@ pub fn attempt<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
     outcome.inspect_err(|cause| {
         // A thread that is ending has no one left to read it.
         let _ = LAST.try_with(|last| {
-            last.replace((code_of(cause.kind()), CString::new(cause.to_string()).unwrap_or_default()))
+            last.replace((
+                code_of(cause.kind()),
+                CString::new(Dialect::C.reword(&cause.to_string())).unwrap_or_default(),
+            ))
         });
     })
 }

@@ -1,6 +1,6 @@
 //! Lets the shim, which exports this API too, keep lpak's own file access away from its hooks.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::{Result, Vfs};
@@ -48,8 +48,11 @@ pub(crate) fn writing<T>(vfs: Option<&Vfs>, work: impl FnOnce(&Vfs) -> Result<T>
 
 pub(crate) fn mounting<T>(vfs: Option<&Vfs>, work: impl FnOnce(&Vfs) -> Result<T>) -> Result<T> {
     writing(vfs, |vfs| {
-        let outcome = work(vfs)?;
-        HOST.get().inspect(|host| (host.tree_changed)());
-        Ok(outcome)
+        let before = snapshot(vfs);
+        let outcome = work(vfs);
+        if let Some(host) = HOST.get().filter(|_| !Arc::ptr_eq(&before, &snapshot(vfs))) {
+            (host.tree_changed)();
+        }
+        outcome
     })
 }

@@ -12,6 +12,7 @@ mod host;
 mod listing;
 mod on_request;
 mod output;
+mod prefetch;
 mod reading;
 mod trees;
 mod writing;

@@ -4,12 +4,12 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use lpak_reader::unstable::error;
+use lpak_reader::unstable::{Dialect, error};
 use lpak_reader::{ErrorKind, Metadata, Result, Vfs};
 
 use crate::arguments::{Text, required};
 use crate::errors::status;
-use crate::host::reading;
+use crate::host::{mounting, reading};
 
 #[repr(C)]
 pub struct Info {
@@ -103,7 +103,9 @@ pub extern "C" fn lpak_which(vfs: Option<&Vfs>, name: Text, visit: Visitor, cont
 pub extern "C" fn lpak_warnings(vfs: Option<&Vfs>, visit: Visitor, context: *mut c_void) -> c_int {
     status(|| {
         visit_all(
-            reading(vfs, |vfs| Ok(vfs.warnings()))?.into_iter().map(|warning| (warning.into(), None)),
+            reading(vfs, |vfs| Ok(vfs.warnings()))?
+                .into_iter()
+                .map(|warning| (Dialect::C.reword(&warning).into(), None)),
             visit,
             context,
         )
@@ -115,6 +117,21 @@ pub extern "C" fn lpak_glob(vfs: Option<&Vfs>, pattern: Text, visit: Visitor, co
     status(|| {
         let names = reading(vfs, |vfs| vfs.glob(pattern.name()?))?;
         visit_all(names.into_iter().map(|name| (name.into(), None)), visit, context)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lpak_watch(vfs: Option<&Vfs>, visit: Visitor, context: *mut c_void) -> c_int {
+    status(|| {
+        required(visit)?;
+        let describe = |vfs: &Vfs| {
+            let with_info = |name: String| {
+                let found = vfs.exists(&name).then(|| vfs.metadata(&name).ok()).flatten();
+                (name.into_bytes(), found.filter(|found| !found.is_dir()))
+            };
+            Ok(Vec::from_iter(vfs.watch()?.into_iter().map(with_info)))
+        };
+        visit_all(mounting(vfs, describe)?, visit, context)
     })
 }
 

@@ -1,9 +1,11 @@
 //! What `pack` and `bundle` share: choosing files, writing them, and saying what was packed.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use lpak_reader::unstable::trace::{Operation, Outcome};
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::{MountInfo, Vfs};
 use lpak_writer::unstable::{Version, add_item, folder_warnings, is_output};
@@ -11,15 +13,15 @@ use lpak_writer::{Summary, Writer};
 use serde_json::{Value, json};
 
 use crate::compressing::Compressing;
-use crate::interrupt;
 use crate::output::{self, Output, bad_usage, count, size};
 use crate::source::{Names, Source};
+use crate::{interrupt, trace_file};
 
 const DEFAULT_ROOT: &str = "assets";
 
 // clap leaves the group of a struct with a flattened part empty.
 #[derive(clap::Args)]
-#[group(args = ["roots", "base", "add", "from", "gamedir", "encoding", "compress", "store", "no_ignore", "strict", "verbose", "threads"])]
+#[group(args = ["roots", "base", "add", "from", "gamedir", "encoding", "compress", "store", "order", "no_ignore", "strict", "verbose", "threads"])]
 pub struct Gathering {
     /// Folders or files to pack, named as the game asks for them [default: assets]
     #[arg(value_name = "ROOT")]
@@ -40,6 +42,9 @@ pub struct Gathering {
     names: Names,
     #[command(flatten)]
     compressing: Compressing,
+    /// Lay files out in the order in which this LPAK_TRACE first opens them. Mounting then reads them ahead
+    #[arg(long, value_name = "TRACE")]
+    order: Option<PathBuf>,
     /// Pack what .packignore files leave out
     #[arg(long)]
     no_ignore: bool,
@@ -66,7 +71,12 @@ impl Gathering {
         split.ok_or_else(|| bad_usage(format_args!("--add takes SRC=NAME, not {addition}")))
     }
 
-    pub fn add_to(&self, writer: &mut Writer) -> Result<()> {
+    /// Returns the files that it read whole, and that the writer does not know of.
+    pub fn add_to(&self, writer: &mut Writer) -> Result<Vec<PathBuf>> {
+        let mut read = Vec::from_iter(self.order.clone());
+        if let Some(trace) = &self.order {
+            writer.order(names_opened(trace)?);
+        }
         writer.use_packignore(!self.no_ignore).strict(self.strict);
         self.threads.inspect(|count| _ = writer.threads(count.get()));
         self.compressing.apply_to(writer);
@@ -76,6 +86,8 @@ impl Gathering {
         if let Some(source) = &repacked {
             let vfs = source.shipped()?;
             refuse_output_in_gamedir(&vfs, writer)?;
+            read.push(source.path().to_owned());
+            read.extend(vfs.mounts().iter().map(|mount| mount.path().to_owned()));
             let warnings = folder_warnings(&vfs)?;
             warnings.iter().for_each(output::warn);
             anyhow::ensure!(
@@ -93,7 +105,11 @@ impl Gathering {
             let (path, name) = self.split(addition)?;
             writer.add_path(name, path)?;
         }
-        Ok(())
+        Ok(read)
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.compressing.is_on()
     }
 
     pub fn print(&self, out: &mut Output, heading: &str, summary: &Summary) -> Result<()> {
@@ -120,6 +136,20 @@ impl Gathering {
             summary.left_out.len(),
         ))
     }
+}
+
+/// Each once, in order. One that was opened from disk counts too, since the trace may be of a game with no pack yet.
+fn names_opened(trace: &Path) -> Result<Vec<String>> {
+    let (mut names, mut seen) = (Vec::new(), HashSet::new());
+    trace_file::read(trace, |outcome, operation, name| {
+        if operation == Operation::Open && outcome != Outcome::Missing && seen.insert(name.to_owned()) {
+            names.push(name.to_owned());
+        }
+    })?;
+    if names.is_empty() {
+        output::warn(format_args!("{} opens no file, so it gives no order", trace.display()));
+    }
+    Ok(names)
 }
 
 /// Every warning says that something was left out, except a guess at an encoding.

@@ -1,7 +1,7 @@
 //! Lets a command that is writing clear up after Ctrl-C.
 
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -11,6 +11,10 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// From now on, a signal to stop only makes [`is_interrupted`] true.
 pub fn defer() -> io::Result<()> {
+    static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
+    if IS_DEFERRED.swap(true, SeqCst) {
+        return Ok(());
+    }
     survive_size_limit()?;
     [SIGINT, SIGTERM]
         .into_iter()

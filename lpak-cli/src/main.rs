@@ -13,6 +13,7 @@ mod output;
 mod program;
 mod shim;
 mod source;
+mod trace_file;
 
 use std::process::ExitCode;
 
@@ -22,9 +23,8 @@ use crate::commands::Cli;
 use crate::output::{Output, Status};
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
     let mut out = Output::new();
-    let outcome = command.run(&mut out);
+    let outcome = commands::play_own_game().and_then(|()| Cli::parse().command.run(&mut out));
     let flushed = out.flush();
     interrupt::end_if_interrupted();
     let Err(cause) = outcome.and(flushed) else { return ExitCode::SUCCESS };

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use anyhow::{Result, anyhow};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use lpak_format::text::printable;
+use lpak_reader::unstable::Dialect;
 
 /// Ends the command with this exit status. Whatever there was to say has been said.
 #[derive(Debug)]
@@ -63,8 +64,9 @@ impl Output {
 }
 
 fn tell(label: &str, text: impl Display) {
+    let text = Dialect::Command.reword(&text.to_string());
     // With stderr closed there is no one to tell.
-    let _ = io::stderr().write_all(format!("lpak: {label}{}\n", printable(&text.to_string())).as_bytes());
+    let _ = io::stderr().write_all(format!("lpak: {label}{}\n", printable(&text)).as_bytes());
 }
 
 pub fn error(text: impl Display) {

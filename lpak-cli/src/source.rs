@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use lpak_reader::unstable::archive::Encoding;
+use lpak_reader::unstable::archive::{Encoding, OneFile};
 use lpak_reader::unstable::keys::PublicKey;
 use lpak_reader::unstable::mounting::{IndexFile, check_files, gamedir_order, mount_unchecked, with_index};
 use lpak_reader::unstable::tree::{Child, Glob, Kind, Tree};
@@ -13,7 +13,7 @@ use crate::output::{self, bad_usage};
 
 #[derive(clap::Args)]
 pub struct SourceArguments {
-    /// An .lpak, a zip, a PAK, GRP, HOG, MVL or WAD, a folder, or an index (a file named *.index)
+    /// An .lpak, a zip, a PAK, GRP, HOG, MVL or WAD, a folder, a game in one file, or an index (a file named *.index)
     #[arg(required_unless_present = "gamedir")]
     source: Option<PathBuf>,
     /// A Quake-style game folder, in place of SOURCE
@@ -83,12 +83,19 @@ impl Source {
 
     /// As [`inspect`](Source::inspect), at a cost that does not grow with the archives.
     pub fn glance(&self) -> Result<Vfs> {
-        self.glance_trusting(&[])
+        self.mount(check_files(Options::new()), &[], |index| index, mount_unchecked)
     }
 
-    /// The keys, if there are any, take the place of an index's own.
-    pub fn glance_trusting(&self, keys: &[PublicKey]) -> Result<Vfs> {
-        self.mount(check_files(Options::new()), keys, |index| index, mount_unchecked)
+    /// As [`glance`](Source::glance), and a game in one file has its program's pack too. The keys, if there are any,
+    /// take the place of an index's own.
+    pub fn with_all_packs(&self, keys: &[PublicKey]) -> Result<Vfs> {
+        let options = check_files(Options::new());
+        match self {
+            Source::Path(path, _) if OneFile::open(path)?.is_some() => {
+                Ok(IndexFile::read(path)?.without_home().with_keys(keys).mount(options)?)
+            }
+            _ => self.mount(options, keys, |index| index, mount_unchecked),
+        }
     }
 
     /// With only the checks that its index asks for.
@@ -121,7 +128,6 @@ impl Source {
                 })?
             }
             Source::Path(path, _) => {
-                // The reader's own message for this suggests a line for an index.
                 path.metadata().map_err(|cause| anyhow::anyhow!("cannot open {}: {cause}", path.display()))?;
                 hint_at_gamedir(path);
                 mount(&vfs, Mount::new(path).encoding(encoding))?;

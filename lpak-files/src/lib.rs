@@ -9,6 +9,7 @@
 
 mod advisory;
 mod atomic_file;
+mod cache;
 mod folders;
 mod identity;
 mod in_use;
@@ -25,6 +26,7 @@ mod windows;
 mod windows_names;
 
 pub use atomic_file::{AtomicFile, replace, scratch_beside, sweep_beside};
+pub use cache::is_cached;
 pub use folders::{child_of, make_folder, make_folder_all, make_folders_inside, names_in};
 pub use identity::Identity;
 pub use in_use::{remove_file, rename, settle, settled};

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::error::require;
 use crate::hash_index::probe;
-use crate::header::SIGNED;
+use crate::header::{SIGNED, START_SHIFT};
 use crate::name::{self, is_inside};
 use crate::signature::SignatureSection;
 use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, Key, Kind};
@@ -90,7 +90,8 @@ pub fn check_overlaps(index: &Index<'_>) -> Result<(), FormatError> {
 /// Offset and size of each run of bytes that no checksum covers, and that must be zero. `file_size` is the pack's own.
 pub fn padding_spans(header: &Header, index: &Index<'_>, file_size: u64) -> Result<Vec<(u64, u64)>, FormatError> {
     // An optional feature may keep data of its own between the sections, or after them.
-    let gaps_are_ours = header.optional_features == if header.is_signed() { SIGNED } else { 0 };
+    let features = header.optional_features.get() % (1 << START_SHIFT);
+    let gaps_are_ours = features == if header.is_signed() { SIGNED } else { 0 };
     SignatureSection::of(header)?;
     require(!gaps_are_ours || file_size == header.pack_size.get(), "bytes follow the end of the pack")?;
     let spans = blob_spans(index);

@@ -19,6 +19,8 @@ pub const PAGE: u64 = 4096;
 pub(crate) const COMPRESSION: u32 = 1;
 pub(crate) const DELTAS: u32 = 2;
 const EXECUTABLE: u8 = 1;
+/// The other flags say which encoder chose the blob.
+const ENCODER_SHIFT: u8 = 1;
 const OUTSIDE: &str = "an entry points outside the archive";
 
 /// The boundary that a stored blob starts on and is zero-padded to.
@@ -108,6 +110,15 @@ impl Entry {
     #[inline]
     pub fn is_executable(&self) -> bool {
         self.flags & EXECUTABLE != 0
+    }
+
+    /// A number below 128 for the level and release that compressed the file, or chose not to. 0 if that is unknown.
+    pub fn encoder(&self) -> u8 {
+        self.flags >> ENCODER_SHIFT
+    }
+
+    pub fn set_encoder(&mut self, encoder: u8) {
+        self.flags = self.flags & EXECUTABLE | encoder << ENCODER_SHIFT;
     }
 
     /// Checks that the blob fits in an archive of `size` bytes.

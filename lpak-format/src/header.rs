@@ -13,6 +13,9 @@ pub(crate) const TOO_MANY_ENTRIES: FormatError = FormatError::TooLarge("16,777,2
 pub(crate) const VERSION: u32 = 2;
 /// An optional feature.
 pub const SIGNED: u32 = 1;
+/// The optional features above these bits are a number: the size of the start, in units.
+pub(crate) const START_SHIFT: u32 = 8;
+pub(crate) const START_UNIT: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -110,6 +113,11 @@ impl Header {
 
     pub fn is_signed(&self) -> bool {
         self.optional_features.get() & SIGNED != 0 && self.signature_offset != 0
+    }
+
+    /// How many of the pack's first bytes a game reads as it starts. 0 if that is unknown.
+    pub fn start_size(&self) -> u64 {
+        (u64::from(self.optional_features.get() >> START_SHIFT) * START_UNIT).min(self.contents_size())
     }
 
     /// The pack's size without its signature.

@@ -17,6 +17,7 @@ mod id;
 mod index;
 mod index_builder;
 pub mod name;
+pub mod one_file;
 mod reference;
 pub mod signature;
 pub mod text;

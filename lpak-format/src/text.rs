@@ -14,14 +14,20 @@ pub fn decode(bytes: &[u8]) -> Result<&str, NotUtf8> {
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
+/// Besides the controls, these break a line, or make what follows read in another order than it is stored.
+fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// `text` with control characters escaped, so that it is one line and cannot drive a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    if !text.contains(is_unprintable) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::new();
     for character in text.chars() {
-        if character.is_control() { escaped.extend(character.escape_default()) } else { escaped.push(character) }
+        if is_unprintable(character) { escaped.extend(character.escape_default()) } else { escaped.push(character) }
     }
     Cow::Owned(escaped)
 }

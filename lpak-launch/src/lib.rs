@@ -9,9 +9,11 @@ mod any_loader;
 mod beginning;
 mod launch;
 mod obstacle;
+mod own_game;
 mod preload;
 
 pub use any_loader::{entry_for_any_loader, shim_behind_entry};
 pub use launch::{Launch, Launched, Set, TREE_VARIABLE};
 pub use obstacle::Obstacle;
+pub use own_game::OwnGame;
 pub use preload::preload_spelling;

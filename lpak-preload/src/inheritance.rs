@@ -51,6 +51,10 @@ impl OwnLibrary {
         OwnLibrary { path, behind_entry, is_preloaded, is_first: first.is_none() || first == own }
     }
 
+    pub fn running_from(path: &Path) -> OwnLibrary {
+        OwnLibrary { path: as_bytes(path).to_vec(), behind_entry: None, is_preloaded: false, is_first: true }
+    }
+
     /// A path that works from any directory and in any child. A bundle's launcher passes the shim as a descriptor.
     fn lasting_path(&self) -> Vec<u8> {
         let given = Path::new(OsStr::from_bytes(self.behind_entry.as_ref().unwrap_or(&self.path)));

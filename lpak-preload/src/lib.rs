@@ -13,6 +13,7 @@
 //! | `routing` | the one way in which a call that takes a path is handled |
 //! | `children` | starting programs, and loading libraries and catalogues |
 //! | `hooks` | the exported functions, one file for each libc family |
+//! | `as_program` | the entry point, which starts a game in one file |
 //!
 //! A hook can be called from a signal handler, from a `vfork` child, during `fork` in another thread, and before the
 //! constructor. So a hook takes a lock or calls `malloc` only where the function that it stands for does, and the
@@ -25,6 +26,8 @@
 
 #[macro_use]
 mod base;
+#[cfg(not(test))]
+mod as_program;
 mod children;
 mod files;
 mod hooks;

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -56,13 +56,22 @@ fn start_early(path: &[u8]) {
 }
 
 extern "C" fn start() {
+    start_as(OwnLibrary::find);
+}
+
+/// In place of the constructor, when the shim is the program that runs.
+pub fn as_program(path: &Path) {
+    start_as(|| OwnLibrary::running_from(path));
+}
+
+fn start_as(library: impl FnOnce() -> OwnLibrary) {
     if PHASE.compare_exchange(NEW, STARTING, Acquire, Acquire).is_err() {
         while PHASE.load(Acquire) != STARTED {
             rustix::thread::sched_yield();
         }
         return;
     }
-    let outcome = bypass::during(|| contained(|| Ok(set_up())));
+    let outcome = bypass::during(|| contained(|| Ok(set_up(library()))));
     PHASE.store(STARTED, Release);
     match outcome {
         Ok(Ok(())) => {}
@@ -72,14 +81,13 @@ extern "C" fn start() {
 }
 
 /// Skips exit handlers, which may belong to libraries whose constructors have not finished.
-fn exit_misconfigured(cause: &Error) -> ! {
+pub fn exit_misconfigured(cause: &Error) -> ! {
     kernel::complain(format_args!("{cause}"));
     // SAFETY: it has no preconditions.
     unsafe { libc::_exit(MISCONFIGURED) }
 }
 
-fn set_up() -> Result<(), Error> {
-    let library = OwnLibrary::find();
+fn set_up(library: OwnLibrary) -> Result<(), Error> {
     let wants_real = env::var_os("LPAK_FD").is_some_and(|tier| tier.eq_ignore_ascii_case("real"));
     if wants_real || served::program_uses_io_uring() {
         served::stop_serving();

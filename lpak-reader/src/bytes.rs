@@ -116,6 +116,12 @@ impl Bytes {
         self.prefetch();
     }
 
+    fn is_in_unaligned_pack(&self) -> bool {
+        let Owner::Other(buffer) = &*self.owner else { return false };
+        let buffer = (**buffer).as_ref();
+        buffer.starts_with(&lpak_format::MAGIC) && !buffer.as_ptr().addr().is_multiple_of(ALIGNMENT)
+    }
+
     /// Views the bytes as a slice of `T`, with no copy.
     ///
     /// Fails if the size is not a multiple of `T`'s, or the bytes are not aligned for it. Files are aligned to 16
@@ -127,6 +133,11 @@ impl Bytes {
         bytemuck::try_cast_slice(self).map_err(|cause| {
             let why = match cause {
                 bytemuck::PodCastError::OutputSliceWouldHaveSlop => "the size is not a multiple of the type's",
+                _ if align_of::<T>() > ALIGNMENT => "they are not aligned for it (files are aligned to only 16 bytes)",
+                _ if self.is_in_unaligned_pack() => {
+                    "they are not aligned for it, because the buffer that holds the pack is not aligned to 16 bytes \
+                     (include_pack! gives one that is)"
+                }
                 _ => "they are not aligned for it (an .lpak aligns files to 16 bytes; other archives do not)",
             };
             error(

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use lpak_format::FormatError;
 
+use crate::advice::Dialect;
+
 /// `Result` with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -90,6 +92,11 @@ impl Error {
     #[cold]
     pub(crate) fn within(mut self, context: impl Display) -> Error {
         self.0.message = format!("{}: {}", lpak_format::text::printable(&context.to_string()), self.0.message);
+        self
+    }
+
+    pub(crate) fn in_dialect(mut self, dialect: Dialect) -> Error {
+        self.0.message = dialect.reword(&self.0.message);
         self
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwapOption;
 
 use crate::error::complain;
+use crate::one_file::OneFile;
 use crate::turn::Turns;
 use crate::{Result, Vfs};
 
@@ -16,8 +17,8 @@ static GLOBAL: ArcSwapOption<Vfs> = ArcSwapOption::const_empty();
 
 /// The process-wide tree, which [`fs`](crate::fs) reads.
 ///
-/// The first use mounts the first index found: `$LPAK_INDEX`, `packs.index` beside the executable, or in
-/// `../Resources` from there. With none, the tree is empty.
+/// The first use mounts the first index found: `$LPAK_INDEX`, the executable's own pack, `packs.index` beside the
+/// executable, or in `../Resources` from there. With none, the tree is empty.
 pub fn global() -> Result<Vfs> {
     with_global(Vfs::clone)
 }
@@ -54,6 +55,10 @@ pub fn discover(try_working_directory: bool) -> Option<PathBuf> {
         return Some(path.into());
     }
     let program = std::env::current_exe().unwrap_or_default();
+    // One that is damaged counts too, so that mounting it says so.
+    if !matches!(OneFile::open(&program), Ok(None)) {
+        return Some(program);
+    }
     let beside = program.parent().map(PathBuf::from);
     let resources = beside.as_ref().and_then(|folder| Some(folder.parent()?.join("Resources")));
     let folders = [beside, resources, try_working_directory.then(PathBuf::new)];

@@ -16,6 +16,7 @@
 
 #![warn(missing_docs)]
 
+mod advice;
 mod byte_source;
 mod bytes;
 mod case;
@@ -32,9 +33,11 @@ mod lone;
 mod metadata;
 mod mods;
 mod mounting;
+mod one_file;
 mod options;
 mod pack;
 mod paths;
+mod prefetch;
 mod snapshot;
 mod source;
 mod trace;
@@ -43,6 +46,8 @@ mod turn;
 pub mod unstable;
 mod vfs;
 mod view;
+#[cfg(feature = "watch")]
+mod watch;
 
 pub use byte_source::ReadAt;
 pub use bytes::Bytes;
@@ -53,4 +58,5 @@ pub use metadata::{DirEntry, Metadata, Provider};
 pub use mounting::{Mount, MountId, MountInfo};
 pub use options::Options;
 pub use pack::Pack;
+pub use prefetch::Prefetch;
 pub use vfs::{Save, Vfs};

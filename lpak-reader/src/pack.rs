@@ -61,3 +61,22 @@ impl Pack {
         self.vfs.verify()
     }
 }
+
+/// Puts a pack inside the program, aligned so that its files are never copied. The path is as for [`include_bytes!`].
+///
+/// It gives a `&'static [u8]`, for [`Pack::from_bytes`] or [`Mount::bytes`].
+///
+/// ```
+/// let pack = lpak_reader::Pack::from_bytes(lpak_reader::include_pack!("../tests/golden/version-2.lpak"))?;
+/// assert_eq!(pack.read("a.txt")?.as_ptr().addr() % 16, 0);
+/// # lpak_reader::Result::Ok(())
+/// ```
+#[macro_export]
+macro_rules! include_pack {
+    ($path:expr $(,)?) => {{
+        #[repr(C, align(16))]
+        struct Aligned<T: ?::core::marker::Sized>(T);
+        static PACK: &Aligned<[u8]> = &Aligned(*::core::include_bytes!($path));
+        &PACK.0
+    }};
+}

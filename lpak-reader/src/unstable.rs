@@ -9,12 +9,16 @@
 //! | [`view`] | what a program finds at a path, and where its writes go |
 //! | [`trace`], [`process`] | what belongs to a whole process |
 
+pub use crate::advice::Dialect;
 pub use crate::error::error;
+#[cfg(feature = "watch")]
+pub use crate::watch::{Events, Reach};
 
 /// One archive, opened by itself.
 pub mod archive {
     pub use crate::byte_source::ByteSource;
     pub use crate::lone::LoneArchive;
+    pub use crate::one_file::OneFile;
     pub use crate::source::{Archive, Encoding, Stamp};
 
     /// A file's bytes, whether or not it opens as an archive.

@@ -5,16 +5,16 @@ use std::io;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
-use crate::compression::{Compression, Encoder};
+use crate::compression::Compression;
+use crate::encoder::Encoder;
 use crate::item::{Coding, Item};
-use crate::read_ahead::{Digest, Piece};
+use crate::read_ahead::{Consume, Digest, Piece};
+use crate::reuse::OldPack;
 use crate::{Error, ErrorKind};
 
 /// For each thread. One slow frame holds up the writing of all later ones, so the others need work in hand.
 const BYTES_AHEAD: usize = 5 << 20;
 const PIECES_AHEAD: usize = 1024;
-
-pub(crate) type Consume<'a> = &'a mut dyn FnMut(Piece<'_>) -> Result<(), Error>;
 
 /// A piece's bytes, and its frame if it has one.
 type Done = io::Result<(Vec<u8>, Option<Vec<u8>>)>;
@@ -38,6 +38,7 @@ pub(crate) fn compress_in_order(
     items: &[Item],
     level: Compression,
     threads: usize,
+    old: Option<&OldPack>,
     read: impl FnOnce(Consume<'_>) -> Result<(), Error>,
     consume: Consume<'_>,
 ) -> Result<(), Error> {
@@ -55,10 +56,13 @@ pub(crate) fn compress_in_order(
             open_frame: Vec::new(),
             number: 0,
             seen: HashSet::new(),
+            incompressible: old.map(|old| old.incompressible(items, threads)).unwrap_or_default(),
         };
         for _ in 0..threads {
             let (encoder, waiting) = (Encoder::new(level).map_err(failed)?, &waiting);
-            std::thread::Builder::new().spawn_scoped(scope, move || work(items, encoder, waiting)).map_err(failed)?;
+            std::thread::Builder::new()
+                .spawn_scoped(scope, move || work(items, old, encoder, waiting))
+                .map_err(failed)?;
         }
         read(&mut |piece| queue.push(piece))?;
         while !queue.awaited.is_empty() {
@@ -72,10 +76,11 @@ fn failed(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Io, format!("cannot compress: {cause}"))
 }
 
-fn work(items: &[Item], mut encoder: Encoder, waiting: &Mutex<Receiver<Job>>) {
+fn work(items: &[Item], old: Option<&OldPack>, mut encoder: Encoder, waiting: &Mutex<Receiver<Job>>) {
     let next = || waiting.lock().ok()?.recv().ok();
     while let Some(Job { item, number, bytes, reply }) = next() {
-        let frame = encoder.frame(&items[item], number, &bytes);
+        let reused = old.and_then(|old| old.frame(item, number, &bytes));
+        let frame = reused.map_or_else(|| encoder.frame(&items[item], number, &bytes), Ok);
         if reply.send(frame.map(|frame| (bytes, Some(frame)))).is_err() {
             return;
         }
@@ -95,6 +100,8 @@ struct Queue<'a, 'b> {
     number: u64,
     /// Of the files of one frame. A repeat will share the first one's blob, so it needs no frame.
     seen: HashSet<Digest>,
+    /// By item. Empty if there is no old pack.
+    incompressible: Vec<bool>,
 }
 
 impl Queue<'_, '_> {
@@ -121,7 +128,9 @@ impl Queue<'_, '_> {
         self.awaited.push_back(Awaited { item, is_first: number == 0, digest, done });
         self.awaited_bytes += bytes.len();
         let mut is_repeat = || number == 0 && digest.is_some_and(|digest| !self.seen.insert(digest));
-        if bytes.is_empty() || matches!(self.items[item].coding, Coding::Stored | Coding::Copy { .. }) || is_repeat() {
+        let stays_stored = matches!(self.items[item].coding, Coding::Stored | Coding::Copy { .. })
+            || self.incompressible.get(item) == Some(&true);
+        if bytes.is_empty() || stays_stored || is_repeat() {
             reply.send(Ok((bytes, None))).map_err(failed)?;
         } else {
             self.jobs.send(Job { item, number, bytes, reply }).map_err(failed)?;

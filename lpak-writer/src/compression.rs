@@ -1,12 +1,7 @@
 //! What each level of compression does to a file.
 
-use std::io;
-
-use lpak_format::{DeltaStart, frame_checksum};
-use zstd_safe::{CCtx, CParameter};
-
 use crate::item::{Coding, Item};
-use crate::old_file::{DELTA_FRAME_SIZE_LOG, OldFile, Source};
+use crate::old_file::DELTA_FRAME_SIZE_LOG;
 
 /// How hard to compress. Reading is about as quick at each level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +24,7 @@ impl Compression {
         }
     }
 
-    fn zstd_level(self) -> i32 {
+    pub(crate) fn zstd_level(self) -> i32 {
         match self {
             Compression::Fast => QUICK_LEVEL,
             Compression::Default => 15,
@@ -48,83 +43,4 @@ impl Compression {
     }
 }
 
-const QUICK_LEVEL: i32 = 3;
-
-pub(crate) struct Encoder {
-    level: Compression,
-    context: CCtx<'static>,
-}
-
-impl Encoder {
-    pub(crate) fn new(level: Compression) -> io::Result<Encoder> {
-        Ok(Encoder { level, context: new_context()? })
-    }
-
-    /// One frame of a file, with its checksum.
-    pub(crate) fn frame(&mut self, item: &Item, number: u64, bytes: &[u8]) -> io::Result<Vec<u8>> {
-        let mut frame = match &item.coding {
-            Coding::Delta(old) => {
-                self.against(old, old.source_for(bytes, number << DELTA_FRAME_SIZE_LOG, item.size)?, bytes)?
-            }
-            _ => self.alone(bytes)?,
-        };
-        frame.extend(frame_checksum(number, &frame));
-        Ok(frame)
-    }
-
-    fn against(&self, old: &OldFile, source: Source, bytes: &[u8]) -> io::Result<Vec<u8>> {
-        let (offset, size, coded) = match source {
-            Source::Copy(offset) => (offset, bytes.len(), Vec::new()),
-            Source::Similar(offset, prefix) => (offset, prefix.len(), self.after(&prefix, bytes)?),
-        };
-        let (old_size, crc) = ((size as u32).into(), crc32fast::hash(bytes).into());
-        Ok([DeltaStart { old: old.reference, old_offset: offset.into(), old_size, crc }.bytes(), &coded].concat())
-    }
-
-    fn after(&self, prefix: &[u8], bytes: &[u8]) -> io::Result<Vec<u8>> {
-        let mut context = new_context()?;
-        // The window must reach back over all of the prefix, which is further than most levels look by themselves.
-        let is_far = prefix.len() > 1 << 17;
-        let level = CParameter::CompressionLevel(self.level.zstd_level());
-        for parameter in [level, CParameter::WindowLog(24), CParameter::EnableLongDistanceMatching(is_far)] {
-            context.set_parameter(parameter).map_err(failure)?;
-        }
-        context.ref_prefix(prefix).map_err(failure)?;
-        compress(&mut context, bytes)
-    }
-
-    fn alone(&mut self, bytes: &[u8]) -> io::Result<Vec<u8>> {
-        let mut frame = self.at_level(QUICK_LEVEL, bytes)?;
-        // Most of a game is images and sound that are compressed already, and the slow search finds nothing in them.
-        let is_promising = frame.len() < bytes.len() - bytes.len() / 200;
-        if self.level == Compression::Max || (self.level == Compression::Default && is_promising) {
-            let thorough = self.at_level(self.level.zstd_level(), bytes)?;
-            if thorough.len() < frame.len() {
-                frame = thorough;
-            }
-        }
-        Ok(frame)
-    }
-
-    fn at_level(&mut self, level: i32, bytes: &[u8]) -> io::Result<Vec<u8>> {
-        self.context.set_parameter(CParameter::CompressionLevel(level)).map_err(failure)?;
-        compress(&mut self.context, bytes)
-    }
-}
-
-fn new_context<'a>() -> io::Result<CCtx<'a>> {
-    let mut context = CCtx::try_create().ok_or(io::ErrorKind::OutOfMemory)?;
-    // The entry says how much each frame holds.
-    context.set_parameter(CParameter::ContentSizeFlag(false)).map_err(failure)?;
-    Ok(context)
-}
-
-fn compress(context: &mut CCtx<'_>, bytes: &[u8]) -> io::Result<Vec<u8>> {
-    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(bytes.len()));
-    context.compress2(&mut frame, bytes).map_err(failure)?;
-    Ok(frame)
-}
-
-fn failure(code: usize) -> io::Error {
-    io::Error::other(zstd_safe::get_error_name(code))
-}
+pub(crate) const QUICK_LEVEL: i32 = 3;

@@ -16,6 +16,10 @@ use crate::{Error, ErrorKind, LeftOut, Summary, Warning};
 pub(crate) struct Gathered {
     pub(crate) items: Vec<Item>,
     pub(crate) summary: Summary,
+    /// The folders whose contents count, in the order in which they were read.
+    pub(crate) folders: Vec<PathBuf>,
+    /// Those above a root, of which only the rules count.
+    pub(crate) folders_above: Vec<PathBuf>,
     /// Our own output, with its size if it is a file: only a file of that size needs a closer look.
     skipped: Vec<(PathBuf, Option<u64>)>,
 }
@@ -151,6 +155,7 @@ impl Walk<'_> {
         for folder in (!root.is_empty()).then_some("").into_iter().chain(above) {
             excluded_by = excluded_by.or_else(|| self.excluding(folder, true));
             self.enter_rules(&base.join(folder), folder, &excluded_by)?;
+            self.gathered.folders_above.push(base.join(folder));
         }
         Ok(excluded_by)
     }
@@ -234,6 +239,7 @@ impl Walk<'_> {
         };
         let own_name = (excluded_by.is_none() && !name.is_empty()).then(|| name_for(path, name)).transpose()?;
         let before = self.gathered.items.len();
+        self.gathered.folders.extend(excluded_by.is_none().then(|| path.to_owned()));
         let has_rules = self.enter_rules(path, name, &excluded_by)?;
         self.trail.push(real);
         for (own, child) in children.iter().filter(|(own, _)| own != ignore::FILE_NAME) {

@@ -16,13 +16,17 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "zstd"), allow(dead_code))]
 
 mod anchors;
 mod blobs;
 #[cfg(any(feature = "patch", feature = "sign"))]
 mod block_hashes;
+#[cfg(feature = "zstd")]
 mod compress_ahead;
 mod compression;
+#[cfg(feature = "zstd")]
+mod encoder;
 mod error;
 mod gather;
 mod ignore;
@@ -30,11 +34,15 @@ mod item;
 #[cfg(feature = "sign")]
 mod key;
 mod old_file;
+mod order;
 #[cfg(feature = "patch")]
 mod patch;
+mod placing;
 mod plan;
 mod read_ahead;
 mod report;
+#[cfg(feature = "zstd")]
+mod reuse;
 #[cfg(feature = "sign")]
 mod signing;
 mod spool;

@@ -26,6 +26,8 @@ pub(crate) struct Piece<'a> {
     pub(crate) digest: Option<Digest>,
 }
 
+pub(crate) type Consume<'a> = &'a mut dyn FnMut(Piece<'_>) -> Result<(), Error>;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Digest {
     /// What the format stores.

@@ -15,6 +15,8 @@ pub struct Summary {
     pub saved_by_compression: u64,
     /// The size of the pack.
     pub pack_size: u64,
+    /// Whether the same pack was there already, and was left untouched.
+    pub is_unchanged: bool,
     /// Files that `.packignore` rules left out.
     pub left_out: Vec<LeftOut>,
     /// Roots outside the base folder, each with the name that it is stored under.

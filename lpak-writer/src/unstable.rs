@@ -2,7 +2,7 @@
 //!
 //! A [`Writer`] gathers [`Item`]s, and these functions reach them between gathering and writing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lpak_format::PackId;
 
@@ -34,4 +34,23 @@ pub fn skip(writer: &mut Writer, path: &Path) {
 pub fn make_patch(writer: &mut Writer, base: Option<PackId>) {
     writer.is_patch = true;
     writer.base = base;
+}
+
+/// What has been gathered from the disk so far.
+#[derive(Default)]
+pub struct Inputs {
+    /// Those that are packed, and the `.packignore` files.
+    pub files: Vec<PathBuf>,
+    /// Those in which a new file would be packed.
+    pub folders: Vec<PathBuf>,
+    /// Those in which only a new `.packignore` would count.
+    pub folders_above: Vec<PathBuf>,
+}
+
+/// The paths are as they were given.
+pub fn inputs(writer: &Writer) -> Inputs {
+    let (folders, folders_above) = (writer.gathered.folders.clone(), writer.gathered.folders_above.clone());
+    let rules = folders.iter().chain(&folders_above).map(|folder| folder.join(crate::ignore::FILE_NAME));
+    let packed = writer.gathered.items.iter().filter_map(Item::path);
+    Inputs { files: packed.chain(rules.filter(|path| path.exists())).collect(), folders, folders_above }
 }

@@ -8,19 +8,17 @@ use lpak_files::AtomicFile;
 use lpak_format::signature::Digest;
 use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
 
-use crate::blobs::{Blobs, Style};
-use crate::compress_ahead::{Consume, compress_in_order};
+use crate::blobs::{Style, same_bytes};
 use crate::gather::Gathered;
 use crate::item::{Content, Item, legal_name};
-use crate::read_ahead::{Piece, read_in_order};
+use crate::order::Order;
+use crate::placing::Placing;
 use crate::spool::Spool;
 use crate::{Compression, Error, ErrorKind, Progress, Summary, plan, stored_names};
 #[cfg(feature = "sign")]
 use crate::{SigningKey, signing::append_signature};
 
 const MAX_THREADS: usize = 256;
-/// Bytes between nudges to the disk, so that it writes while we read and little is left for the last flush.
-const FLUSH_STEP: u64 = 8 << 20;
 
 type OnProgress = Box<dyn FnMut(&Progress) -> ControlFlow<()> + Send>;
 
@@ -41,6 +39,7 @@ pub struct Writer {
     is_version_1: bool,
     compression: Option<Compression>,
     stored_patterns: Vec<String>,
+    first_names: Vec<String>,
     threads: usize,
     on_progress: OnProgress,
 }
@@ -67,6 +66,7 @@ impl Writer {
             is_version_1: false,
             compression: None,
             stored_patterns: Vec::new(),
+            first_names: Vec::new(),
             threads: std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS),
             on_progress: Box::new(|_| ControlFlow::Continue(())),
         }
@@ -97,6 +97,9 @@ impl Writer {
     }
 
     /// Compresses each file that shrinks by enough. The others stay stored, and are still read with no copy.
+    ///
+    /// What the pack that is being replaced has compressed already is reused, and the result is the same as without it.
+    #[cfg(feature = "zstd")]
     pub fn compress(&mut self, level: Compression) -> &mut Writer {
         self.compression = Some(level);
         self
@@ -105,6 +108,14 @@ impl Writer {
     /// Keeps files from being compressed. `pattern` is as in `.packignore`, such as `*.mesh`, but in any case.
     pub fn store(&mut self, pattern: &str) -> &mut Writer {
         self.stored_patterns.push(pattern.into());
+        self
+    }
+
+    /// Lays these files out first, in this order. Mounting the pack then starts to read them from disk.
+    ///
+    /// Case is ignored, as are names that the pack lacks.
+    pub fn order<S: Into<String>>(&mut self, names: impl IntoIterator<Item = S>) -> &mut Writer {
+        self.first_names = names.into_iter().map(Into::into).collect();
         self
     }
 
@@ -174,11 +185,16 @@ impl Writer {
         Ok((self.gathered.items, self.gathered.summary))
     }
 
-    /// Writes the pack to a temporary file, flushes it, and renames it into place.
+    /// Writes the pack to a temporary file, flushes it, and renames it into place. If the same pack is there already,
+    /// that is left untouched.
     pub fn write(mut self) -> Result<Summary, Error> {
         let mut index = self.plan()?;
+        let order = Order::apply(&mut self.gathered.items, &self.first_names);
+        if order.first_count == 0 && !self.first_names.is_empty() {
+            self.gathered.warn("none of the files to lay out first is in the pack".into());
+        }
         if self.dry_run {
-            self.place_blobs(&mut index, None, None)?;
+            self.place_blobs(&mut index, &order, None)?;
             self.add_signature(None)?;
             return Ok(self.gathered.summary);
         }
@@ -190,7 +206,7 @@ impl Writer {
             let flush = move || nudges.into_iter().try_for_each(|()| file.sync_data());
             let flusher =
                 std::thread::Builder::new().spawn_scoped(scope, flush).map_err(|cause| self.cannot_write(cause))?;
-            self.place_blobs(&mut index, Some(file), Some(nudge))?;
+            self.place_blobs(&mut index, &order, Some((file, nudge)))?;
             self.write_index(&index, file)?;
             self.add_signature(Some(file))?;
             // The system reports a failed write only once, and that may have been to the flusher.
@@ -199,7 +215,10 @@ impl Writer {
         })?;
         let total = self.gathered.summary.bytes;
         report(&mut self.on_progress, Progress { done: total, total })?;
-        out.commit().map_err(|cause| self.cannot_write(cause))?;
+        self.gathered.summary.is_unchanged = self.equals_old_pack(file);
+        if !self.gathered.summary.is_unchanged {
+            out.commit().map_err(|cause| self.cannot_write(cause))?;
+        }
         Ok(self.gathered.summary)
     }
 
@@ -266,6 +285,9 @@ impl Writer {
         if self.compression.is_some() {
             return Err(Error::invalid("version 1 cannot be compressed"));
         }
+        if !self.first_names.is_empty() {
+            return Err(Error::invalid("version 1 cannot be laid out in order of use"));
+        }
         let dropped: Vec<Item> = self.gathered.items.extract_if(.., |item| item.kind != Kind::File).collect();
         for Item { name, kind, .. } in dropped {
             if kind == Kind::Deleted {
@@ -279,36 +301,21 @@ impl Writer {
     fn place_blobs(
         &mut self,
         index: &mut OwnedIndex,
-        file: Option<&File>,
-        nudge: Option<SyncSender<()>>,
+        order: &Order,
+        file: Option<(&File, SyncSender<()>)>,
     ) -> Result<(), Error> {
         let Gathered { items, summary, .. } = &mut self.gathered;
-        let cannot_write = |cause: io::Error| Error::io("write", &self.out, cause);
-        let start = if self.is_version_1 { v1::blobs_offset(&index.view()) } else { index.blobs_offset() };
         let style =
             if self.is_version_1 { Style::Version1 } else { self.compression.map_or(Style::Stored, Style::Compressed) };
-        let mut blobs = Blobs::new(items, file, start, style).map_err(cannot_write)?;
-        let mut progress = Progress { done: 0, total: summary.bytes };
-        let mut next_flush = FLUSH_STEP;
-        let mut place = |piece: Piece<'_>| {
-            if let (Some(placed), Kind::File) = (blobs.push(&piece).map_err(cannot_write)?, items[piece.item].kind) {
-                let entry = &mut index.entries[piece.item];
-                *entry = Entry { name_offset: entry.name_offset, name_size: entry.name_size, ..placed };
-            }
-            if blobs.end >= next_flush && nudge.as_ref().is_some_and(|nudge| nudge.try_send(()).is_ok()) {
-                next_flush = blobs.end + FLUSH_STEP;
-            }
-            progress.done += piece.bytes.len() as u64;
-            report(&mut self.on_progress, progress)
-        };
-        let read = |consume: Consume<'_>| read_in_order(items, self.threads, self.is_version_1, consume);
-        match self.compression {
-            Some(level) => compress_in_order(items, level, self.threads, read, &mut place)?,
-            None => read(&mut place)?,
-        }
-        (summary.pack_size, summary.shared_bytes) = (blobs.end, blobs.shared_bytes);
-        summary.saved_by_compression = blobs.saved_by_compression;
-        blobs.finish().map_err(cannot_write)
+        let placing = Placing { out: &self.out, items, order, style, threads: self.threads };
+        placing.run(index, summary, file, |progress| report(&mut self.on_progress, progress))
+    }
+
+    /// Any doubt makes it differ.
+    fn equals_old_pack(&self, mut new: &File) -> bool {
+        let size = self.gathered.summary.pack_size;
+        let mut compare = || new.rewind().and_then(|()| same_bytes(&mut File::open(&self.out)?, &mut new, size));
+        self.out.metadata().is_ok_and(|old| old.is_file() && old.len() == size) && compare().unwrap_or(false)
     }
 
     fn write_index(&self, index: &OwnedIndex, mut file: &File) -> Result<(), Error> {

@@ -2,7 +2,7 @@ use crate::{installed, sh};
 
 fn all_pass(build: &str, runner: &str) {
     let script = format!(
-        "for name in reading mounting on_request writing drop_ins; do source=\"$CRATE/tests/c/$name.c\"; {build} -o game; {runner} ./game; done"
+        "for name in reading mounting on_request writing drop_ins daily; do source=\"$CRATE/tests/c/$name.c\"; {build} -o game; {runner} ./game; done"
     );
     assert_eq!(sh(&installed(), &script).ends(0, &[]).stderr, "");
 }

@@ -19,6 +19,7 @@ mod which;
 use anyhow::Result;
 use clap::CommandFactory;
 
+pub use self::run::play_own_game;
 use crate::output::Output;
 
 /// Packs a game's assets into one memory-mapped file, and serves them as if they were loose.
@@ -55,7 +56,7 @@ pub enum Command {
     Mount(mount::Arguments),
     /// Show what changed between two versions, and write a patch
     Diff(diff::Arguments),
-    /// Make a folder that a player can run from anywhere
+    /// Make a folder, or one file, that a player can run from anywhere
     Bundle(bundle::Arguments),
     /// Write the metadata that lets any static host serve a folder of archives
     Publish(publish::Arguments),

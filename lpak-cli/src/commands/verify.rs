@@ -24,7 +24,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
 
 pub fn check(source: &Source, keys: &[PublicKey], as_json: bool, out: &mut Output) -> Result<()> {
     let (mut archives, mut problems) = (0, Vec::new());
-    match source.glance_trusting(keys) {
+    match source.with_all_packs(keys) {
         Ok(vfs) => {
             let now = snapshot(&vfs);
             problems.extend(now.skipped().map(|path| format!("{}: it cannot be mounted", path.display())));

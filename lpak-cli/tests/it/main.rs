@@ -17,11 +17,13 @@ mod player;
 mod proxies;
 mod real_archives;
 mod recipes;
+mod repacking;
 mod run;
 mod scale;
 mod sdl_example;
 mod shim;
 mod signing;
+mod single_file;
 mod tables;
 
 use lpak_testing::{Ran, Scratch, run};

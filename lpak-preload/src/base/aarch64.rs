@@ -68,26 +68,11 @@ macro_rules! list_hooks {
     )*};
 }
 
-/// Defines what runs if someone executes the library. Nothing is relocated then, so it makes only system calls.
-#[macro_export]
-macro_rules! entry_point {
-    ($name:ident) => {
-        #[unsafe(naked)]
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() -> ! {
-            std::arch::naked_asm!(
-                "mov x0, #2",
-                "adr x1, 2f",
-                "adr x2, 3f",
-                "sub x2, x2, x1",
-                "mov x8, #64",
-                "svc #0",
-                "mov x0, #2",
-                "mov x8, #93",
-                "svc #0",
-                "2: .ascii \"lpak-shim is a library for LD_PRELOAD. Use: lpak run -- PROGRAM\\n\"",
-                "3: .balign 4",
-            )
-        }
+pub const LOADER: [u8; 27] = *b"/lib/ld-linux-aarch64.so.1\0";
+
+#[cfg(not(test))]
+macro_rules! call_with_stack {
+    ($main:path) => {
+        std::arch::naked_asm!("mov x29, #0", "mov x30, #0", "mov x0, sp", "bl {main}", main = sym $main)
     };
 }

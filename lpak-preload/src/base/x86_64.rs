@@ -72,25 +72,13 @@ macro_rules! list_hooks {
     )*};
 }
 
-/// Defines what runs if someone executes the library. Nothing is relocated then, so it makes only system calls.
-#[macro_export]
-macro_rules! entry_point {
-    ($name:ident) => {
-        #[unsafe(naked)]
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() -> ! {
-            std::arch::naked_asm!(
-                "mov eax, 1",
-                "mov edi, 2",
-                "lea rsi, [rip + 2f]",
-                "lea rdx, [rip + 3f]",
-                "sub rdx, rsi",
-                "syscall",
-                "mov eax, 60",
-                "syscall",
-                "2: .ascii \"lpak-shim is a library for LD_PRELOAD. Use: lpak run -- PROGRAM\\n\"",
-                "3:",
-            )
-        }
+/// The loader, for when the library is run as a program. It ends in NUL.
+pub const LOADER: [u8; 28] = *b"/lib64/ld-linux-x86-64.so.2\0";
+
+/// The body of a program's entry point. It calls `$main` with the kernel's stack: a count, and then the arguments.
+#[cfg(not(test))]
+macro_rules! call_with_stack {
+    ($main:path) => {
+        std::arch::naked_asm!("xor ebp, ebp", "mov rdi, rsp", "and rsp, -16", "call {main}", main = sym $main)
     };
 }

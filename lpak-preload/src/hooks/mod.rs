@@ -23,3 +23,6 @@ mod stat;
 mod stdio;
 mod syscall;
 mod temporary;
+
+#[cfg(not(test))]
+pub use process::execv;

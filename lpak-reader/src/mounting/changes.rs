@@ -11,7 +11,7 @@ use super::stack::{Mounted, Stack};
 use super::{gamedir, packages};
 use crate::error::error;
 use crate::source::{Archive, Source, Stamp};
-use crate::{Error, ErrorKind, Options, Result};
+use crate::{Error, ErrorKind, Options, Result, advice};
 
 impl Stack {
     /// A stack of these mounts, lowest first.
@@ -91,7 +91,7 @@ fn open<'a>(stack: &'a Stack, mount: &'a Mount, found: Option<(&Path, &std::fs::
         (Origin::Gamedir(_), Some((path, _))) => gamedir::mount(&mut opener, path)?,
         (_, None) if mount.optional => {}
         (_, None) => {
-            return Err(error(ErrorKind::NotFound, "no such file (add \"optional\" if it may be absent)")
+            return Err(error(ErrorKind::NotFound, format_args!("no such file{}", advice::OPTIONAL.rust))
                 .because(std::io::ErrorKind::NotFound));
         }
     }

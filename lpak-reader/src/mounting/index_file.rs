@@ -15,14 +15,17 @@ use super::package_file::catalogue;
 use super::stack::{Listing, Stack};
 use super::text::lines;
 use super::trust::widens_trust;
+use crate::advice::Dialect;
 use crate::error::error;
 use crate::home::Home;
 use crate::key::PublicKey;
+use crate::one_file::OneFile;
 use crate::source::Encoding;
 use crate::tree::Placement;
 use crate::{Error, ErrorKind, Options, Result};
 
 const MAX_SIZE: u64 = 4 << 20;
+const NO_LINE: usize = 0;
 
 /// A parsed `packs.index`. Each item is kept with its line number.
 #[derive(Default)]
@@ -93,9 +96,22 @@ impl IndexFile {
     }
 
     pub(super) fn read_open(path: &Path, file: &File) -> Result<IndexFile> {
+        if let Some(game) = OneFile::read(file).map_err(|cause| cause.in_file(path))? {
+            return IndexFile::of_one_file(path, game);
+        }
         let mut bytes = Vec::new();
         file.take(MAX_SIZE + 1).read_to_end(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
         IndexFile::parse(path, &bytes)
+    }
+
+    /// A game in one file stands for an index of what is in it.
+    fn of_one_file(path: &Path, game: OneFile) -> Result<IndexFile> {
+        let mut index = IndexFile::parse(path, &game.settings)?;
+        index.list(NO_LINE, Mount::new(path));
+        if !game.program.is_empty() {
+            index.list(NO_LINE, Mount::bytes(path, game.program));
+        }
+        Ok(index)
     }
 
     /// Opens no source.
@@ -116,7 +132,8 @@ impl IndexFile {
     }
 
     fn at_line(&self, number: usize, cause: Error) -> Error {
-        cause.within(format_args!("{}:{number}", self.path.display())).about(&self.path)
+        let line = if number == NO_LINE { String::new() } else { format!(":{number}") };
+        cause.in_dialect(Dialect::Index).within(format_args!("{}{line}", self.path.display())).about(&self.path)
     }
 
     fn folder(&self) -> &Path {

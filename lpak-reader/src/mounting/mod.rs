@@ -11,6 +11,8 @@ mod limits;
 mod mount;
 mod open_index;
 mod opener;
+#[cfg(feature = "watch")]
+mod origins;
 mod package_file;
 mod package_order;
 mod packages;
@@ -28,6 +30,8 @@ pub use kept::{FETCH_FOLDER, FETCH_LOCK, KEPT_FOLDER, KeptSets};
 pub use limits::MAX_SOURCES;
 pub use mount::{Mount, MountId, MountInfo, Origin};
 pub use open_index::{Hold, OpenIndex, with_index};
+#[cfg(feature = "watch")]
+pub(crate) use origins::is_source_extension;
 pub use package_file::PackageFile;
 pub use package_order::package_order;
 pub(crate) use stack::Stack;

@@ -12,7 +12,7 @@ use super::stack::Stack;
 use crate::error::error;
 use crate::source::{Archive, Folder, Source, Stamp};
 use crate::tree::Layer;
-use crate::{ErrorKind, Options, Result};
+use crate::{ErrorKind, Options, Result, advice};
 
 pub(super) struct Opener<'a> {
     pub(super) stack: &'a Stack,
@@ -53,7 +53,7 @@ impl<'a> Opener<'a> {
         let options = self.options();
         if found.is_dir() && self.needs_signature() {
             let message =
-                "it is unsigned, as any folder is, and a key is trusted (mount it as untrusted if it is a mod)";
+                format_args!("it is unsigned, as any folder is, and a key is trusted{}", advice::UNTRUSTED.rust);
             return Err(error(ErrorKind::NotTrusted, message));
         }
         if found.is_dir() {
@@ -83,6 +83,6 @@ impl<'a> Opener<'a> {
                 return Ok(());
             }
         }
-        Err(error(ErrorKind::NotFound, format_args!("it has no folder {from} (see \"from\")")))
+        Err(error(ErrorKind::NotFound, format_args!("it has no folder {from}{}", advice::FROM.rust)))
     }
 }

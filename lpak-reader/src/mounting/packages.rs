@@ -12,7 +12,7 @@ use super::package_order::package_order;
 use crate::error::error;
 use crate::source::Stamp;
 use crate::tree::{Layer, Package, Placement};
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, advice};
 
 const MAX_DEPTH: usize = 256;
 
@@ -76,7 +76,7 @@ impl Resolver<'_, '_> {
         let known: Vec<&str> =
             self.catalogue.get(name).into_iter().flatten().map(|(file, _)| file.version.as_str()).collect();
         let hint = match &known[..] {
-            _ if self.opener.stack.package_folders.is_empty() => " (name one with \"packages\")".to_owned(),
+            _ if self.opener.stack.package_folders.is_empty() => advice::PACKAGES.rust.to_owned(),
             [] => String::new(),
             known => format!(" (there is {})", known.join(", ")),
         };

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::batch::Batch;
 use super::limits::Tally;
 use super::mount::{Mount, MountId, MountInfo, Origin};
+use crate::advice::Dialect;
 use crate::home::Home;
 use crate::source::Stamp;
 use crate::tree::{Layer, Placement};
@@ -219,7 +220,14 @@ impl Stack {
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let of_archives = self.layers().filter_map(|(_, layer)| layer.archive()).flat_map(|archive| archive.warnings());
-        self.mounts.iter().flat_map(|mounted| &mounted.warnings).chain(of_archives).cloned().collect()
+        let own = self.mounts.iter().flat_map(|mounted| mounted.warnings.iter().map(|warning| (mounted.id, warning)));
+        let archives = self.layers().filter_map(|(mounted, layer)| Some((mounted.id, layer.archive()?)));
+        let of_archives = archives.flat_map(|(id, archive)| archive.warnings().map(move |warning| (id, warning)));
+        let listed: HashSet<&MountId> = self.listing.iter().flat_map(|listing| listing.ids.values()).collect();
+        let word = |(id, warning): (MountId, &String)| match listed.contains(&id) {
+            true => Dialect::Index.reword(warning),
+            false => warning.clone(),
+        };
+        own.chain(of_archives).map(word).collect()
     }
 }

@@ -30,6 +30,16 @@ impl Source {
         }
     }
 
+    /// The absolute path of a folder.
+    #[cfg(feature = "watch")]
+    pub(crate) fn root(&self) -> Option<&Path> {
+        match self {
+            Source::Archive(_) => None,
+            Source::Folder(folder) => Some(&folder.root),
+            Source::Home(home) => Some(&home.folder.root),
+        }
+    }
+
     #[inline]
     pub(crate) fn archive(&self) -> Option<&Archive> {
         match self {

@@ -65,7 +65,8 @@ impl Intake {
             self.guess.get_or_insert_with(|| {
                 format!(
                     "names that are not {fault} are read as CP437, such as {text}; if that is wrong, give the \
-                     archive's encoding, such as \"encoding shift_jis\" in packs.index, or --encoding shift_jis"
+                     archive's encoding, such as {}",
+                    crate::advice::ENCODING.rust
                 )
             });
             text

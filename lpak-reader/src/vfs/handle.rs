@@ -21,6 +21,8 @@ pub struct Vfs {
 pub(super) struct Shared {
     current: ArcSwap<Snapshot>,
     editing: Turns,
+    #[cfg(feature = "watch")]
+    pub(super) watcher: std::sync::Mutex<crate::watch::Watcher>,
 }
 
 impl Default for Vfs {
@@ -47,7 +49,12 @@ impl Vfs {
     }
 
     pub(super) fn over(stack: Stack) -> Vfs {
-        let shared = Shared { current: ArcSwap::from_pointee(Snapshot::new(stack)), editing: Turns::new() };
+        let shared = Shared {
+            current: ArcSwap::from_pointee(Snapshot::new(stack)),
+            editing: Turns::new(),
+            #[cfg(feature = "watch")]
+            watcher: Default::default(),
+        };
         Vfs { shared: Arc::new(shared), write_scope: None }
     }
 

@@ -4,11 +4,14 @@ mod extract;
 #[cfg(feature = "glob")]
 mod glob;
 mod handle;
+mod loading;
 mod mounting;
 mod reading;
 mod save;
 #[cfg(target_os = "linux")]
 mod sealed;
+#[cfg(feature = "watch")]
+mod watching;
 mod writing;
 
 pub use extract::Extraction;

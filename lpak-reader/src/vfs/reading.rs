@@ -111,28 +111,6 @@ impl Vfs {
         Ok(hits.iter().map(describe).collect())
     }
 
-    /// Asks the system to start reading a file, or everything in a folder, from disk.
-    ///
-    /// `""` is every archive, whole. That is the fastest way to load everything, and it may wait for the disk.
-    pub fn prefetch(&self, name: &str) -> Result<()> {
-        let now = self.now();
-        let tree = now.tree();
-        let fetch = |hit: Hit<'_>| {
-            hit.layer.archive().inspect(|archive| archive.prefetch(&hit.node));
-            Ok(())
-        };
-        let fetch_all = || match tree.require(name, Operation::Stat)? {
-            hit if hit.node.kind == Kind::File => fetch(hit),
-            _ if name.is_empty() => {
-                let in_memory = tree.layers().iter().filter_map(|layer| layer.archive()?.bytes());
-                in_memory.for_each(Bytes::prefetch_whole);
-                Ok(())
-            }
-            _ => tree.walk(&tree.require_folder(name)?, &mut |child| fetch(child.hit)),
-        };
-        fetch_all().map_err(|cause| cannot("prefetch", name, cause))
-    }
-
     /// Checks the structure and every checksum of every archive. The error names each damaged file, one a line.
     pub fn verify(&self) -> Result<()> {
         let now = self.now();

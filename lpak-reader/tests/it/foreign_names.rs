@@ -51,7 +51,7 @@ fn without_an_encoding_names_are_cp437_with_one_warning_and_no_file_is_lost() {
     for (archive, expected) in [(zip, "â/ö=one ü=two"), (pak_with_name(SHIFT_JIS), "â/ö=one")] {
         let vfs = mounted(archive).unwrap();
         assert_eq!((contents(&vfs).as_str(), vfs.warnings().len()), (expected, 1));
-        mentions(&vfs.warnings()[0], &["CP437", "encoding shift_jis"]);
+        mentions(&vfs.warnings()[0], &["CP437", "Mount::encoding"]);
     }
 }
 

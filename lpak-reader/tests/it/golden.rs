@@ -58,3 +58,12 @@ fn version_2_signed() {
     vfs.verify().unwrap();
     assert_eq!(contents(&vfs), format!("a.txt=hello\n copy={0} ha={0}!", "ha".repeat(70_000)));
 }
+
+#[test]
+fn a_game_in_one_file_with_an_ordered_pack() {
+    let scratch = lpak_testing::Scratch::default();
+    let vfs = Vfs::from_index(scratch.write("game", include_bytes!("../golden/one-file-1"))).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), format!("a.txt=hello\n ha={}", "ha".repeat(70_000)));
+    assert_eq!(vfs.home(), Some(scratch.path("saves")));
+}

@@ -7,6 +7,7 @@ mod foreign_names;
 mod golden;
 mod home;
 mod index_file;
+mod loading;
 mod model;
 mod mods;
 mod mounting;
@@ -18,6 +19,7 @@ mod signatures;
 mod tables;
 mod threads;
 mod times;
+mod watching;
 mod windows_names;
 mod zips;
 

@@ -109,3 +109,11 @@ fn a_mount_beneath_stays_there_when_an_update_replaces_the_index() {
     vfs.refresh(game).unwrap();
     assert_eq!(contents(&vfs), "a=new b=default");
 }
+
+#[test]
+fn advice_is_in_the_words_of_whoever_mounted() {
+    let scratch = Scratch::default();
+    mentions(Vfs::new().mount(Mount::new(scratch.path("dlc"))).unwrap_err(), &["use Mount::optional"]);
+    mentions(Vfs::new().mount(Mount::package("map", None)).unwrap_err(), &["Vfs::add_packages"]);
+    mentions(crate::from_index(&scratch, "dlc").unwrap_err(), &["add \"optional\""]);
+}

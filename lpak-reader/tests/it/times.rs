@@ -12,12 +12,11 @@ fn seconds(vfs: &Vfs, name: &str) -> Option<u64> {
 }
 
 fn set_time(path: &Path, seconds: u64) {
-    std::fs::File::options()
-        .write(true)
-        .open(path)
-        .unwrap()
-        .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
-        .unwrap();
+    let mut options = std::fs::File::options();
+    // Windows sets a time only through a handle that may write, and opens a folder only with this flag.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::custom_flags(options.write(true), 0x0200_0000);
+    options.read(true).open(path).unwrap().set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
 
 use anyhow::{Result, anyhow, bail};
-use lpak_launch::{Launch, Obstacle, TREE_VARIABLE};
+use lpak_launch::{Launch, Obstacle, OwnGame, TREE_VARIABLE};
 use lpak_reader::Vfs;
 use lpak_reader::unstable::process::MISCONFIGURED;
 use lpak_reader::unstable::tree::snapshot;
@@ -144,6 +144,13 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     output::warn(format_args!("{why}; it starts without the packs, which its children still get"));
     become_program(target.under_shim(&launch)?, name)
+}
+
+/// Returns at once, unless this copy of lpak is the start of a game in one file, whose program needs a mount.
+pub fn play_own_game() -> Result<()> {
+    let Some(game) = OwnGame::find().map_err(misconfigured)? else { return Ok(()) };
+    let program = [game.program.into()].into_iter().chain(env::args_os().skip(1)).collect();
+    run(Arguments { index: Some(game.file), mount: true, program, ..Arguments::default() })
 }
 
 /// `words` is the program's path, then its whole `argv`.

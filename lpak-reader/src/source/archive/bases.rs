@@ -96,7 +96,7 @@ impl Archive {
     pub(super) fn bases(&self) -> Result<&Arc<Linked>> {
         self.linked.get().ok_or_else(|| {
             let ids = Vec::from_iter(self.referred_ids.iter().copied().map(id_text)).join(" and ");
-            let message = format_args!("it is a delta, so mount the pack with id {ids} beneath, as in a packs.index");
+            let message = format_args!("it is a delta, so mount the pack with id {ids} beneath it");
             error(ErrorKind::InvalidInput, message)
         })
     }

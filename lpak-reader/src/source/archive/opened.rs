@@ -16,6 +16,7 @@ use super::lender::Lender;
 use super::{blocks::altered, signed::Signed};
 use crate::byte_source::ByteSource;
 use crate::key::PublicKey;
+use crate::one_file::OneFile;
 use crate::source::encoding::Encoding;
 use crate::source::foreign::Intake;
 use crate::source::node::{Location, Node};
@@ -23,6 +24,9 @@ use crate::source::other_kinds::excuse_split_zip;
 use crate::source::own_time::OwnTime;
 use crate::source::stamp::Stamp;
 use crate::{Bytes, Error, Options, Result};
+
+/// The most of an ordered pack that opening it asks the system to read.
+const MAX_READ_AHEAD: u64 = 256 << 20;
 
 /// The names that are not ASCII, by their folded form.
 pub(super) type WideNames = HashMap<Vec<u8>, Vec<Found>>;
@@ -76,10 +80,24 @@ impl Archive {
         let open = || {
             let file = lpak_files::settled(path, |path| std::fs::File::open(path))?;
             let found = file.metadata()?;
-            let archive = Archive::over(path, ByteSource::Memory(Bytes::map(&file, found.len())?), options, encoding)?;
+            let whole = Bytes::map(&file, found.len())?;
+            let bytes = OneFile::inside(&whole)?.map_or_else(|| whole.clone(), |game| game.assets);
+            let archive = Archive::over(path, ByteSource::Memory(bytes), options, encoding)?;
+            archive.read_start_ahead(&file, &whole);
             Ok(Archive { stamp: Some(Stamp::of(&found)), ..archive })
         };
         open().map_err(|cause: Error| cause.about(path))
+    }
+
+    /// `whole` is the mapping of `file`.
+    fn read_start_ahead(&self, file: &std::fs::File, whole: &Bytes) {
+        let size = self.header().map_or(0, Header::start_size).min(MAX_READ_AHEAD) as usize;
+        let Some((pack, start)) = self.bytes().and_then(|pack| Some((pack, pack.get(..size)?))) else { return };
+        // Each child of a game mounts too, and asking for pages that are there already is not free.
+        let end = start.as_ptr_range().end.addr() - whole.as_ptr().addr();
+        if size > 0 && !lpak_files::is_cached(file, end as u64 - 1) {
+            pack.part(start).prefetch();
+        }
     }
 
     pub(crate) fn over(

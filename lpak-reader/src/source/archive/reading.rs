@@ -147,13 +147,10 @@ impl Archive {
         open().map_err(|cause: crate::Error| self.blame(cause))
     }
 
-    pub(crate) fn prefetch(&self, file: &Node) {
-        if let Location::Entry(position) = file.location
-            && let Ok(entry) = self.index().entry(position)
-            && let Ok(blob) = self.blob(entry)
-            && let Some(bytes) = blob.bytes.unchecked()
-        {
-            bytes.prefetch();
-        }
+    /// The file's blob, if that is in a mapping. It is not checked.
+    pub(crate) fn mapped_blob(&self, file: &Node) -> Option<Bytes> {
+        let Location::Entry(position) = file.location else { return None };
+        let blob = self.blob(self.index().entry(position).ok()?).ok()?;
+        blob.bytes.unchecked().filter(|bytes| bytes.is_mapped()).cloned()
     }
 }

@@ -1,0 +1,178 @@
+//! Reading from disk in the background.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+use std::thread::JoinHandle;
+
+use crate::{Bytes, Error, Result};
+
+/// The most that is waited for between two looks at whether to stop.
+const STEP: usize = 1 << 20;
+/// How far the system is told ahead, so that the disk is never idle.
+const AHEAD: u64 = 16 << 20;
+
+pub(crate) enum Load {
+    Mapped(Bytes),
+    /// With its size.
+    Loose(PathBuf, u64),
+}
+
+impl Load {
+    fn size(&self) -> u64 {
+        match self {
+            Load::Mapped(bytes) => bytes.len() as u64,
+            Load::Loose(_, size) => *size,
+        }
+    }
+
+    fn in_steps(self) -> Vec<Load> {
+        match self {
+            Load::Mapped(bytes) => bytes.chunks(STEP).map(|step| Load::Mapped(bytes.part(step))).collect(),
+            loose => vec![loose],
+        }
+    }
+}
+
+/// Files that are being read from disk: see [`Vfs::begin_prefetch`](crate::Vfs::begin_prefetch).
+///
+/// [`wait`](Prefetch::wait) for it, or `.await` it. Dropping it cancels it.
+#[must_use = "dropping it cancels it"]
+pub struct Prefetch {
+    shared: Arc<Shared>,
+    total: u64,
+    thread: Option<JoinHandle<Result<()>>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    is_cancelled: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    done: u64,
+    is_finished: bool,
+    waker: Option<Waker>,
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A file that cannot be read does not hold up the rest.
+    fn load_all(&self, loads: &[Load]) -> Result<()> {
+        let (mut unasked, mut ahead, mut outcome) = (loads.iter(), 0, Ok(()));
+        for load in loads.iter().take_while(|_| !self.is_cancelled.load(Relaxed)) {
+            while let Some(later) = (ahead < AHEAD).then(|| unasked.next()).flatten() {
+                if let Load::Mapped(bytes) = later {
+                    bytes.prefetch();
+                }
+                ahead += later.size();
+            }
+            let done = self.state().done;
+            match load {
+                Load::Mapped(bytes) => bytes.iter().step_by(4096).chain(bytes.last()).for_each(touch),
+                Load::Loose(path, size) => {
+                    outcome =
+                        outcome.and(self.read_through(path, *size).map_err(|cause| Error::io("prefetch", path, cause)));
+                }
+            }
+            if !self.is_cancelled.load(Relaxed) {
+                self.state().done = done + load.size();
+            }
+            ahead = ahead.saturating_sub(load.size());
+        }
+        outcome
+    }
+
+    fn read_through(&self, path: &Path, size: u64) -> io::Result<()> {
+        let mut rest = std::fs::File::open(path)?.take(size);
+        while !self.is_cancelled.load(Relaxed) {
+            match io::copy(&mut (&mut rest).take(STEP as u64), &mut io::sink())? {
+                0 => break,
+                count => self.state().done += count,
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&self) {
+        let mut state = self.state();
+        state.is_finished = true;
+        let waker = state.waker.take();
+        drop(state);
+        waker.into_iter().for_each(Waker::wake);
+    }
+}
+
+fn touch(byte: &u8) {
+    std::hint::black_box(*byte);
+}
+
+impl Prefetch {
+    pub(crate) fn begin(loads: Vec<Load>) -> Result<Prefetch> {
+        let (shared, total) = (Arc::<Shared>::default(), loads.iter().map(Load::size).sum());
+        let own = shared.clone();
+        let work = move || {
+            let outcome = own.load_all(&Vec::from_iter(loads.into_iter().flat_map(Load::in_steps)));
+            own.finish();
+            outcome
+        };
+        Ok(Prefetch {
+            shared,
+            total,
+            thread: Some(std::thread::Builder::new().name("lpak prefetch".into()).spawn(work)?),
+        })
+    }
+
+    /// How many bytes have been read, and how many there are in all. A compressed file counts as it is stored.
+    pub fn progress(&self) -> (u64, u64) {
+        (self.shared.state().done, self.total)
+    }
+
+    /// Whether [`wait`](Prefetch::wait) would return at once.
+    pub fn is_finished(&self) -> bool {
+        self.shared.state().is_finished
+    }
+
+    /// Waits until all is read. The error is that of the first loose file that could not be.
+    pub fn wait(mut self) -> Result<()> {
+        self.join()
+    }
+
+    /// Stops it, after at most one more read.
+    pub fn cancel(self) {}
+
+    fn join(&mut self) -> Result<()> {
+        let ended = self.thread.take().map_or(Ok(Ok(())), JoinHandle::join);
+        ended.unwrap_or_else(|_| Err(io::Error::other("prefetching failed").into()))
+    }
+}
+
+impl Future for Prefetch {
+    type Output = Result<()>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        self.shared.state().waker = Some(context.waker().clone());
+        if self.is_finished() { Poll::Ready(self.join()) } else { Poll::Pending }
+    }
+}
+
+impl Drop for Prefetch {
+    fn drop(&mut self) {
+        self.shared.is_cancelled.store(true, Relaxed);
+        let _no_one_is_asking = self.join();
+    }
+}
+
+impl std::fmt::Debug for Prefetch {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Prefetch").field("progress", &self.progress()).finish_non_exhaustive()
+    }
+}

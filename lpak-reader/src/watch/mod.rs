@@ -1,0 +1,12 @@
+//! Hot reload: which names have changed.
+//!
+//! The system's events only say where to look. What is reported is the difference between the tree as it was last
+//! reported and as it is now. So an editor's temporary file, a save by rename and a change beneath a higher source need
+//! no rules of their own.
+
+mod events;
+mod versions;
+mod watcher;
+
+pub use events::{Events, Reach};
+pub(crate) use watcher::Watcher;
