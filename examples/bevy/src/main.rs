@@ -1,13 +1,20 @@
 //! Loads `assets/greeting.txt` through Bevy's asset server, from a loose file or from a pack.
+//!
+//! With `--watch`, it prints the text again whenever that changes. With `--list`, it prints what is in `assets`.
 
 mod reader;
+mod watcher;
 
 use bevy_app::{App, TaskPoolPlugin};
-use bevy_asset::io::{AssetSourceBuilder, AssetSourceId, Reader};
+use bevy_asset::io::file::FileAssetReader;
+use bevy_asset::io::{AssetReader, AssetSourceBuilder, AssetSourceId, Reader};
 use bevy_asset::{Asset, AssetApp, AssetLoader, AssetPlugin, AssetServer, Assets, LoadContext, LoadState};
 use bevy_reflect::TypePath;
+use futures_lite::{StreamExt, future};
+use lpak_reader::Mount;
 
-use crate::reader::LpakReader;
+use crate::reader::{FOLDER, LpakReader};
+use crate::watcher::LpakWatcher;
 
 lpak_reader::mount_before_main!();
 
@@ -34,24 +41,42 @@ impl AssetLoader for TextLoader {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let has_flag = |flag: &str| std::env::args().any(|argument| argument == flag);
+    // Loose files, from wherever Bevy's own reader would take them, go beneath the packs.
+    let vfs = lpak_reader::global()?;
+    vfs.mount(Mount::new(FileAssetReader::get_base_path().join(FOLDER)).at(FOLDER).optional().beneath())?;
+    if has_flag("--list") {
+        let reader = LpakReader(vfs);
+        let paths = future::block_on(reader.read_directory("".as_ref()))?;
+        future::block_on(paths.for_each(|path| println!("{}", path.display())));
+        return Ok(());
+    }
+
+    let (watched, watches) = (vfs.clone(), has_flag("--watch"));
+    let source = AssetSourceBuilder::new(move || Box::new(LpakReader(vfs.clone())))
+        .with_watcher(move |events| Some(Box::new(LpakWatcher::start(watched.clone(), events))));
+    let assets = AssetPlugin { watch_for_changes_override: Some(watches), ..AssetPlugin::default() };
     let mut app = App::new();
     // A source must be registered before AssetPlugin is added.
-    let source = AssetSourceBuilder::new(|| Box::new(LpakReader { folder: "assets".into() }));
     app.register_asset_source(AssetSourceId::Default, source)
-        .add_plugins((TaskPoolPlugin::default(), AssetPlugin::default()))
+        .add_plugins((TaskPoolPlugin::default(), assets))
         .init_asset::<Text>()
         .register_asset_loader(TextLoader);
 
     let server = app.world().resource::<AssetServer>().clone();
-    let greeting = server.load::<Text>("greeting.txt");
-    loop {
+    let (greeting, mut shown) = (server.load::<Text>("greeting.txt"), None);
+    while watches || shown.is_none() {
         app.update();
-        if let Some(Text(text)) = app.world().resource::<Assets<Text>>().get(&greeting) {
+        if let Some(Text(text)) = app.world().resource::<Assets<Text>>().get(&greeting)
+            && shown.as_ref() != Some(text)
+        {
             print!("{text}");
-            return Ok(());
+            shown = Some(text.clone());
         }
         if let LoadState::Failed(cause) = server.load_state(&greeting) {
             return Err(cause.to_string().into());
         }
+        std::thread::sleep(std::time::Duration::from_millis(16));
     }
+    Ok(())
 }

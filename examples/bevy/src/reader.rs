@@ -1,17 +1,18 @@
-//! An `AssetReader` that reads through `lpak_reader::fs`: the packs first, then the disk.
+//! An `AssetReader` that reads from a tree, and answers as Bevy's own does for loose files.
 
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use bevy_asset::io::{AssetReader, AssetReaderError, PathStream, Reader, ReaderNotSeekableError, SeekableReader};
 use futures_lite::{AsyncRead, AsyncSeek};
-use lpak_reader::fs;
+use lpak_reader::Vfs;
 
-pub struct LpakReader {
-    pub folder: PathBuf,
-}
+/// The folder of the tree that holds the assets.
+pub const FOLDER: &str = "assets";
+
+pub struct LpakReader(pub Vfs);
 
 /// A read is a copy from the mapping, so it is always ready.
 struct Stream(lpak_reader::File);
@@ -34,31 +35,36 @@ impl Reader for Stream {
     }
 }
 
-impl LpakReader {
-    fn at<T>(&self, path: &Path, call: impl FnOnce(PathBuf) -> io::Result<T>) -> Result<T, AssetReaderError> {
-        call(self.folder.join(path)).map_err(|cause| match cause.kind() {
-            ErrorKind::NotFound => AssetReaderError::NotFound(self.folder.join(path)),
-            _ => cause.into(),
-        })
-    }
+fn at<T>(path: &Path, call: impl FnOnce(&str) -> lpak_reader::Result<T>) -> Result<T, AssetReaderError> {
+    let name = format!("{FOLDER}/{}", path.display()).replace(std::path::MAIN_SEPARATOR, "/");
+    call(&name).map_err(|cause| match cause.kind() {
+        lpak_reader::ErrorKind::NotFound => AssetReaderError::NotFound(name.into()),
+        _ => io::Error::from(cause).into(),
+    })
+}
+
+pub fn is_meta(name: &Path) -> bool {
+    name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("meta"))
 }
 
 impl AssetReader for LpakReader {
     async fn read<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
-        self.at(path, fs::open).map(Stream)
+        at(path, |name| self.0.open(name)).map(Stream)
     }
 
     async fn read_meta<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
-        self.at(&path.with_added_extension("meta"), fs::open).map(Stream)
+        at(&path.with_added_extension("meta"), |name| self.0.open(name)).map(Stream)
     }
 
+    /// A dotfile can be loaded by its name, but is not listed.
     async fn read_directory<'a>(&'a self, path: &'a Path) -> Result<Box<PathStream>, AssetReaderError> {
-        let entries = self.at(path, fs::read_dir)?;
-        let assets = entries.iter().filter(|entry| !entry.name().ends_with(".meta"));
-        Ok(Box::new(futures_lite::stream::iter(Vec::from_iter(assets.map(|entry| path.join(entry.name()))))))
+        let entries = at(path, |name| self.0.read_dir(name))?;
+        let names = entries.iter().map(|entry| entry.name());
+        let assets = names.filter(|name| !name.starts_with('.') && !is_meta(name.as_ref()));
+        Ok(Box::new(futures_lite::stream::iter(Vec::from_iter(assets.map(|name| path.join(name))))))
     }
 
     async fn is_directory<'a>(&'a self, path: &'a Path) -> Result<bool, AssetReaderError> {
-        Ok(self.at(path, fs::metadata)?.is_dir())
+        Ok(at(path, |name| self.0.metadata(name))?.is_dir())
     }
 }

@@ -11,6 +11,9 @@ fn it_runs_on_loose_files_and_as_a_moved_bundle() {
         cc -Wall -Wextra -Werror "$repository/examples/sdl/game.c" -I"$repository/lpak-capi/include" -o game \
             "${SHIM%/*}/deps/liblpak.a" -ldl -lm $(pkg-config --cflags --libs SDL2_image SDL2_mixer)
         ./game; lpak bundle game -o ../linked --linked >&2; lpak bundle game -o ../launched >&2
+        ./game --watch > watched & until grep -q hero watched; do sleep 0.05; done
+        cp assets/hero.png assets/new; mv assets/new assets/hero.png
+        until [ "$(grep -c hero watched)" = 2 ]; do sleep 0.05; done; kill $!; wait $!
         cd ..; rm -r source; mkdir 'My Games: all'; mv linked launched My*; chmod -R a-w My*
         My*/linked/game; My*/launched/game; chmod -R u+w My*"#;
     assert_eq!(Scratch::default().sh(script).ok(), "hero: 32 x 16\ntheme: played, peak 4000\n".repeat(3));

@@ -1,0 +1,49 @@
+//! An `AssetWatcher` that tells Bevy what `Vfs::watch` reports.
+
+use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use async_channel::Sender;
+use bevy_asset::io::{AssetSourceEvent, AssetWatcher};
+use lpak_reader::Vfs;
+
+use crate::reader::{FOLDER, is_meta};
+
+const FRAME: Duration = Duration::from_millis(16);
+
+pub struct LpakWatcher {
+    _thread_ends_without_it: mpsc::Sender<()>,
+}
+
+impl AssetWatcher for LpakWatcher {}
+
+fn event_for(vfs: &Vfs, name: &str) -> Option<AssetSourceEvent> {
+    let path = Path::new(name).strip_prefix(FOLDER).ok()?;
+    Some(match (is_meta(path), vfs.exists(name)) {
+        (true, _) => AssetSourceEvent::ModifiedMeta(path.with_extension("")),
+        // That reloads the asset, and any folder that it is in.
+        (false, true) => AssetSourceEvent::AddedAsset(path.into()),
+        (false, false) => AssetSourceEvent::RemovedAsset(path.into()),
+    })
+}
+
+impl LpakWatcher {
+    pub fn start(vfs: Vfs, events: Sender<AssetSourceEvent>) -> LpakWatcher {
+        let report = move || match vfs.watch() {
+            Ok(names) => {
+                names.iter().filter_map(|name| event_for(&vfs, name)).for_each(|event| _ = events.try_send(event))
+            }
+            Err(cause) => eprintln!("hot reload: {cause}"),
+        };
+        // Before anything is loaded, so that no change is missed.
+        report();
+        let (keeper, ending) = mpsc::channel();
+        std::thread::spawn(move || {
+            while ending.recv_timeout(FRAME) == Err(RecvTimeoutError::Timeout) {
+                report();
+            }
+        });
+        LpakWatcher { _thread_ends_without_it: keeper }
+    }
+}
