@@ -53,7 +53,7 @@ pub mod mounting {
     pub use crate::mounting::{
         FETCH_FOLDER, FETCH_LOCK, Hold, IndexFile, KEPT_FOLDER, KeptSets, Listed, MAX_SOURCES, OpenIndex, Origin,
         PackageFile, compare_versions, dependencies_of, gamedir_order, package_order, parse_dependencies, raw_lines,
-        with_index,
+        signed_reader, with_index,
     };
     pub use crate::options::check_files;
     pub use crate::tree::{Dependency, Placement};

@@ -28,7 +28,7 @@ pub use gamedir::gamedir_order;
 pub use index_file::{IndexFile, Listed};
 pub use kept::{FETCH_FOLDER, FETCH_LOCK, KEPT_FOLDER, KeptSets};
 pub use limits::MAX_SOURCES;
-pub use mount::{Mount, MountId, MountInfo, Origin};
+pub use mount::{Mount, MountId, MountInfo, Origin, signed_reader};
 pub use open_index::{Hold, OpenIndex, with_index};
 #[cfg(feature = "watch")]
 pub(crate) use origins::is_source_extension;

@@ -5,6 +5,7 @@ use lpak_format::name;
 
 use crate::byte_source::{ByteSource, FileRange, ReadAt};
 use crate::error::error;
+use crate::key::PublicKey;
 use crate::source::Encoding;
 use crate::tree::{Package, Placement};
 use crate::{Bytes, ErrorKind, Result};
@@ -18,6 +19,8 @@ pub struct Mount {
     pub(super) optional: bool,
     pub(super) is_beneath: bool,
     pub(super) encoding: Option<String>,
+    /// Trusted for this archive alone, in a tree that trusts none.
+    pub(super) keys: Vec<PublicKey>,
 }
 
 /// What a [`Mount`] is of.
@@ -42,6 +45,7 @@ impl Mount {
             optional: false,
             is_beneath: false,
             encoding: None,
+            keys: Vec::new(),
         }
     }
 
@@ -149,6 +153,12 @@ impl Mount {
         }
         Ok(())
     }
+}
+
+/// As [`Mount::reader`], for a pack that one of `keys` must have signed, though the tree's other sources need not be.
+/// The keys count for nothing if the tree has its own, or if the pack is a mod.
+pub fn signed_reader(label: impl Into<PathBuf>, reader: impl ReadAt, keys: &[PublicKey]) -> Mount {
+    Mount { keys: keys.to_vec(), ..Mount::reader(label, reader) }
 }
 
 /// Names one [`Mount`] in a [`Vfs`](crate::Vfs). No two mounts in a process have the same id.

@@ -45,6 +45,9 @@ impl<'a> Opener<'a> {
         let options = &self.stack.options;
         match self.is_mod() {
             true => Cow::Owned(Options { keys: Vec::new(), confine_links: true, ..options.clone() }),
+            false if options.keys.is_empty() && !self.mount.keys.is_empty() => {
+                Cow::Owned(Options { keys: self.mount.keys.clone(), ..options.clone() })
+            }
             false => Cow::Borrowed(options),
         }
     }
