@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::error::damaged;
-use crate::manifest::parse_json;
+use crate::manifest::{Fingerprint, Manifest, parse_json};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct NameIndex {
@@ -21,6 +21,13 @@ pub(crate) struct NameIndex {
 impl NameIndex {
     pub(crate) fn parse(bytes: &[u8]) -> Result<NameIndex> {
         parse_json(bytes)
+    }
+
+    pub(crate) fn named_by(manifest: &Manifest, bytes: &[u8]) -> Result<NameIndex> {
+        match Fingerprint::of(bytes) == manifest.index {
+            true => NameIndex::parse(bytes),
+            false => Err(damaged("it is not the one that the manifest names")),
+        }
     }
 }
 

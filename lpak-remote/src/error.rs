@@ -135,6 +135,7 @@ impl From<lpak_reader::Error> for Error {
     }
 }
 
+#[cfg(feature = "transfer")]
 impl From<lpak_writer::Error> for Error {
     fn from(cause: lpak_writer::Error) -> Error {
         let kind = match cause.kind() {

@@ -12,30 +12,47 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "transfer"), allow(dead_code))]
 
 mod catalogue;
+#[cfg(feature = "transfer")]
 mod client;
 mod contents;
+mod description;
 mod error;
 mod hash;
+#[cfg(feature = "transfer")]
 mod local;
 mod manifest;
+#[cfg(feature = "transfer")]
 mod metadata;
+#[cfg(feature = "transfer")]
 mod pace;
+#[cfg(feature = "transfer")]
 mod publish;
+#[cfg(feature = "transfer")]
 mod recipe;
+#[cfg(feature = "transfer")]
 mod remote;
+#[cfg(feature = "transfer")]
 mod session;
 mod signature;
+#[cfg(feature = "transfer")]
 mod transfer;
+mod trust;
 pub mod unstable;
 
+#[cfg(feature = "transfer")]
 pub use client::{Client, Fetched};
 pub use error::{Error, ErrorKind, Result};
 /// For the types that a [`Remote`] returns.
 pub use lpak_reader as reader;
 /// For [`Extras::sign`].
+#[cfg(feature = "transfer")]
 pub use lpak_writer::SigningKey;
+#[cfg(feature = "transfer")]
 pub use publish::{Extras, Published, publish, publish_with};
+#[cfg(feature = "transfer")]
 pub use remote::Remote;
+#[cfg(feature = "transfer")]
 pub use transfer::{Deadlines, Planned, Progress, Way};

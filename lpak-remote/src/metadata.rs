@@ -8,8 +8,8 @@ use lpak_reader::Options;
 use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
 use crate::error::{damaged, error};
-use crate::local::{Cached, Trust};
-use crate::manifest::{Fingerprint, INDEX_FILE, MANIFEST_FILE, MAX_MANIFEST_SIZE, Manifest, SIGNATURE_FILE};
+use crate::local::{Cached, trust_file};
+use crate::manifest::{INDEX_FILE, MANIFEST_FILE, MAX_MANIFEST_SIZE, Manifest, SIGNATURE_FILE};
 use crate::session::Session;
 use crate::signature::not_trusted;
 use crate::transfer::{Http, Wanted};
@@ -83,7 +83,7 @@ impl Session {
     fn checked_manifest(&mut self, version: Option<&str>) -> Result<Manifest> {
         let wanted = Wanted { name: MANIFEST_FILE, max_size: MAX_MANIFEST_SIZE, version, is_optional: false };
         let mut manifest = self.revalidated(&wanted, &Manifest::parse)?;
-        if Trust::of(&self.folder, &self.keys)?.is_none() {
+        if trust_file::read(&self.folder, &self.keys)?.is_none() {
             return self.keep(MANIFEST_FILE, manifest);
         }
         let wanted = Wanted { name: SIGNATURE_FILE, max_size: MAX_SIGNATURE_SIZE, ..wanted };
@@ -100,24 +100,24 @@ impl Session {
     fn admit(&self, manifest: &[u8], signature: &[u8]) -> Result<()> {
         // Another fetch may have seen a newer one meanwhile.
         let _locked = self.open_folder()?;
-        let trust =
-            Trust::of(&self.folder, &self.keys)?.ok_or_else(|| not_trusted("its keys have just been removed"))?;
-        trust.admit(manifest, signature, (!self.is_dry_run).then_some(&self.folder))
+        let trust = trust_file::read(&self.folder, &self.keys)?
+            .ok_or_else(|| not_trusted("its keys have just been removed"))?;
+        match trust.admit(manifest, signature)? {
+            Some(saved) if !self.is_dry_run => trust_file::write(&self.folder, &saved),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn cached_manifest(&self) -> Option<Manifest> {
         let Document { value, copy, .. } = self.cached(MANIFEST_FILE, &Manifest::parse)?;
-        match Trust::of(&self.folder, &self.keys).ok()? {
+        match trust_file::read(&self.folder, &self.keys).ok()? {
             Some(trust) => trust.is_newest(&copy.body).then_some(Manifest { is_vouched_for: true, ..value }),
             None => Some(value),
         }
     }
 
     pub(crate) fn catalogue(&mut self, manifest: &Manifest, is_online: bool) -> Result<Catalogue> {
-        let parse = |bytes: &[u8]| match Fingerprint::of(bytes) == manifest.index {
-            true => Catalogue::new(manifest, &NameIndex::parse(bytes)?.archives),
-            false => Err(damaged("it is not the one that the manifest names")),
-        };
+        let parse = |bytes: &[u8]| Catalogue::new(manifest, &NameIndex::named_by(manifest, bytes)?.archives);
         // No hash covers a table that is read from a host, and a forged one could keep a patch from being fetched.
         let is_optional = !manifest.is_vouched_for;
         let version = Some(manifest.index.sha256.as_str()).filter(|own| !is_optional && hash::is_well_formed(own));

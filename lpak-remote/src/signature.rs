@@ -1,12 +1,13 @@
 //! The manifest's signature, and the time in its trusted comment.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use lpak_reader::unstable::keys::{Mismatch, PublicKey};
-use lpak_writer::SigningKey;
-use lpak_writer::unstable::signature_lines;
+#[cfg(feature = "transfer")]
+use lpak_writer::{SigningKey, unstable::signature_lines};
 
 use crate::error::error;
+#[cfg(feature = "transfer")]
 use crate::manifest::MANIFEST_FILE;
 use crate::{Error, ErrorKind, Result};
 
@@ -15,10 +16,11 @@ pub(crate) fn not_trusted(why: impl std::fmt::Display) -> Error {
 }
 
 /// Its time is later than that of the `last` one, whatever the clock says.
+#[cfg(feature = "transfer")]
 pub(crate) fn write(manifest: &[u8], key: &SigningKey, last: Option<&str>) -> String {
     let last_time =
         last.and_then(|last| time_in(last.lines().find_map(|line| line.strip_prefix("trusted comment: "))?));
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let time = last_time.map_or(now, |last| now.max(last.saturating_add(Duration::from_micros(1))));
     let comment =
         format!("timestamp:{}\tfile:{MANIFEST_FILE}\thashed\tmicros:{}", time.as_secs(), time.subsec_micros());

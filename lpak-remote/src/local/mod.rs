@@ -3,8 +3,7 @@
 mod cache;
 mod folder;
 mod index_text;
-mod trust;
+pub(crate) mod trust_file;
 
 pub(crate) use cache::Cached;
 pub(crate) use folder::Folder;
-pub(crate) use trust::Trust;

@@ -1,21 +1,15 @@
-//! The keys that a folder trusts, and the newest manifest that they have vouched for.
-//!
-//! This is outside `.lpak-fetch`, because removing that must not make the folder take unsigned updates.
+//! The keys that a player trusts, and the newest manifest that they have vouched for.
 
-use std::path::Path;
 use std::time::Duration;
 
 use lpak_reader::unstable::keys::PublicKey;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{cannot, invalid};
 use crate::signature::{self, not_trusted};
 use crate::{Result, hash};
 
-const FILE: &str = ".lpak-trust";
-
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Saved {
+pub(crate) struct Saved {
     keys: Vec<String>,
     newest: Option<Newest>,
 }
@@ -34,14 +28,7 @@ pub(crate) struct Trust {
 
 impl Trust {
     /// `given` keys take the place of those that are remembered. `None` if there are neither.
-    pub(crate) fn of(folder: &Path, given: &[PublicKey]) -> Result<Option<Trust>> {
-        let path = folder.join(FILE);
-        let saved: Saved = match std::fs::read(&path) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Saved::default(),
-            read => serde_json::from_slice(&read.map_err(cannot("read", &path))?).map_err(|cause| {
-                invalid(format_args!("{} is damaged ({cause}); remove it, and give the keys again", path.display()))
-            })?,
-        };
+    pub(crate) fn new(saved: Saved, given: &[PublicKey]) -> Result<Option<Trust>> {
         let keys = match given {
             [] => saved.keys.iter().map(|key| PublicKey::parse(key)).collect::<Result<_, _>>()?,
             _ => given.to_vec(),
@@ -58,8 +45,8 @@ impl Trust {
         self.newest().is_some_and(|newest| newest.sha256 == hash::of_bytes(manifest))
     }
 
-    /// Checks a manifest. With a `folder` to remember it in, that must be locked.
-    pub(crate) fn admit(&self, manifest: &[u8], signature: &[u8], folder: Option<&Path>) -> Result<()> {
+    /// Checks a manifest. Gives what is to be remembered, if that has changed.
+    pub(crate) fn admit(&self, manifest: &[u8], signature: &[u8]) -> Result<Option<Saved>> {
         let (key, time) = signature::check(manifest, signature, &self.keys)?;
         let newest = match self.newest().filter(|known| known.time > time) {
             Some(known) if self.is_newest(manifest) => known.clone(),
@@ -72,7 +59,6 @@ impl Trust {
             None => Newest { sha256: hash::of_bytes(manifest), key: key.text().into(), time },
         };
         let saved = Saved { keys: self.keys.iter().map(|key| key.text().into()).collect(), newest: Some(newest) };
-        let Some(path) = folder.filter(|_| saved != self.saved).map(|folder| folder.join(FILE)) else { return Ok(()) };
-        lpak_files::replace(&path, &serde_json::to_vec(&saved).map_err(invalid)?).map_err(cannot("write", &path))
+        Ok((saved != self.saved).then_some(saved))
     }
 }

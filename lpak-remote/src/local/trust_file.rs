@@ -1,0 +1,31 @@
+//! Where a folder remembers what it trusts.
+//!
+//! This is outside `.lpak-fetch`, because removing that must not make the folder take unsigned updates.
+
+use std::path::Path;
+
+use lpak_reader::unstable::keys::PublicKey;
+
+use crate::Result;
+use crate::error::{cannot, invalid};
+use crate::trust::{Saved, Trust};
+
+const FILE: &str = ".lpak-trust";
+
+/// `given` keys take the place of those that are remembered. `None` if there are neither.
+pub(crate) fn read(folder: &Path, given: &[PublicKey]) -> Result<Option<Trust>> {
+    let path = folder.join(FILE);
+    let saved: Saved = match std::fs::read(&path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Saved::default(),
+        read => serde_json::from_slice(&read.map_err(cannot("read", &path))?).map_err(|cause| {
+            invalid(format_args!("{} is damaged ({cause}); remove it, and give the keys again", path.display()))
+        })?,
+    };
+    Trust::new(saved, given)
+}
+
+/// The folder must be locked.
+pub(crate) fn write(folder: &Path, saved: &Saved) -> Result<()> {
+    let path = folder.join(FILE);
+    lpak_files::replace(&path, &serde_json::to_vec(saved).map_err(invalid)?).map_err(cannot("write", &path))
+}
