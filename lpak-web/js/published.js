@@ -1,0 +1,76 @@
+// Gets a published folder's manifest, signature and index of names, and has the reader check them.
+
+/** @import { Reader } from "./reader.js" */
+/** @import { Shelf } from "./storage.js" */
+
+import { LpakError, mayBeStale, within } from "./error.js";
+import { HttpError, download } from "./http.js";
+import { inFolder, pastCaches, shown, withVersion } from "./urls.js";
+import { pause } from "./waiting.js";
+
+export const MANIFEST = "lpak-manifest.json";
+const MAX_MANIFEST_SIZE = 16 << 20;
+const MAX_SIGNATURE_SIZE = 16 << 10;
+/** A host gets the three files one after another, so a set that does not agree is asked for again. */
+const PAUSES = [0, 1500];
+
+/**
+ * @param {Reader} reader
+ * @param {URL} folder
+ * @param {Shelf | undefined} trust given if any key is trusted
+ * @param {{ signal?: AbortSignal, credentials?: RequestCredentials }} init
+ */
+export async function describe(reader, folder, trust, init) {
+  /** @param {(url: URL) => URL} address */
+  const attempt = async (address) => {
+    /** @type {(url: URL, maxSize: number) => Promise<Uint8Array>} */
+    const get = (url, maxSize) => download(address(url), maxSize, { ...init, cache: "no-cache" });
+    const manifest = await get(inFolder(folder, MANIFEST), MAX_MANIFEST_SIZE);
+    const { size, sha256 } = about(MANIFEST, () => reader.ask("nameIndex", {}, manifest));
+    if (trust) {
+      const signature = await get(inFolder(folder, `${MANIFEST}.minisig`), MAX_SIGNATURE_SIZE).catch(asUnsigned);
+      const source = shown(inFolder(folder, MANIFEST));
+      const remembered = new TextDecoder().decode(await trust.get(source));
+      const newer = about(MANIFEST, () => reader.ask("admit", { remembered }, manifest, signature));
+      if (newer !== null) await trust.put(source, newer);
+    }
+    const index = await get(withVersion(inFolder(folder, "lpak-index.json"), encodeURIComponent(sha256)), size);
+    return about("lpak-index.json", () => reader.ask("describe", {}, manifest, index));
+  };
+
+  let outcome = attempt((url) => url);
+  for (const milliseconds of PAUSES) {
+    outcome = outcome.catch(async (error) => {
+      if (!mayBeStale(error)) throw error;
+      await pause(milliseconds, init.signal);
+      return attempt(pastCaches);
+    });
+  }
+  try {
+    return await outcome;
+  } catch (error) {
+    throw within(`cannot open ${shown(folder)}`, error);
+  }
+}
+
+/**
+ * @template T
+ * @param {string} name
+ * @param {() => T} check
+ */
+function about(name, check) {
+  try {
+    return check();
+  } catch (error) {
+    throw within(name, error);
+  }
+}
+
+/**
+ * @param {unknown} error
+ * @returns {never}
+ */
+function asUnsigned(error) {
+  if (!(error instanceof HttpError) || error.isPassing) throw error;
+  throw new LpakError("not-trusted", `it is unsigned, and a key is trusted (${error.message})`);
+}
