@@ -24,6 +24,7 @@ mod sdl_example;
 mod shim;
 mod signing;
 mod single_file;
+mod sizes;
 mod tables;
 
 use lpak_testing::{Ran, Scratch, run};

@@ -1,19 +1,23 @@
+mod duplicates;
+mod files;
+mod page;
+mod rows;
 mod sizes;
 mod trace;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use lpak_format::PackId;
 use lpak_reader::MountInfo;
 use lpak_reader::unstable::archive::Archive;
-use lpak_reader::unstable::tree::{Child, Kind, snapshot};
+use lpak_reader::unstable::tree::snapshot;
 use serde_json::{Value, json};
 
 use self::sizes::Sizes;
 use self::trace::Coverage;
 use crate::output::{Output, count, size};
-use crate::source::{self, SourceArguments};
+use crate::source::SourceArguments;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,13 +26,20 @@ pub struct Arguments {
     /// A file written through LPAK_TRACE: show what that run missed, and what it never opened
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Also write a page that needs no network: a treemap, the largest files, duplicates, and the trace's lists
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print long lists in full
+    #[arg(long)]
+    all: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
-    let vfs = arguments.source.alone()?.inspect()?;
+    let source = arguments.source.alone()?;
+    let vfs = source.inspect()?;
     let (now, infos) = (snapshot(&vfs), vfs.mounts());
     let tree = now.tree();
     let layers = tree.layers().iter().rev().filter(|layer| !layer.is_home());
@@ -37,13 +48,15 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         archive: layer.archive(),
         untrusted: layer.untrusted(),
     }));
-    let mut files = Vec::new();
-    source::walk(tree, &[], |Child { name, hit, .. }| {
-        files.extend((hit.node.kind == Kind::File).then_some((name, hit.node.size)));
-        Ok(())
-    })?;
+    let files = files::of(tree)?;
     let sizes = Sizes::of(&files);
-    let coverage = arguments.trace.map(|path| Coverage::read(&path, &files, tree.case())).transpose()?;
+    let coverage = arguments.trace.as_ref().map(|path| Coverage::read(path, &files, tree.case())).transpose()?;
+    if let Some(path) = &arguments.html {
+        let sources = infos.iter().map(MountInfo::path).chain([source.path()]);
+        refuse_an_input(path, sources.chain(arguments.trace.as_deref()))?;
+        let html = page::html(source.path(), &files, &duplicates::find(tree, &files), coverage.as_ref());
+        lpak_files::replace(path, html.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+    }
     if arguments.json {
         let mut report = sizes.json();
         report["mounts"] = mounts.iter().map(Mounted::json).collect();
@@ -56,8 +69,17 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     if let Some(home) = now.home() {
         out.line(format_args!("home: {}", home.display()))?;
     }
-    sizes.print(out)?;
-    coverage.map_or(Ok(()), |coverage| coverage.print(out))
+    sizes.print(out, arguments.all)?;
+    coverage.map_or(Ok(()), |coverage| coverage.print(out, arguments.all))
+}
+
+fn refuse_an_input<'a>(page: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    // Comparing opens both, which for a pipe would wait for a writer.
+    let is_the_page = |input: &Path| input.is_file() && same_file::is_same_file(input, page).unwrap_or(false);
+    if page.is_file() && inputs.any(is_the_page) {
+        bail!("cannot write {}: it is one of the inputs (give the page another name)", page.display());
+    }
+    Ok(())
 }
 
 struct Mounted<'a> {

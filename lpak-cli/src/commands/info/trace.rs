@@ -10,20 +10,22 @@ use lpak_reader::unstable::trace::{Operation, Outcome, parse_trace_line};
 use lpak_reader::unstable::tree::Case;
 use serde_json::{Value, json};
 
+use super::files::File;
+use super::rows;
 use crate::output::Output;
 
 #[derive(Default)]
 pub struct Coverage {
-    missing: BTreeSet<String>,
+    pub missing: BTreeSet<String>,
     /// Opened from the disk, so a player who has only the packs lacks them.
-    from_disk: BTreeSet<String>,
-    never_opened: BTreeSet<String>,
+    pub from_disk: BTreeSet<String>,
+    pub never_opened: BTreeSet<String>,
     /// Programs that the shim could not serve, with the reason. What they opened is not in the trace.
-    unserved: BTreeMap<String, String>,
+    pub unserved: BTreeMap<String, String>,
 }
 
 impl Coverage {
-    pub fn read(path: &Path, files: &[(String, u64)], case: Case) -> Result<Coverage> {
+    pub fn read(path: &Path, files: &[File<'_>], case: Case) -> Result<Coverage> {
         let key = |name: &str| case.fold(name.as_bytes()).into_owned();
         let cannot_read = || format!("cannot read {}", path.display());
         let (mut coverage, mut opened) = (Coverage::default(), HashSet::new());
@@ -46,7 +48,7 @@ impl Coverage {
                 _ => continue,
             };
         }
-        let names = files.iter().map(|(name, _)| name);
+        let names = files.iter().map(|file| &file.name);
         coverage.never_opened = names.filter(|name| !opened.contains(&key(&printable(name)))).cloned().collect();
         Ok(coverage)
     }
@@ -60,16 +62,16 @@ impl Coverage {
         summary
     }
 
-    pub fn print(&self, out: &mut Output) -> Result<()> {
+    pub fn print(&self, out: &mut Output, shows_all: bool) -> Result<()> {
         for (heading, names) in
             [("missing", &self.missing), ("opened from disk", &self.from_disk), ("never opened", &self.never_opened)]
         {
             out.line(format_args!("{heading} ({}):", names.len()))?;
-            names.iter().try_for_each(|name| out.line(format_args!("  {name}")))?;
+            rows::print(out, names.iter().cloned(), shows_all)?;
         }
         if !self.unserved.is_empty() {
             out.line(format_args!("programs that need lpak run --mount ({}):", self.unserved.len()))?;
-            self.unserved.iter().try_for_each(|(name, reason)| out.line(format_args!("  {name}: {reason}")))?;
+            rows::print(out, self.unserved.iter().map(|(name, reason)| format!("{name}: {reason}")), shows_all)?;
         }
         Ok(())
     }
