@@ -69,12 +69,18 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     run("pack --add packs.index=a/b -o new")
     run("diff base.lpak new -o patch.lpak --any-base")
     run("publish .")
+    (work / "ha").write_text("ha" * 70_000)
+    (work / "a.txt").write_text("hello\n")
+    run("pack ha a.txt --compress=fast -o reused")
     return {
         "lpak2": read("base.lpak", "patch.lpak", "small"),
         "frames": [b"\0\x20\0\x0c" + b"\xfe".join([REPEATING_FRAME] * 2)],
         "delta": [(GOLDEN / "version-2-delta.lpak").read_bytes()],
         "recipe": read("base.lpak", "small"),
         "signature": [(GOLDEN / "version-2-signed.lpak").read_bytes()],
+        "one_file": [b"\x7fELF" + (GOLDEN / "one-file-1").read_bytes()[65536:], b"MZ" + bytes(300)],
+        "old_pack": read("reused"),
+        "lines": [b"hit\topen\ta\tgame.lpak", (GOLDEN / "signed.pub").read_bytes()],
         "lpak1": read("old"),
         "zip": read("map_1.pk3", "tex_1.0~a.pk3", "bzip2", "lzma"),
         "pak": [quake_pak()],

@@ -135,7 +135,7 @@ impl From<lpak_reader::Error> for Error {
     }
 }
 
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 impl From<lpak_writer::Error> for Error {
     fn from(cause: lpak_writer::Error) -> Error {
         let kind = match cause.kind() {

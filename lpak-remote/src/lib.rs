@@ -12,47 +12,47 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
-#![cfg_attr(not(feature = "transfer"), allow(dead_code))]
+#![cfg_attr(target_arch = "wasm32", allow(dead_code))]
 
 mod catalogue;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod client;
 mod contents;
 mod description;
 mod error;
 mod hash;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod local;
 mod manifest;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod metadata;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod pace;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod publish;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod recipe;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod remote;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod session;
 mod signature;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 mod transfer;
 mod trust;
 pub mod unstable;
 
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub use client::{Client, Fetched};
 pub use error::{Error, ErrorKind, Result};
 /// For the types that a [`Remote`] returns.
 pub use lpak_reader as reader;
 /// For [`Extras::sign`].
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub use lpak_writer::SigningKey;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub use publish::{Extras, Published, publish, publish_with};
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub use remote::Remote;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub use transfer::{Deadlines, Planned, Progress, Way};

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use lpak_reader::unstable::keys::{Mismatch, PublicKey};
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 use lpak_writer::{SigningKey, unstable::signature_lines};
 
 use crate::error::error;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 use crate::manifest::MANIFEST_FILE;
 use crate::{Error, ErrorKind, Result};
 
@@ -16,7 +16,7 @@ pub(crate) fn not_trusted(why: impl std::fmt::Display) -> Error {
 }
 
 /// Its time is later than that of the `last` one, whatever the clock says.
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub(crate) fn write(manifest: &[u8], key: &SigningKey, last: Option<&str>) -> String {
     let last_time =
         last.and_then(|last| time_in(last.lines().find_map(|line| line.strip_prefix("trusted comment: "))?));

@@ -1,6 +1,6 @@
 //! What the `lpak` command, `lpak-web` and the fuzzers build on. **It may change in any release.**
 
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 use std::path::Path;
 
 use crate::Result;
@@ -8,11 +8,11 @@ use crate::catalogue::Catalogue;
 use crate::contents::NameIndex;
 pub use crate::description::{Described, Description, admit, index_fingerprint};
 use crate::manifest::Manifest;
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 use crate::{pace::Pace, transfer::Site};
 
 /// `url` itself, if a [`Client`](crate::Client) would take it.
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub fn check_url(url: &str) -> Result<String> {
     Site::new(url).map(|_| url.into())
 }
@@ -26,7 +26,7 @@ pub fn count_files(manifest: &[u8], index: &[u8]) -> Result<usize> {
 }
 
 /// Rebuilds a pack of `size` bytes, from a recipe that needs no base, with `scratch` as a folder to work in.
-#[cfg(feature = "transfer")]
+#[cfg(not(target_arch = "wasm32"))]
 pub fn follow_recipe(recipe: &Path, size: u64, scratch: &Path, out: &mut Vec<u8>) -> Result<()> {
     crate::recipe::follow(recipe, None, size, scratch, &Pace::default(), &mut |bytes| {
         out.extend_from_slice(bytes);

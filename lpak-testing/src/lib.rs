@@ -17,3 +17,7 @@ pub use trees::{Node, Tree, noise, random_name, random_tree};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/rust.md")]
 struct ThePageOnRust;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/workflow.md")]
+struct ThePageOnDailyWork;

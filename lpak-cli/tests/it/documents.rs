@@ -40,6 +40,8 @@ fn follow(page: &str) {
         match (&*language, file) {
             ("sh", None) => printed = Some(scratch.sh(&format!("PREFIX=$PWD/prefix URL={}\n{text}", server.url)).ok()),
             ("output", None) => assert_eq!(printed.as_ref(), Some(&text), "{page}"),
+            // lpak-testing compiles these.
+            ("rust" | "rust,no_run", None) => {}
             (_, Some(file)) => drop(scratch.write(&file, text)),
             _ => panic!("{page}: nothing tries this block:\n{text}"),
         }
@@ -49,7 +51,7 @@ fn follow(page: &str) {
 
 #[test]
 fn the_manual_does_what_it_says() {
-    ["commands", "layering", "shim", "shipping", "updates", "signing"]
+    ["commands", "layering", "shim", "shipping", "updates", "signing", "workflow"]
         .iter()
         .for_each(|page| follow(&format!("docs/{page}.md")));
 }

@@ -1,18 +1,18 @@
 //! Compares a run's trace with what is in the tree.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use lpak_format::text::printable;
-use lpak_reader::unstable::trace::{Operation, Outcome, parse_trace_line};
+use lpak_reader::unstable::trace::{Operation, Outcome};
 use lpak_reader::unstable::tree::Case;
 use serde_json::{Value, json};
 
 use super::files::File;
 use super::rows;
 use crate::output::Output;
+use crate::trace_file;
 
 #[derive(Default)]
 pub struct Coverage {
@@ -27,27 +27,14 @@ pub struct Coverage {
 impl Coverage {
     pub fn read(path: &Path, files: &[File<'_>], case: Case) -> Result<Coverage> {
         let key = |name: &str| case.fold(name.as_bytes()).into_owned();
-        let cannot_read = || format!("cannot read {}", path.display());
         let (mut coverage, mut opened) = (Coverage::default(), HashSet::new());
-        for (number, line) in (1u64..).zip(BufReader::new(std::fs::File::open(path).with_context(cannot_read)?).lines())
-        {
-            let line = line.with_context(cannot_read)?;
-            let line = line.trim_start_matches('\u{feff}');
-            if line.trim().is_empty() {
-                continue;
-            }
-            match parse_trace_line(line)
-                .with_context(|| format!("{}:{number}: not a line of a trace", path.display()))?
-            {
-                (Outcome::Hit(_), Operation::Open, name) => opened.insert(key(name)),
-                (Outcome::Disk, Operation::Open, name) => coverage.from_disk.insert(name.into()),
-                (Outcome::Missing, operation, name) if operation != Operation::Write => {
-                    coverage.missing.insert(name.into())
-                }
-                (Outcome::Unserved(reason), _, name) => coverage.unserved.insert(name.into(), reason.into()).is_none(),
-                _ => continue,
-            };
-        }
+        trace_file::read(path, |outcome, operation, name| match (outcome, operation) {
+            (Outcome::Hit(_), Operation::Open) => _ = opened.insert(key(name)),
+            (Outcome::Disk, Operation::Open) => _ = coverage.from_disk.insert(name.into()),
+            (Outcome::Missing, _) if operation != Operation::Write => _ = coverage.missing.insert(name.into()),
+            (Outcome::Unserved(reason), _) => _ = coverage.unserved.insert(name.into(), reason.into()),
+            _ => {}
+        })?;
         let names = files.iter().map(|file| &file.name);
         coverage.never_opened = names.filter(|name| !opened.contains(&key(&printable(name)))).cloned().collect();
         Ok(coverage)

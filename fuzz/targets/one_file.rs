@@ -1,0 +1,15 @@
+#![no_main]
+
+use lpak_format::one_file::{ending, parts};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Ok(Some(found)) = parts(bytes) {
+        assert!(found.assets.end == found.program.start && bytes.get(found.assets.start..found.settings.end).is_some());
+    }
+    // With a trailer whose checksum holds, and sizes of the fuzzer's choice.
+    let Some(([assets, program], rest)) = bytes.split_first_chunk() else { return };
+    let file = [rest, &ending((*assets).into(), (*program).into(), b"home x")].concat();
+    if let Ok(Some(found)) = parts(&file) {
+        assert!(file.get(found.assets.start..found.settings.end).is_some());
+    }
+});
