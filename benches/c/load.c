@@ -1,4 +1,4 @@
-/* Plain libc calls, on loose files or under the shim: load fopen|open|stat|exists LIST PREFIX */
+/* Plain libc calls, on loose files or under the shim: load fopen|open|pieces|stat|exists LIST PREFIX */
 #include "contender.h"
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -19,6 +19,13 @@ static void with_descriptor(const char *path) {
     close(fd);
 }
 
+static void in_pieces(const char *path) {
+    int fd = open(path, O_RDONLY);
+    REQUIRE(fd >= 0);
+    for (ssize_t size; (size = read(fd, buffer, PIECE)) > 0;) deliver(buffer, size);
+    close(fd);
+}
+
 static void with_stat(const char *path) {
     struct stat status;
     REQUIRE(stat(path, &status) == 0);
@@ -29,6 +36,11 @@ static void with_access(const char *path) { deliver(&(char){access(path, F_OK) =
 
 int main(int count, char **words) {
     REQUIRE(count == 4);
-    const char *mode = words[1];
-    return serve(words[2], words[3], *mode == 'f' ? with_stream : *mode == 'o' ? with_descriptor : *mode == 's' ? with_stat : with_access);
+    switch (*words[1]) {
+    case 'f': return serve(words[2], words[3], with_stream);
+    case 'o': return serve(words[2], words[3], with_descriptor);
+    case 'p': return serve(words[2], words[3], in_pieces);
+    case 's': return serve(words[2], words[3], with_stat);
+    default: return serve(words[2], words[3], with_access);
+    }
 }

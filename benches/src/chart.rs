@@ -1,4 +1,4 @@
-//! A bar for each ratio that has a target, on a logarithmic scale.
+//! A bar for each ratio of the first pass, on a logarithmic scale.
 
 use crate::race::three_digits;
 

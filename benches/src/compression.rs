@@ -12,12 +12,8 @@ use crate::shim::{ROOT, preloaded};
 
 const SQUASHFS: &str = "-comp zstd -quiet -no-progress";
 
-fn games() -> [Tree; 3] {
-    [data::pingus(), data::neverball(), data::supertux()]
-}
-
 /// Runs a command that writes to `$out`, in the tree's folder.
-fn made(tree: &Tree, suffix: &str, command: &str) -> PathBuf {
+pub fn made(tree: &Tree, suffix: &str, command: &str) -> PathBuf {
     kept(&format!("{}.{suffix}", tree.label), |out| {
         sh(&format!("out='{}'; cd '{}'; {command}", out.display(), tree.folder.display()));
     })
@@ -48,7 +44,7 @@ pub fn read_all_into(vfs: Vfs, names: &Names) -> Contender<'_> {
 pub fn sizes(track: &mut Track) {
     let size = |path: PathBuf| size_of(&path);
     let (mut default, mut max, mut squashfs) = (0, 0, 0);
-    for tree in games() {
+    for tree in data::games() {
         let ours = size(compressed(&tree, "default"));
         compare_sizes(track, &format!("Size, {}", tree.label), ours, ("`zip -r`", size(deflated(&tree))), 1.0);
         default += ours;
@@ -60,7 +56,7 @@ pub fn sizes(track: &mut Track) {
 }
 
 pub fn packing(track: &mut Track) {
-    for tree in games() {
+    for tree in data::games() {
         let (before, folder) = ("rm -f out; sync", tree.folder.display());
         let contenders = [
             Contender::script("lpak", before, format!("lpak pack -C {folder} . --compress -o out")),
@@ -72,8 +68,22 @@ pub fn packing(track: &mut Track) {
     }
 }
 
+pub fn repacking(track: &mut Track) {
+    sh(&format!("rm -rf edited; cp -rL '{}' edited", data::supertux().folder.display()));
+    let pack_to = |out: &str| format!("lpak pack -C edited . --compress -o {out}");
+    sh(&pack_to("repacked.lpak"));
+    let contenders = [
+        Contender::script("lpak", "echo >> edited/levels/world1/worldmap.stwm; sync", pack_to("repacked.lpak")),
+        Contender::script("a fresh pack", "rm -f fresh.lpak; sync", pack_to("fresh.lpak")),
+    ];
+    let work = "Repack compressed SuperTux after one edit";
+    let [again, fresh] = track.race(work, 1, contenders);
+    sh("cmp repacked.lpak fresh.lpak");
+    track.compare(work, again, fresh, Target::AtLeast(10.0));
+}
+
 pub fn reading(track: &mut Track) {
-    for tree in games() {
+    for tree in data::games() {
         let (pack, names) = (compressed(&tree, "default"), &tree.names);
         let read_all = read_all_into(mounted(&pack), names);
         let mut load = preloaded(c_program("load"), &pack);

@@ -65,6 +65,18 @@ impl<'a> Contender<'a> {
         Contender { name, digest, time: Box::new(time) }
     }
 
+    /// As [`program`](Contender::program), but each pass is the first of a new process.
+    pub fn first_pass(name: &'static str, mut command: Command) -> Contender<'a> {
+        let answer = |command: &mut Command| {
+            let ran = command.stdin(Stdio::null()).stderr(Stdio::inherit()).output().unwrap();
+            String::from_utf8(ran.stdout).unwrap().trim().parse::<u64>().expect("the contender failed")
+        };
+        let digest = answer(&mut command);
+        command.env("FIRST_PASS", "1");
+        let time = move |passes: u64| (0..passes).map(|_| Duration::from_nanos(answer(&mut command))).sum();
+        Contender { name, digest, time: Box::new(time) }
+    }
+
     /// `before` runs untimed ahead of each pass.
     pub fn script(name: &'static str, before: &'a str, script: String) -> Contender<'a> {
         Contender::timing_itself(name, move |_| {

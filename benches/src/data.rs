@@ -87,6 +87,10 @@ pub fn supertux() -> Tree {
     Tree::of("SuperTux", "/usr/share/games/supertux2".into())
 }
 
+pub fn games() -> [Tree; 3] {
+    [pingus(), neverball(), supertux()]
+}
+
 /// `count` files of a few bytes, a hundred to a folder.
 pub fn generated_folder(count: usize) -> PathBuf {
     kept(&format!("tree-{count}"), |top| {

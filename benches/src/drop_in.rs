@@ -9,13 +9,13 @@ use crate::data::{self, Names, c_program, scratch, sh};
 use crate::race::{Target, Track};
 
 fn real<'a>(mode: &str, names: &Names, archive: &Path) -> Contender<'a> {
-    Contender::program("PhysicsFS", c_program("physfs").arg(mode).args([&names.file, archive]).arg("unchecked"))
+    Contender::program("PhysicsFS", c_program("physfs").arg(mode).args([&names.file, archive]))
 }
 
 fn ours<'a>(mode: &str, names: &Names, archive: &Path) -> Contender<'a> {
     let mut program = c_program("physfs");
     program.env("LD_LIBRARY_PATH", scratch("drop-in"));
-    Contender::program("lpak", program.arg(mode).args([&names.file, archive]).arg("unchecked"))
+    Contender::program("lpak", program.arg(mode).args([&names.file, archive]))
 }
 
 pub fn run(track: &mut Track) {

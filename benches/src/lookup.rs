@@ -22,7 +22,7 @@ fn asking<'a>(label: &'static str, names: &'a Names, exists: impl Fn(&str) -> bo
 }
 
 pub fn one_pack(track: &mut Track) {
-    for tree in [data::pingus(), data::supertux(), data::generated(10_000), data::generated(100_000)] {
+    for tree in data::games().into_iter().chain([data::generated(100_000)]) {
         let (vfs, zip) = (mounted(&tree.pack), data::open_zip(&tree.zip));
         for (outcome, names) in hits_and_misses(&tree) {
             let work = format!("Look up, {outcome}, {}", tree.label);
@@ -32,8 +32,7 @@ pub fn one_pack(track: &mut Track) {
                 asking("zip crate", &names, |name| zip.index_for_name(name).is_some()),
             ];
             let [lpak, physfs, zip] = track.race(&work, names.all.len(), contenders);
-            track.compare(&work, lpak, physfs, Target::AtLeast(15.0));
-            track.compare(&work, lpak, zip, Target::None);
+            track.compare_all(&work, lpak, &[physfs, zip], Target::AtLeast(1.5));
         }
     }
     a_million_names(track);

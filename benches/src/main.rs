@@ -6,6 +6,7 @@ mod compression;
 mod contender;
 mod data;
 mod drop_in;
+mod first_pass;
 mod fuse;
 mod lookup;
 mod mount;
@@ -15,13 +16,16 @@ mod reading;
 mod scaling;
 mod shim;
 mod signing;
+mod starting;
 mod updates;
 
 use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 19] = [
+const GROUPS: [Group; 23] = [
+    ("first", first_pass::run),
+    ("menu", starting::game),
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),
     ("read", reading::warm),
@@ -35,6 +39,8 @@ const GROUPS: [Group; 19] = [
     ("pack", packing::run),
     ("size", compression::sizes),
     ("compress", compression::packing),
+    ("repack", compression::repacking),
+    ("order", starting::reads),
     ("decode", compression::reading),
     ("seek", compression::seeking),
     ("update", updates::run),
@@ -44,13 +50,24 @@ const GROUPS: [Group; 19] = [
 ];
 
 fn main() {
+    if let Ok(role) = std::env::var(first_pass::ROLE) {
+        return first_pass::play(&role);
+    }
     let wanted = std::env::var("GROUPS_TO_RUN").expect("start this with benches/run");
     let find = |name: &str| *GROUPS.iter().find(|group| group.0 == name).unwrap_or_else(|| panic!("no group {name}"));
     let groups = if wanted.is_empty() { GROUPS.into() } else { Vec::from_iter(wanted.split(' ').map(find)) };
     let mut track = Track::new();
-    groups.iter().for_each(|(_, run)| run(&mut track));
-    println!("\n| Work | lpak | Against | Ratio | Target |\n|---|---|---|---|---|");
-    track.rows.iter().for_each(|row| println!("| {} |", row.join(" | ")));
+    let mut misses = Vec::new();
+    for (name, run) in groups {
+        track.is_charted = name == "first";
+        run(&mut track);
+        println!("\nGroup {name}:\n\n| Work | lpak | Against | Ratio |\n|---|---|---|---|");
+        for [work, ours, theirs, ratio, target] in track.rows.drain(..) {
+            println!("| {work} | {ours} | {theirs} | {ratio} |");
+            misses.extend(target.ends_with(race::MISSED).then(|| format!("{work}: {ratio} ({theirs}); {target}")));
+        }
+    }
+    println!("\nTargets that were missed:\n{}", misses.join("\n"));
     let chart = data::scratch("performance.svg");
     std::fs::write(&chart, chart::svg(&track.bars)).unwrap();
     println!("\nchart: {}", chart.display());

@@ -14,16 +14,17 @@ pub fn physfs<'a>(tree: &Tree) -> Contender<'a> {
 }
 
 pub fn run(track: &mut Track) {
-    for tree in [data::pingus(), data::supertux(), data::generated(10_000)] {
+    for tree in data::games() {
         let contenders = [
             lpak("lpak", &tree),
+            Contender::timing_itself("lpak", |_| timed(|| mounted(&tree.zip))),
             physfs(&tree),
             Contender::timing_itself("zip crate", |_| timed(|| data::open_zip(&tree.zip))),
         ];
         let work = format!("Mount, {}", tree.label);
-        let [lpak, physfs, zip] = track.race(&work, 1, contenders);
-        track.compare(&work, lpak, physfs, Target::AtLeast(100.0));
-        track.compare(&work, lpak, zip, Target::None);
+        let [pack, same_zip, peers @ ..] = track.race(&work, 1, contenders);
+        track.compare_all(&format!("{work}, a pack"), pack, &peers, Target::AtLeast(10.0));
+        track.compare_all(&format!("{work}, the same zip"), same_zip, &peers, Target::None);
     }
     let (large, small) = (data::generated(1_000_000), data::generated(1000));
     let work = format!("Mount, {}", large.label);

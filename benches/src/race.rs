@@ -9,11 +9,15 @@ use crate::contender::Contender;
 /// In each sample. A peer that is a thousand times slower cannot make as many passes as lpak.
 const SECONDS_FOR_A_PEER: f64 = 0.1;
 
+pub const MISSED: &str = " is missed";
+
 pub struct Track {
     criterion: Criterion,
+    /// The last cell is our own target, which the tables leave out.
     pub rows: Vec<[String; 5]>,
     /// A label, and how many times faster lpak is.
     pub bars: Vec<(String, f64)>,
+    pub is_charted: bool,
 }
 
 /// A contender's median seconds for one item.
@@ -23,6 +27,7 @@ pub struct Time {
     pub seconds: f64,
 }
 
+#[derive(Clone, Copy)]
 pub enum Target {
     None,
     /// Times faster.
@@ -48,14 +53,14 @@ pub fn three_digits(value: f64) -> String {
 }
 
 pub fn verdict(target: String, is_met: bool) -> String {
-    format!("{target}{}", if is_met { "" } else { ": **missed**" })
+    format!("{target}{}", if is_met { "" } else { MISSED })
 }
 
 impl Track {
     pub fn new() -> Track {
         let criterion = Criterion::default().sample_size(10).nresamples(2000);
         let criterion = criterion.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_secs(1));
-        Track { criterion, rows: Vec::new(), bars: Vec::new() }
+        Track { criterion, rows: Vec::new(), bars: Vec::new(), is_charted: false }
     }
 
     /// Criterion samples the first contender. The others run in each of its samples, so a slow spell hits all alike.
@@ -90,20 +95,27 @@ impl Track {
     }
 
     pub fn compare(&mut self, work: &str, ours: Time, theirs: Time, target: Target) {
-        let gain = theirs.seconds / ours.seconds;
-        let ratio = match target {
-            Target::AtLeast(_) | Target::None if gain >= 1.0 => format!("{}x faster", three_digits(gain)),
-            _ => format!("{}x as long", three_digits(1.0 / gain)),
+        self.compare_all(work, ours, &[theirs], target);
+    }
+
+    /// The ratio is to the quickest of the peers.
+    pub fn compare_all(&mut self, work: &str, ours: Time, peers: &[Time], target: Target) {
+        let mut peers = peers.to_vec();
+        peers.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let gain = peers[0].seconds / ours.seconds;
+        let ratio = match gain >= 1.0 {
+            true => format!("{}x faster", three_digits(gain)),
+            false => format!("{}x as long", three_digits(1.0 / gain)),
         };
         let goal = match target {
             Target::None => String::new(),
             Target::AtLeast(least) => verdict(format!("{least}x"), gain >= least),
             Target::Within(most) => verdict(format!("within {most}x"), 1.0 / gain <= most),
         };
-        if matches!(target, Target::AtLeast(_)) {
-            self.bars.push((format!("{work}, against {}", theirs.name), gain));
+        if self.is_charted {
+            self.bars.push((format!("{work}, against {}", peers[0].name), gain));
         }
-        let against = format!("{}: {}", theirs.name, time_text(theirs.seconds));
-        self.rows.push([work.into(), time_text(ours.seconds), against, ratio, goal]);
+        let against = Vec::from_iter(peers.iter().map(|peer| format!("{}: {}", peer.name, time_text(peer.seconds))));
+        self.rows.push([work.into(), time_text(ours.seconds), against.join("; "), ratio, goal]);
     }
 }

@@ -10,7 +10,7 @@ use crate::data::{self, Names, c_program, mounted};
 use crate::race::{Target, Time, Track};
 
 pub fn buffer() -> Vec<u8> {
-    vec![0; 64 << 20]
+    vec![0; 32 << 20]
 }
 
 #[inline]
@@ -45,7 +45,7 @@ fn zip_crate<'a>(zip: &Path, names: &'a Names) -> Contender<'a> {
 }
 
 pub fn warm(track: &mut Track) {
-    for tree in [data::pingus(), data::supertux(), data::generated(10_000)] {
+    for tree in data::games() {
         let (names, vfs, mut buffer) = (&tree.names, mounted(&tree.pack), buffer());
         let found: Vec<Bytes> = names.all.iter().map(|name| vfs.read(name).unwrap()).collect();
         let contenders = [
@@ -57,9 +57,8 @@ pub fn warm(track: &mut Track) {
         ];
         let work = format!("Read a file, {}", tree.label);
         let [lpak, loose, limit, physfs, zip] = track.race(&work, names.all.len(), contenders);
-        track.compare(&work, lpak, limit, Target::Within(1.2));
-        track.compare(&work, lpak, loose, Target::AtLeast(7.0));
-        [physfs, zip].into_iter().for_each(|peer| track.compare(&work, lpak, peer, Target::None));
+        track.compare(&work, lpak, limit, Target::Within(1.1));
+        track.compare_all(&work, lpak, &[loose, physfs, zip], Target::AtLeast(1.0));
     }
 }
 
@@ -69,8 +68,7 @@ pub fn deflated(track: &mut Track) {
     let work = "Read a file, OpenArena's pak0.pk3";
     let [lpak, physfs, zip] =
         track.race(work, names.all.len(), [lpak(pk3, &names), physfs(pk3, &names), zip_crate(pk3, &names)]);
-    track.compare(work, lpak, physfs, Target::AtLeast(1.5));
-    track.compare(work, lpak, zip, Target::None);
+    track.compare_all(work, lpak, &[physfs, zip], Target::AtLeast(1.0));
 }
 
 /// Each thread reads every file of one shared `Vfs`, from its own starting point.

@@ -1,4 +1,4 @@
-//! An unmodified C program, on loose files and under the shim.
+//! An unmodified C program, on loose files and under the shim. Each pass is the first of a new process.
 
 use std::path::Path;
 use std::process::Command;
@@ -25,11 +25,13 @@ pub fn run(track: &mut Track) {
     let calls = [
         ("fopen", "`fopen`, `fread`, `fclose`", 3.5),
         ("open", "`open`, `fstat`, `read`, `close`", 1.8),
+        ("pieces", "`open`, `read` in 4 KiB, `close`", 1.3),
         ("stat", "`stat`", 5.0),
     ];
     for (mode, calls, target) in calls {
         let load = |label: &'static str, mut command: Command, prefix: &str| {
-            Contender::program(label, command.arg(mode).arg(&tree.names.file).arg(prefix))
+            command.arg(mode).arg(&tree.names.file).arg(prefix);
+            Contender::first_pass(label, command)
         };
         let contenders = [
             load("lpak", preloaded(c_program("load")), ROOT),
