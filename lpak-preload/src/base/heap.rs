@@ -3,24 +3,17 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use rustix::mm::{MapFlags, ProtFlags};
 
+use super::blocks::{CHUNK, Cursor, FreeList, MAX_ALIGNMENT, SMALLEST};
 use super::machine;
 
-const SMALLEST: usize = 16;
 const LARGEST: usize = 1 << 18;
-const MAX_ALIGNMENT: usize = 128;
-const CHUNK: usize = 1 << 20;
-/// A list head holds an address over 16 in its low bits, and above them a count that tells a reused block from itself.
-const ADDRESS_BITS: u32 = machine::ADDRESS_BITS - SMALLEST.ilog2();
 
 pub struct Heap {
-    free: [AtomicU64; LARGEST.ilog2() as usize + 1],
-    /// The next unused byte. Chunks are aligned to their size, so this also says where the chunk ends.
-    cursor: AtomicUsize,
+    free: [FreeList; LARGEST.ilog2() as usize + 1],
+    cursor: Cursor,
 }
 
 #[cfg(not(test))]
@@ -39,39 +32,9 @@ fn map(size: usize) -> *mut u8 {
     mapped.map_or(null_mut(), |start| start.cast())
 }
 
-fn address_in(head: u64) -> usize {
-    (head as usize & ((1 << ADDRESS_BITS) - 1)) * SMALLEST
-}
-
-fn succeeding(head: u64, address: usize) -> u64 {
-    ((head >> ADDRESS_BITS) + 1) << ADDRESS_BITS | ((address / SMALLEST) as u64 & ((1 << ADDRESS_BITS) - 1))
-}
-
-/// # Safety
-/// `block` came from `carve`. Chunks are never unmapped, so its first word can always be read.
-unsafe fn link_of<'a>(block: usize) -> &'a AtomicUsize {
-    // SAFETY: blocks are aligned, and at least a word long.
-    unsafe { AtomicUsize::from_ptr(block as *mut usize) }
-}
-
 impl Heap {
     const fn new() -> Heap {
-        Heap { free: [const { AtomicU64::new(0) }; _], cursor: AtomicUsize::new(0) }
-    }
-
-    fn carve(&self, size: usize) -> *mut u8 {
-        let start_after = |cursor: usize| cursor.next_multiple_of(size.min(MAX_ALIGNMENT));
-        let fits = |cursor: usize| start_after(cursor) + size <= cursor.next_multiple_of(CHUNK);
-        match self.cursor.fetch_update(Relaxed, Relaxed, |cursor| fits(cursor).then(|| start_after(cursor) + size)) {
-            Ok(cursor) => start_after(cursor) as *mut u8,
-            Err(_) => {
-                let chunk = (map(2 * CHUNK) as usize).next_multiple_of(CHUNK);
-                if chunk != 0 {
-                    self.cursor.store(chunk + size, Relaxed);
-                }
-                chunk as *mut u8
-            }
-        }
+        Heap { free: array_of!(FreeList::new()), cursor: Cursor::new() }
     }
 }
 
@@ -81,13 +44,8 @@ unsafe impl GlobalAlloc for Heap {
         let Some(size) = block_size(layout) else {
             return if layout.align() <= machine::page_size() { map(layout.size()) } else { null_mut() };
         };
-        let pop = |head: u64| {
-            let block = Some(address_in(head)).filter(|block| *block != 0)?;
-            // SAFETY: only carved blocks are on a list. If this one was taken meanwhile, the exchange fails.
-            Some(succeeding(head, unsafe { link_of(block) }.load(Relaxed)))
-        };
-        let head = self.free[size.ilog2() as usize].fetch_update(AcqRel, Acquire, pop);
-        head.map_or_else(|_| self.carve(size), |head| address_in(head) as *mut u8)
+        let carve = || self.cursor.carve(size, || (map(2 * CHUNK) as usize).next_multiple_of(CHUNK));
+        self.free[size.ilog2() as usize].pop().unwrap_or_else(carve) as *mut u8
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -95,12 +53,8 @@ unsafe impl GlobalAlloc for Heap {
             // SAFETY: `alloc` mapped exactly this.
             return unsafe { rustix::mm::munmap(block.cast(), layout.size()) }.unwrap_or(());
         };
-        let push = |head: u64| {
-            // SAFETY: the caller gives back a block from `alloc`.
-            unsafe { link_of(block as usize) }.store(address_in(head), Relaxed);
-            Some(succeeding(head, block as usize))
-        };
-        let _always_succeeds = self.free[size.ilog2() as usize].fetch_update(AcqRel, Acquire, push);
+        // SAFETY: it was carved, and its owner has given it back.
+        unsafe { self.free[size.ilog2() as usize].push(block as usize) }
     }
 }
 

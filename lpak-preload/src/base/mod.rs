@@ -2,6 +2,8 @@
 pub mod next;
 #[macro_use]
 mod detour;
+#[macro_use]
+mod sync;
 #[cfg(test)]
 #[macro_use]
 pub mod signatures;
@@ -12,11 +14,13 @@ pub mod aarch64;
 #[macro_use]
 pub mod x86_64;
 
+mod blocks;
 pub mod bypass;
 pub mod c_path;
 pub mod environment;
 pub mod errno;
 mod exports;
+pub mod fd_table;
 pub mod heap;
 pub mod kernel;
 pub mod old_glibc;
