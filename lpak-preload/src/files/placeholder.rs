@@ -20,6 +20,13 @@ pub fn is_one(fd: c_int, inode: u32) -> bool {
         .is_ok_and(|status| status.st_ino == inode.into() && kernel::kind(&status) == FileType::Socket)
 }
 
+/// Whether the kernel would refuse to read `fd`, as it does a placeholder. This is cheaper to ask than [`is_one`], and is
+/// enough before a read: no other descriptor that passes has bytes of its own to be mistaken for.
+#[inline]
+pub fn is_unreadable(fd: c_int) -> bool {
+    rustix::fs::fcntl_getfl(kernel::borrow(fd)) == Ok(OFlags::PATH)
+}
+
 /// A new placeholder with the lowest free number, and its inode.
 #[inline]
 pub fn new(inheritable: bool) -> Option<(OwnedFd, u32)> {

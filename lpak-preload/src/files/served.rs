@@ -17,7 +17,8 @@ use super::packed_file::{MAX_OFFSET, PackedFile};
 use super::shared_offset::{self, SharedOffset};
 use super::{copy, placeholder};
 use crate::base::errno::{Result, contained};
-use crate::base::slot::{FdTable, Reading};
+use crate::base::fd_table::FdTable;
+use crate::base::slot::Reading;
 use crate::base::{bypass, kernel, machine, vfork};
 use crate::paths::base_folder;
 
@@ -101,6 +102,12 @@ pub fn hand_over(copy: OwnedFd, flags: c_int, offset: u64) -> Result<c_int> {
 #[inline]
 pub fn get(fd: c_int) -> Option<Reading<'static, Served>> {
     TABLE.read(fd).filter(|served| placeholder::is_one(fd, served.placeholder_inode))
+}
+
+/// As [`get`], for a call that only reads.
+#[inline]
+pub fn get_to_read(fd: c_int) -> Option<Reading<'static, Served>> {
+    TABLE.read(fd).filter(|_| placeholder::is_unreadable(fd))
 }
 
 /// As [`get`], for a file so large that it stays served through `dup` and `fdopen`, though its reads then cost more.

@@ -15,7 +15,7 @@ const MAX_READ: usize = 0x7fff_f000;
 #[inline]
 unsafe fn serve(fd: c_int, buffers: &[iovec], offset: Option<i64>) -> Option<isize> {
     kernel::pthread_testcancel();
-    let served = served::get(fd)?;
+    let served = served::get_to_read(fd)?;
     if offset.is_some_and(|offset| offset < 0) {
         return Some(fail(Errno::INVAL));
     }

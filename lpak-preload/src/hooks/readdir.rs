@@ -7,7 +7,8 @@ use libc::{DIR, dirent64};
 use rustix::fs::SeekFrom;
 
 use super::prelude::*;
-use crate::base::slot::{FdTable, Latest, Reading};
+use crate::base::fd_table::FdTable;
+use crate::base::slot::{Latest, Reading};
 use crate::files::listing::Listing;
 use crate::files::open;
 use crate::paths::base_folder;

@@ -8,7 +8,7 @@ use lpak_reader::unstable::view::Change;
 use rustix::fs::{Mode, OFlags};
 
 use super::prelude::*;
-use crate::base::slot::FdTable;
+use crate::base::fd_table::FdTable;
 
 const PATH_AT: usize = offset_of!(sockaddr_un, sun_path);
 const MAX_PATH: usize = size_of::<sockaddr_un>() - PATH_AT - 1;
