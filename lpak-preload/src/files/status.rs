@@ -37,7 +37,7 @@ pub fn with_folder<T>(fd: c_int, work: impl FnOnce(&Place<'_>) -> Result<T>) -> 
 
 /// The status of a copy, or of a folder of the view. `mode` and `links` are what the kernel said of `fd`.
 #[inline]
-pub fn of_descriptor(fd: c_int, mode: u32, links: u64) -> Option<Stat> {
+pub fn of_descriptor(fd: c_int, mode: u32, links: libc::nlink_t) -> Option<Stat> {
     match FileType::from_raw_mode(mode) {
         FileType::Directory => with_folder(fd, of_place).ok()??,
         // A copy has no links, which is rare enough to test first.

@@ -70,7 +70,7 @@ pub struct Entry {
     name_length: u16,
     inode: u64,
     device: u64,
-    links: u64,
+    links: libc::nlink_t,
     level: i16,
     info: u16,
     flags: u16,

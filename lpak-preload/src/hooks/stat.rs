@@ -33,7 +33,7 @@ fn of_path(
 fn of_descriptor(
     fd: c_int,
     deliver: impl Fn(Stat) -> Result<c_int>,
-    real: impl FnOnce() -> Option<(u32, u64)>,
+    real: impl FnOnce() -> Option<(u32, libc::nlink_t)>,
 ) -> c_int {
     if let Some(served) = served::get(fd) {
         return reply(deliver(identity::of_file(served.file.status)));

@@ -34,9 +34,10 @@ fn it_exports_only_libc_functions_and_the_c_api() {
 #[test]
 fn dlsym_finds_no_hook_whose_function_glibc_lacks() {
     let scratch = Scratch::default();
-    // Newer releases keep the `__xstat` family only for programs that are linked to it.
+    // Newer releases keep the `__xstat` family only for programs that are linked to it. Before 2.34, asynchronous
+    // I/O is in librt, which a plugin may bring in at any time, so those hooks stay and load it themselves.
     let script = "cc $TESTS/probing.c -o probe -ldl
-        names=$(nm -DP --defined-only $SHIM | cut -d' ' -f1 | grep -Ev '^lpak_|^__[fl]?x(stat|mknod)')
+        names=$(nm -DP --defined-only $SHIM | cut -d' ' -f1 | grep -Ev '^lpak_|^__[fl]?x(stat|mknod)|^aio_read|^lio_listio')
         ./probe $names > without; LD_PRELOAD=$SHIM ./probe $names > with
         grep -qx open with; diff without with";
     scratch.sh(script).ok();
