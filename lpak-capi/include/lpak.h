@@ -6,7 +6,7 @@
  * A stored file is never copied: you borrow its bytes from the mapping.
  *
  * Trees   Each function that takes an lpak_vfs also takes NULL, for the process-wide tree. Before main, that tree
- *         mounts the first of: $LPAK_INDEX, a pack appended to the executable, and packs.index beside it or in
+ *         mounts the first of: a pack appended to the executable, $LPAK_INDEX, and packs.index beside it or in
  *         ../Resources from there. If that fails, the process says why and ends with status 78. With none of these the
  *         tree starts empty.
  * Disk    Only lpak_fopen, lpak_exists and lpak_size fall back to the disk.
@@ -227,8 +227,9 @@ int lpak_warnings(lpak_vfs *vfs, lpak_visitor visit, void *context);
  * fastest way to load everything, which may wait for the disk. */
 int lpak_prefetch(lpak_vfs *vfs, const char *name);
 
-/* Reads files and folders from disk, in order, on a thread of its own. names ends with NULL, and "" is all of the tree.
- * NULL on failure, as for a missing name. End it with lpak_prefetch_wait or lpak_prefetch_cancel, which free it. */
+/* Reads files and folders from disk, in order, on a thread of its own. names has at least one, and ends with NULL.
+ * "" is all of the tree. NULL on failure, as for a missing name. End it with lpak_prefetch_wait or lpak_prefetch_cancel,
+ * which free it. */
 typedef struct lpak_loading lpak_loading;
 lpak_loading *lpak_begin_prefetch(lpak_vfs *vfs, const char *const *names);
 

@@ -3,8 +3,10 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use lpak_reader::unstable::trace::{Operation, Outcome, parse_trace_line};
+
+use crate::output;
 
 /// Room for a name and a source's path, with every byte escaped.
 const MAX_LINE: u64 = 64 << 10;
@@ -22,10 +24,12 @@ pub fn read(path: &Path, mut each: impl FnMut(Outcome<'_>, Operation, &str)) -> 
         let place = || format!("{}:{number}", path.display());
         ensure!(size as u64 <= MAX_LINE, "{}: past the limit of 64 KiB for a line of a trace", place());
         let line = lpak_format::text::decode(&bytes).with_context(place)?.trim_end_matches(['\r', '\n']);
-        if !line.trim().is_empty() {
-            let (outcome, operation, name) =
-                parse_trace_line(line).with_context(|| format!("{}: not a line of a trace", place()))?;
-            each(outcome, operation, name);
+        match parse_trace_line(line) {
+            Some((outcome, operation, name)) => each(outcome, operation, name),
+            None if line.trim().is_empty() => {}
+            // A full disk cuts the last line short.
+            None if number > 1 && !bytes.ends_with(b"\n") => output::warn(format_args!("{}: it is cut short", place())),
+            None => bail!("{}: not a line of a trace", place()),
         }
     }
     Ok(())

@@ -117,7 +117,11 @@ impl AtomicFile {
         let _ = advisory::unlock(&self.file);
         if self.is_durable {
             // Makes the new name last. Not every system can flush a folder, and the file is whole either way.
-            let _ = File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
+            // On Windows, flushing the file does that.
+            let _ = match cfg!(windows) {
+                true => self.file.sync_all(),
+                false => File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all()),
+            };
         }
     }
 }
@@ -161,7 +165,7 @@ pub fn scratch_beside(file: &Path) -> io::Result<File> {
         return Ok(scratch);
     }
     let (scratch, path) = create_named(folder_of(file), 0o600)?;
-    fs::remove_file(path).map(|()| scratch)
+    in_use::remove_file(&path).map(|()| scratch)
 }
 
 /// As [`sweep`](crate::sweep), in the folder that holds `file`.

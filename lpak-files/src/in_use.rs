@@ -55,7 +55,7 @@ mod system {
     use crate::folders::{folder_of, names_in};
     use crate::lock::Lock;
     use crate::temporary::{self, discard_into};
-    use crate::windows::{may_be_in_use, rename_if_free};
+    use crate::windows::{check_movable, may_be_in_use, rename_if_free};
 
     /// A virus scanner or an indexer opens each new file for a moment, and lets no one rename it meanwhile.
     const PATIENCE: Duration = Duration::from_secs(2);
@@ -95,6 +95,8 @@ mod system {
     }
 
     fn replace_in_two_steps(from: &Path, to: &Path) -> io::Result<()> {
+        // If it is the new file that is held, the old one need not step aside yet.
+        check_movable(from)?;
         let folder = folder_of(to);
         let _turn = take_turn(folder)?;
         put_back_or_discard(folder);
@@ -124,7 +126,8 @@ mod system {
         let aside = aside_in(folder);
         for name in names_in(&aside).unwrap_or_default() {
             let old = aside.join(&name);
-            if rename_if_free(&old, &folder.join(name)).is_err_and(|cause| cause.kind() == io::ErrorKind::AlreadyExists)
+            if patiently(|| rename_if_free(&old, &folder.join(&name)))
+                .is_err_and(|cause| cause.kind() == io::ErrorKind::AlreadyExists)
             {
                 let _ = discard_into(&old, folder);
             }

@@ -50,6 +50,11 @@ impl Lock {
         Err(io::ErrorKind::TimedOut.into())
     }
 
+    /// The file that is locked.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Removes the file of a holder that was killed, without the cost of a [`sweep`](crate::sweep).
     pub fn clear_if_abandoned(folder: &Path) {
         temporary::remove_if_unused(&temporary::named(folder, "lock"));

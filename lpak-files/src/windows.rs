@@ -11,8 +11,8 @@ use std::path::{Component, Path, Prefix};
 
 use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
-    BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, GetFileInformationByHandle,
-    LockFile, MoveFileExW, UnlockFile,
+    BY_HANDLE_FILE_INFORMATION, DELETE, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
+    GetFileInformationByHandle, LockFile, MoveFileExW, UnlockFile,
 };
 
 /// Both halves of the offset of the one byte that is locked. No other handle can read or write a locked byte, so it
@@ -56,6 +56,11 @@ pub(crate) fn identity(file: &File) -> io::Result<(u64, u64)> {
 /// Opens a file, folder or link only to ask about it, which no other opener can forbid.
 pub(crate) fn open_to_inspect(path: &Path) -> io::Result<File> {
     File::options().access_mode(0).custom_flags(FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT).open(path)
+}
+
+/// Fails if some program has the file open, and does not let it be renamed.
+pub(crate) fn check_movable(path: &Path) -> io::Result<()> {
+    File::options().access_mode(DELETE).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(path).map(drop)
 }
 
 /// In the form that starts with `\\?\`, which lifts the limit of 260 characters.

@@ -3,7 +3,7 @@
 //!
 //! The loader runs no constructor of a main program, so nothing is mounted until this says what.
 
-use lpak_launch::{OwnGame, TREE_VARIABLE, preload_spelling};
+use lpak_launch::{OwnGame, preload_spelling};
 use lpak_reader::Error;
 
 use crate::base::environment::{Strings, set_variable};
@@ -28,8 +28,6 @@ fn prepare() -> Result<Option<OwnGame>, Error> {
     let separator: &[u8] = if others.is_empty() { b"" } else { b":" };
     set_variable(b"LD_PRELOAD", &[others.as_encoded_bytes(), separator, kernel::as_bytes(&library)].concat());
     set_variable(b"LPAK_INDEX", kernel::as_bytes(&game.file));
-    // Not the tree of a launcher that started this game.
-    set_variable(TREE_VARIABLE.as_bytes(), b"");
     Ok(Some(game))
 }
 
@@ -45,7 +43,9 @@ unsafe extern "C" fn play(stack: *const usize) -> ! {
             126
         }
         None => {
-            kernel::complain(format_args!("this is a library for LD_PRELOAD. Use: lpak run -- PROGRAM"));
+            kernel::complain(format_args!(
+                "this is a library for LD_PRELOAD (use lpak run -- PROGRAM), or a game in one file that was cut short or stripped"
+            ));
             2
         }
     };

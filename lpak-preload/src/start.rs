@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use lpak::unstable::{Host, set_host};
 use lpak_launch::{Launch, Launched, TREE_VARIABLE};
 use lpak_reader::Error;
-use lpak_reader::unstable::process::{MISCONFIGURED, discover};
+use lpak_reader::unstable::process::{MISCONFIGURED, discover, own_file};
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::unstable::view::{Roots, nearest_real_folder};
 
@@ -127,9 +127,12 @@ fn set_up(library: OwnLibrary) -> Result<(), Error> {
     Ok(())
 }
 
-/// What `lpak run` or a parent passed on, unless `LPAK_INDEX` has been changed since. Otherwise the index found.
+/// The program's own pack, or what `lpak run` or a parent passed on, unless `LPAK_INDEX` has been changed since. Otherwise the index found.
 fn given_launch(is_preloaded: bool) -> Result<Option<Launch>, Error> {
     let index_variable = env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()).map(PathBuf::from);
+    if let Some(own) = own_file() {
+        return Ok(Some(Launch { index: Some(own), index_variable, ..Launch::default() }));
+    }
     let passed = env::var_os(TREE_VARIABLE).and_then(|text: OsString| Launch::decode(&text));
     if let Some(passed) = passed.filter(|passed| index_variable.is_none() || passed.index_variable == index_variable) {
         return Ok(Some(passed));

@@ -47,11 +47,16 @@ pub(crate) const ENCODING: Advice = Advice {
     others: ["\"shift_jis\" with LPAK_ENCODING", "\"encoding shift_jis\" in packs.index", "--encoding shift_jis"],
 };
 
+pub(crate) const HOME: Advice = Advice {
+    rust: " (give it one with Vfs::set_home)",
+    others: [" (give it one with lpak_set_home)", " (add \"home NAME\")", ""],
+};
+
 impl Dialect {
     /// `message` with its advice in this dialect. What is in another one already stays.
     pub fn reword(self, message: &str) -> String {
         let mut message = message.to_owned();
-        for advice in [OPTIONAL, FROM, PACKAGES, UNTRUSTED, ENCODING] {
+        for advice in [OPTIONAL, FROM, PACKAGES, UNTRUSTED, ENCODING, HOME] {
             message = message.replace(advice.rust, advice.others[self as usize]);
         }
         message

@@ -89,6 +89,15 @@ impl Bytes {
 
     /// Asks the system to start reading these bytes from disk.
     pub(crate) fn prefetch(&self) {
+        #[cfg(windows)]
+        if self.is_mapped() {
+            use windows_sys::Win32::System::Memory::{PrefetchVirtualMemory, WIN32_MEMORY_RANGE_ENTRY};
+            use windows_sys::Win32::System::Threading::GetCurrentProcess;
+            let range =
+                WIN32_MEMORY_RANGE_ENTRY { VirtualAddress: self.as_ptr().cast_mut().cast(), NumberOfBytes: self.len() };
+            // SAFETY: the range is mapped, and this is only advice.
+            unsafe { PrefetchVirtualMemory(GetCurrentProcess(), 1, &range, 0) };
+        }
         #[cfg(unix)]
         if let Owner::Mapping(mapping) = &*self.owner {
             // Linux reads no more than the device's read-ahead window for each call.

@@ -17,7 +17,7 @@ static GLOBAL: ArcSwapOption<Vfs> = ArcSwapOption::const_empty();
 
 /// The process-wide tree, which [`fs`](crate::fs) reads.
 ///
-/// The first use mounts the first index found: `$LPAK_INDEX`, the executable's own pack, `packs.index` beside the
+/// The first use mounts the first index found: the executable's own pack, `$LPAK_INDEX`, `packs.index` beside the
 /// executable, or in `../Resources` from there. With none, the tree is empty.
 pub fn global() -> Result<Vfs> {
     with_global(Vfs::clone)
@@ -31,7 +31,7 @@ pub(crate) fn with_global<T>(work: impl FnOnce(&Vfs) -> T) -> Result<T> {
         }
         let _first = FIRST_USE.take();
         if GLOBAL.load().is_none() {
-            let vfs = discover(false).map_or_else(|| Ok(Vfs::new()), Vfs::from_index)?;
+            let vfs = own_file().or_else(|| discover(false)).map_or_else(|| Ok(Vfs::new()), Vfs::from_index)?;
             vfs.warnings().iter().for_each(|warning| complain(format_args!("warning: {warning}")));
             // A tree that was set meanwhile stays.
             GLOBAL.compare_and_swap(&None::<Arc<Vfs>>, Some(Arc::new(vfs)));
@@ -49,16 +49,19 @@ pub fn clear_global() {
     set_global(Vfs::new());
 }
 
-/// The index to use. `$LPAK_INDEX` is returned even if it is missing, so that mounting it fails.
+/// The running program, if it has a pack appended. One that is damaged counts too, so that mounting it says so.
+///
+/// It comes before anything in the environment, which may be that of another game that started this one.
+pub fn own_file() -> Option<PathBuf> {
+    std::env::current_exe().ok().filter(|program| !matches!(OneFile::open(program), Ok(None)))
+}
+
+/// The index to use if there is no [`own_file`]. `$LPAK_INDEX` is returned even if it is missing, so that mounting it fails.
 pub fn discover(try_working_directory: bool) -> Option<PathBuf> {
     if let Some(path) = std::env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()) {
         return Some(path.into());
     }
     let program = std::env::current_exe().unwrap_or_default();
-    // One that is damaged counts too, so that mounting it says so.
-    if !matches!(OneFile::open(&program), Ok(None)) {
-        return Some(program);
-    }
     let beside = program.parent().map(PathBuf::from);
     let resources = beside.as_ref().and_then(|folder| Some(folder.parent()?.join("Resources")));
     let folders = [beside, resources, try_working_directory.then(PathBuf::new)];

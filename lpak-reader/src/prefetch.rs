@@ -44,6 +44,8 @@ impl Load {
 pub struct Prefetch {
     shared: Arc<Shared>,
     total: u64,
+    /// A forked child does not have the thread.
+    process: u32,
     thread: Option<JoinHandle<Result<()>>>,
 }
 
@@ -111,6 +113,10 @@ impl Shared {
     }
 }
 
+fn process() -> u32 {
+    if cfg!(unix) { std::process::id() } else { 0 }
+}
+
 fn touch(byte: &u8) {
     std::hint::black_box(*byte);
 }
@@ -127,18 +133,19 @@ impl Prefetch {
         Ok(Prefetch {
             shared,
             total,
+            process: process(),
             thread: Some(std::thread::Builder::new().name("lpak prefetch".into()).spawn(work)?),
         })
     }
 
     /// How many bytes have been read, and how many there are in all. A compressed file counts as it is stored.
     pub fn progress(&self) -> (u64, u64) {
-        (self.shared.state().done, self.total)
+        (if self.process == process() { self.shared.state().done } else { 0 }, self.total)
     }
 
     /// Whether [`wait`](Prefetch::wait) would return at once.
     pub fn is_finished(&self) -> bool {
-        self.shared.state().is_finished
+        self.process != process() || self.shared.state().is_finished
     }
 
     /// Waits until all is read. The error is that of the first loose file that could not be.
@@ -150,6 +157,9 @@ impl Prefetch {
     pub fn cancel(self) {}
 
     fn join(&mut self) -> Result<()> {
+        if self.process != process() {
+            std::mem::forget(self.thread.take());
+        }
         let ended = self.thread.take().map_or(Ok(Ok(())), JoinHandle::join);
         ended.unwrap_or_else(|_| Err(io::Error::other("prefetching failed").into()))
     }
@@ -159,7 +169,9 @@ impl Future for Prefetch {
     type Output = Result<()>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        self.shared.state().waker = Some(context.waker().clone());
+        if !self.is_finished() {
+            self.shared.state().waker = Some(context.waker().clone());
+        }
         if self.is_finished() { Poll::Ready(self.join()) } else { Poll::Pending }
     }
 }

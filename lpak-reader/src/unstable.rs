@@ -12,7 +12,7 @@
 pub use crate::advice::Dialect;
 pub use crate::error::error;
 #[cfg(feature = "watch")]
-pub use crate::watch::{Events, Reach};
+pub use crate::watch::{Events, Happened, Reach, target_of};
 
 /// One archive, opened by itself.
 pub mod archive {
@@ -80,6 +80,6 @@ pub mod process {
     pub use ctor::declarative::ctor;
 
     pub use crate::drop_in::{open_to_read, open_to_write};
-    pub use crate::global::{MISCONFIGURED, discover, mount_or_exit};
+    pub use crate::global::{MISCONFIGURED, discover, mount_or_exit, own_file};
     pub use crate::turn::{Turn, Turns};
 }

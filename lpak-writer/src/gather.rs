@@ -20,6 +20,8 @@ pub(crate) struct Gathered {
     pub(crate) folders: Vec<PathBuf>,
     /// Those above a root, of which only the rules count.
     pub(crate) folders_above: Vec<PathBuf>,
+    /// A file may yet come where one of these leads.
+    pub(crate) dangling_links: Vec<PathBuf>,
     /// Our own output, with its size if it is a file: only a file of that size needs a closer look.
     skipped: Vec<(PathBuf, Option<u64>)>,
 }
@@ -269,6 +271,7 @@ impl Walk<'_> {
             return Err(Error::io("read", &path, cause));
         } else if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
             self.gathered.warn(format!("{} is a dangling link, and is left out", path.display()));
+            self.gathered.dangling_links.push(path);
         } else {
             self.gathered.warn(format!("{} is a link loop, and is left out", path.display()));
         }

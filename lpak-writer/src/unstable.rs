@@ -39,7 +39,7 @@ pub fn make_patch(writer: &mut Writer, base: Option<PackId>) {
 /// What has been gathered from the disk so far.
 #[derive(Default)]
 pub struct Inputs {
-    /// Those that are packed, and the `.packignore` files.
+    /// Those that are packed, dangling links, and the `.packignore` files.
     pub files: Vec<PathBuf>,
     /// Those in which a new file would be packed.
     pub folders: Vec<PathBuf>,
@@ -51,6 +51,6 @@ pub struct Inputs {
 pub fn inputs(writer: &Writer) -> Inputs {
     let (folders, folders_above) = (writer.gathered.folders.clone(), writer.gathered.folders_above.clone());
     let rules = folders.iter().chain(&folders_above).map(|folder| folder.join(crate::ignore::FILE_NAME));
-    let packed = writer.gathered.items.iter().filter_map(Item::path);
+    let packed = writer.gathered.items.iter().filter_map(Item::path).chain(writer.gathered.dangling_links.clone());
     Inputs { files: packed.chain(rules.filter(|path| path.exists())).collect(), folders, folders_above }
 }

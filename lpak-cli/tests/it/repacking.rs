@@ -27,7 +27,7 @@ fn watching_follows_edits_new_folders_links_and_rules_and_outlives_an_error() {
 fn make_and_ninja_repack_exactly_when_an_input_changes() {
     for tool in ["make -s", "ninja"] {
         let scratch = Scratch::with(&[
-            ("assets/deep/odd #1 $x: (a).txt", "1"),
+            ("assets/deep/odd #1 $x (a).txt", "1"),
             ("assets/gone", "1"),
             ("Makefile", "game.lpak:\n\techo >> runs; lpak pack --depfile game.d\n-include game.d\n"),
             (
@@ -42,6 +42,25 @@ fn make_and_ninja_repack_exactly_when_an_input_changes() {
         let changes = [":", ":", "echo 2 | tee assets/deep/odd*", "rm assets/gone", "echo 3 > assets/deep/new"];
         assert_eq!(changes.map(runs_after), [1, 1, 2, 3, 4], "{tool}");
         assert_eq!(runs_after("echo 4 > 'assets/a=b;c'"), 6, "{tool}");
+    }
+}
+
+#[test]
+#[ignore = "second suite: needs CMake, Make and Ninja"]
+fn cmake_repacks_whatever_the_names_are() {
+    for (generator, folder) in [("Unix Makefiles", "my game"), ("Ninja", "it's [x]")] {
+        let scratch = Scratch::default();
+        let project = "cmake_minimum_required(VERSION 3.21)\nproject(game NONE)\nfind_package(lpak REQUIRED)\nlpak_add_pack(game)";
+        scratch.write(format!("{folder}/CMakeLists.txt"), project);
+        let script = format!(
+            r#""$TESTS/../../../lpak-capi/packaging/install" "${{SHIM%/*}}/deps" prefix
+            cd "{folder}"; mkdir assets; touch assets/a assets/b
+            cmake -B build -G '{generator}' -DCMAKE_PREFIX_PATH="$OLDPWD/prefix" >&2
+            for change in : 'touch assets/c:d' : 'rm assets/c:d' 'cp /dev/null .packignore; echo b >> .packignore'; do
+                sleep 0.02; eval "$change"; cmake --build build >&2; echo $(lpak ls build/game.lpak | cut -d/ -f2)
+            done"#
+        );
+        assert_eq!(scratch.sh(&script).ok(), "a b\na b c:d\na b c:d\na b\na\n", "{generator}");
     }
 }
 

@@ -19,8 +19,10 @@ fn an_unmodified_game_and_its_children_run_from_any_path() {
 #[test]
 fn a_linked_game_finds_its_own_pack() {
     let script = r#"cc $TESTS/linked_alone.c -I"$TESTS/../../../lpak-capi/include" "${SHIM%/*}/deps/liblpak.a" -pthread -ldl -lm -o game
-        lpak bundle game --linked --single-file -o 'My Games: all/game' >&2; rm -r assets; cd /; "$OLDPWD"/My*/game"#;
-    assert_eq!(project().sh(script).ok(), "packed\n");
+        lpak bundle game --linked --single-file -o 'My Games: all/game' >&2; rm -r assets; cd /; "$OLDPWD"/My*/game
+        cd "$OLDPWD"; mkdir assets; echo other > assets/a; lpak bundle /bin/sh . --single-file -o launcher >&2
+        lpak ls launcher | grep lpak- || ./launcher -c 'My*/game'"#;
+    assert_eq!(project().sh(script).ok(), "packed\npacked\n");
 }
 
 #[test]
@@ -48,6 +50,7 @@ fn damage_is_named_and_no_other_file_is_overwritten() {
     scratch.sh("cp /bin/cat cat; lpak bundle cat --single-file -o game; lpak bundle cat --single-file -o game").ok();
     scratch.sh("lpak bundle cat --single-file -o cat").ends(1, &["left alone"]);
     scratch.sh("lpak bundle game --single-file -o other").ends(1, &["a bundle already"]);
+    scratch.sh("lpak pack --from game -o game").ends(1, &["left alone"]);
     let whole = scratch.read("game");
     for from_end in [20, 5000] {
         let mut damaged = whole.clone();

@@ -15,7 +15,7 @@ impl Vfs {
     /// not reported, nor is a file that a new pack has with the same bytes.
     pub fn watch(&self) -> Result<Vec<String>> {
         let mut watcher = self.shared.watcher.lock().unwrap_or_else(PoisonError::into_inner);
-        let ids = watcher.mounts_to_refresh();
+        let ids = watcher.mounts_to_refresh()?;
         if !ids.is_empty() {
             let refreshed = self.edit(|stack| {
                 let mounted = Vec::from_iter(stack.ids().filter(|id| ids.contains(id)));

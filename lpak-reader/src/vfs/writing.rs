@@ -13,7 +13,7 @@ use crate::home::Home;
 use crate::snapshot::Snapshot;
 use crate::tree::explain_missing;
 use crate::view::{Change, Onto, Place, Roots, What};
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, advice};
 
 impl Vfs {
     /// Sets the folder that writes go to, and that is searched after the sources. `name` is a folder in the user's
@@ -131,9 +131,10 @@ impl Vfs {
             Some(scope) if !is_inside(name.as_bytes(), scope.as_bytes()) => {
                 Err(error(ErrorKind::ReadOnly, format_args!("only names inside {scope} may be written")))
             }
-            _ if now.home().is_none() => {
-                Err(error(ErrorKind::ReadOnly, "the tree is read-only, because it has no home"))
-            }
+            _ if now.home().is_none() => Err(error(
+                ErrorKind::ReadOnly,
+                format_args!("the tree is read-only, because it has no home{}", advice::HOME.rust),
+            )),
             _ => Ok(()),
         }
     }

@@ -5,8 +5,10 @@
 //! no rules of their own.
 
 mod events;
+mod places;
 mod versions;
 mod watcher;
 
-pub use events::{Events, Reach};
+pub use events::{Events, Happened, Reach};
+pub use places::target_of;
 pub(crate) use watcher::Watcher;

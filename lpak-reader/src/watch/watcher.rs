@@ -1,74 +1,60 @@
 //! Turns the paths that have changed into mounts to refresh, and into names.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use lpak_format::name;
 
-use super::events::{Events, Reach};
+use super::events::{Events, Happened, Reach};
+use super::places::{Place, links_in, target_of};
 use super::versions::{Hints, Versions};
-use crate::paths::{canonical, name_inside, nearest_real_folder, tidy};
+use crate::paths::{canonical, tidy};
 use crate::snapshot::Snapshot;
-use crate::tree::{Layer, Tree, strip_folder};
 use crate::{MountId, Result};
-
-/// A folder source, or home.
-struct LiveFolder {
-    /// With no links in it, as events spell it.
-    real: PathBuf,
-    /// As the layer spells it.
-    root: PathBuf,
-    from: String,
-    at: String,
-}
-
-impl LiveFolder {
-    fn of(layer: &Layer) -> Option<LiveFolder> {
-        let (root, placement) = (layer.source.root()?, layer.placement.clone());
-        Some(LiveFolder { real: canonical(root), root: root.to_owned(), from: placement.from, at: placement.at })
-    }
-
-    /// The name that shows `path`, and the layer's own spelling of that path.
-    fn locate(&self, path: &Path, tree: &Tree) -> Option<(String, PathBuf)> {
-        let inner = str::from_utf8(name_inside(path, &self.real)?).ok()?;
-        let (folder, own) = inner.rsplit_once('/').unwrap_or(("", inner));
-        let shown = crate::source::marked_name(own.as_ref()).and_then(|hidden| hidden.to_str()).unwrap_or(own);
-        let shown = name::join(folder, shown);
-        let is_above_from = || strip_folder(self.from.as_bytes(), shown.as_bytes(), tree.case()).map(|_| &b""[..]);
-        let rest = strip_folder(shown.as_bytes(), self.from.as_bytes(), tree.case()).or_else(is_above_from)?;
-        Some((name::join(&self.at, str::from_utf8(rest).ok()?), self.root.join(inner)))
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Watcher {
     events: Events,
     /// The tree that all below was made for. It does not keep unmounted sources alive.
     tree: Weak<Snapshot>,
-    folders: Vec<LiveFolder>,
-    /// The paths whose change calls for a refresh, each with the mounts that it is for.
-    origins: HashMap<PathBuf, Vec<MountId>>,
+    /// The process that has the thread of `events`.
+    process: Option<u32>,
+    places: Vec<Place>,
+    /// The paths whose change moves what is watched, each with any mounts that are then to be refreshed.
+    origins: BTreeMap<PathBuf, Vec<MountId>>,
     /// `None` until the first look.
     versions: Option<Versions>,
     /// Kept across a failure, as is the rest.
     changed: BTreeSet<String>,
-    settled: HashMap<PathBuf, bool>,
+    settled: HashMap<PathBuf, Happened>,
     /// Mounts that would not refresh. A patch may be waiting for its base.
     stale: HashSet<MountId>,
 }
 
 impl Watcher {
     /// The mounts that are to be refreshed before [`changes`](Watcher::changes).
-    pub(crate) fn mounts_to_refresh(&mut self) -> HashSet<MountId> {
-        let (settled, mut ids) = (self.events.take_settled(), HashSet::new());
-        for path in settled.keys().map(|path| tidy(path)) {
+    pub(crate) fn mounts_to_refresh(&mut self) -> Result<HashSet<MountId>> {
+        if self.process.replace(std::process::id()).is_some_and(|process| process != std::process::id()) {
+            // After a fork the thread is gone, and what it left is still the parent's.
+            std::mem::forget(std::mem::take(&mut self.events));
+            self.tree = Weak::new();
+        }
+        let (settled, mut ids) = (self.events.take_settled()?, HashSet::new());
+        for (path, happened) in &settled {
+            let (path, has_moved) = (tidy(path), *happened == Happened::Moved);
             // An origin that is a folder of archives changes with each of them.
             let is_source = path.extension().is_some_and(crate::mounting::is_source_extension);
             let holder = path.parent().filter(|_| is_source);
-            let is_touched = |origin: &Path| origin.starts_with(&path) || Some(origin) == holder;
-            for (_, own) in self.origins.iter().filter(|(origin, _)| is_touched(origin)) {
+            let at_or_inside = self.origins.range(path.clone()..).take_while(|(origin, _)| origin.starts_with(&path));
+            // Windows says that a folder was written to whenever something in it is.
+            let touched = at_or_inside.map(|(_, own)| own).filter(|_| has_moved || !path.is_dir());
+            for own in touched.chain(holder.and_then(|holder| self.origins.get(holder))) {
                 ids.extend(own);
+                self.tree = Weak::new();
+            }
+            let is_shown = || self.places.iter().any(|place| path.starts_with(&place.real));
+            if has_moved && is_shown() && (path.is_symlink() || !links_in(&path).is_empty()) {
                 self.tree = Weak::new();
             }
         }
@@ -76,7 +62,7 @@ impl Watcher {
         if !ids.is_empty() {
             ids.extend(self.stale.drain());
         }
-        ids
+        Ok(ids)
     }
 
     pub(crate) fn try_again_later(&mut self, ids: impl IntoIterator<Item = MountId>) {
@@ -84,20 +70,22 @@ impl Watcher {
     }
 
     pub(crate) fn changes(&mut self, now: &Arc<Snapshot>) -> Result<Vec<String>> {
-        let mut names = BTreeSet::new();
+        let (mut names, mut outcome) = (BTreeSet::new(), Ok(()));
         if self.tree.as_ptr() != Arc::as_ptr(now) {
-            self.aim_at(now)?;
+            outcome = self.aim_at(now);
             names.insert(String::new());
-        } else if self.settled.is_empty() {
+        } else if self.settled.is_empty() && self.changed.is_empty() {
             return Ok(Vec::new());
         }
         let (tree, mut hints) = (now.tree(), Hints::default());
-        let places =
-            |path: &Path| Vec::from_iter(self.folders.iter().filter_map(|folder| folder.locate(&tidy(path), tree)));
-        for (path, is_written) in std::mem::take(&mut self.settled) {
+        let places = |path: &Path| {
+            let path = tidy(path);
+            Vec::from_iter(self.places.iter().filter_map(|place| place.locate(&path, tree.case())))
+        };
+        for (path, happened) in std::mem::take(&mut self.settled) {
             for (name, spelling) in places(&path) {
                 names.insert(name);
-                hints.written.extend(is_written.then_some(spelling));
+                hints.written.extend((happened >= Happened::Written).then_some(spelling));
             }
         }
         for (name, _) in self.events.unsettled().iter().flat_map(|path| places(path)) {
@@ -110,7 +98,6 @@ impl Watcher {
             let folders = name::ancestors(name.as_bytes()).map(|folder| &name[..folder.len()]);
             !name.is_empty() && folders.chain([""]).any(|folder| names.contains(folder))
         };
-        let mut outcome = Ok(());
         for name in names.iter().filter(|name| !is_inside_another(name)) {
             outcome = outcome.and(versions.update(tree, name, &hints, &mut self.changed));
         }
@@ -121,28 +108,23 @@ impl Watcher {
     }
 
     fn aim_at(&mut self, now: &Arc<Snapshot>) -> Result<()> {
-        let layers = now.tree().layers();
-        self.folders = layers.iter().filter_map(|layer| LiveFolder::of(layer)).collect();
+        let mut links = Vec::new();
+        self.places = now.tree().layers().iter().flat_map(|layer| Place::all_of(layer, &mut links)).collect();
+        let mut watched = Vec::from_iter(self.places.iter().map(|place| (place.real.clone(), Reach::Inside)));
+        let of_mounts = now.stack.origins().into_iter().map(|(path, id, is_folder)| (path, Some(id), is_folder));
+        let others = links.iter().map(PathBuf::as_path).chain(now.home()).map(|path| (path, None, false));
         self.origins.clear();
-        let mut watched = Vec::new();
-        let of_mounts =
-            now.stack.origins().into_iter().map(|(path, id, holds_archives)| (path, Some(id), holds_archives));
-        for (origin, id, holds_archives) in of_mounts.chain(now.home().map(|home| (home, None, false))) {
-            // A link may be made to lead elsewhere, and what it leads to may be replaced.
+        for (origin, id, holds_archives) in of_mounts.chain(others) {
+            // A link may be made to lead elsewhere, and what it leads to may be replaced, as may any folder above.
             let as_link =
                 origin.parent().zip(origin.file_name()).map(|(folder, own)| tidy(&canonical(folder).join(own)));
-            for path in as_link.into_iter().chain([canonical(origin)]) {
-                watched.extend(path.parent().map(|folder| (nearest_real_folder(folder).to_owned(), Reach::Children)));
-                watched.extend(holds_archives.then(|| (path.clone(), Reach::Children)));
+            for path in as_link.into_iter().chain([target_of(origin)]) {
+                let folders = path.ancestors().skip(usize::from(!holds_archives));
+                watched.extend(folders.map(|folder| (folder.to_owned(), Reach::Children)));
                 self.origins.entry(path).or_default().extend(id);
             }
         }
-        for layer in layers {
-            let reach = if layer.is_mod() || layer.is_home() { Reach::Inside } else { Reach::ThroughLinks };
-            watched.extend(layer.source.root().map(|root| (canonical(root), reach)));
-        }
-        self.events.watch(watched)?;
         self.tree = Arc::downgrade(now);
-        Ok(())
+        self.events.watch(watched)
     }
 }

@@ -35,9 +35,9 @@ fn a_prefetch_counts_what_it_reads_and_wakes_whoever_awaits_it() {
 fn a_prefetch_outlives_its_sources_and_names_what_is_missing() {
     let (_scratch, vfs) = game();
     vfs.begin_prefetch([""]).unwrap().cancel();
-    let missing = vfs.begin_prefetch(["menu", "Level"]).unwrap_err();
+    let missing = vfs.begin_prefetch(["menu", "levels"]).unwrap_err();
     assert_eq!(missing.kind(), ErrorKind::NotFound);
-    mentions(missing, &["cannot prefetch Level"]);
+    mentions(missing, &["cannot prefetch levels"]);
     let loading = vfs.begin_prefetch([""]).unwrap();
     drop(vfs);
     loading.wait().unwrap();

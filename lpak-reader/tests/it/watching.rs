@@ -9,8 +9,9 @@ use lpak_testing::{Scratch, mentions};
 use crate::{from_index, text};
 
 struct Watched {
-    scratch: Scratch,
+    /// First, since Windows may not remove a folder that is watched.
     vfs: Vfs,
+    scratch: Scratch,
 }
 
 impl Watched {
@@ -101,4 +102,22 @@ fn sources_that_come_later_are_watched_too() {
     assert_eq!(game.reports(), ["dlc", "e", "map", "mod", "save"]);
     ["mods/mod", "extra/e"].iter().for_each(|name| _ = game.scratch.write(name, "2"));
     assert_eq!(game.reports(), ["e", "mod"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn links_and_the_folders_above_a_source_are_followed() {
+    let scratch = Scratch::with(&[("art/sub/x", "1"), ("one/f", "1"), ("two/f", "2")]);
+    scratch.link("art/alias", "sub");
+    scratch.link("art/loop", ".");
+    scratch.link("art/later", "../later");
+    scratch.pack("build/out/game.lpak", &[("packed", "1")]);
+    let game = Watched::new(scratch, "build/out/game.lpak\nart");
+    game.scratch.link("art/link", "../one");
+    assert_eq!(game.reports(), ["link/f"]);
+    ["one/f", "art/sub/x", "later"].iter().for_each(|name| _ = game.scratch.write(name, "3"));
+    assert_eq!(game.reports(), ["alias/x", "later", "link/f", "sub/x"]);
+    fs::rename(game.scratch.path("build"), game.scratch.path("old")).unwrap();
+    game.scratch.pack("build/out/game.lpak", &[("packed", "2")]);
+    assert_eq!(game.reports(), ["packed"]);
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use lpak_format::one_file;
-use lpak_reader::unstable::archive::OneFile;
+use lpak_reader::unstable::archive::{OneFile, map};
 use lpak_reader::{Pack, Vfs};
 use lpak_writer::unstable::{Content, Item, add_item};
 use lpak_writer::{Compression, Summary, Writer};
@@ -21,10 +21,13 @@ pub fn is_one(path: &Path) -> bool {
 }
 
 fn check_linked(game: &Game<'_>) -> Result<()> {
-    let mut start = Vec::new();
-    File::open(game.exe)?.take(4).read_to_end(&mut start)?;
-    let exe = game.exe.display();
-    ensure!(one_file::is_program(&start), "cannot append a pack to {exe}: it is not a Linux or Windows program");
+    let (bytes, exe) = (map(game.exe)?, game.exe.display());
+    ensure!(one_file::is_program(&bytes), "cannot append a pack to {exe}: it is not a Linux or Windows program");
+    if !bytes.windows(4).any(|word| word == b"lpak") {
+        output::warn(format_args!(
+            "{exe} does not seem to link lpak, so it may not find the pack; try without --linked"
+        ));
+    }
     if !game.libraries.is_empty() {
         let names = Vec::from_iter(game.libraries.iter().map(|(name, _)| name.as_str())).join(", ");
         output::warn(format_args!("{exe} still needs these beside it, unless it is linked statically: {names}"));
@@ -79,7 +82,7 @@ pub fn write(game: &Game<'_>, server: Option<&Path>, shown: &Path) -> Result<Sum
 
     let staging = Staging::inside(folder).with_context(cannot_write)?;
     let [assets, program] = [".assets", ".program"].map(|part| staging.path.join(part));
-    let summary = game.write_assets(&assets, &[&staging.path, &target])?;
+    let summary = game.write_assets(&assets, &Vec::from_iter(staging.own_paths().chain([&*target])))?;
     if server.is_some() {
         write_program(game, &assets, &program)?;
     }

@@ -67,6 +67,11 @@ impl Staging {
         Ok(())
     }
 
+    /// What it has put into the bundle's folder for its own use.
+    pub fn own_paths(&self) -> impl Iterator<Item = &Path> {
+        [&*self.path].into_iter().chain(self.turn.as_ref().map(Lock::path))
+    }
+
     pub fn add(&self, name: &str, mut contents: impl Read, is_executable: bool) -> io::Result<()> {
         let new = AtomicFile::create(&self.path.join(name), if is_executable { 0o777 } else { 0o666 })?;
         io::copy(&mut contents, &mut new.file())?;

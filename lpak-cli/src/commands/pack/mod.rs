@@ -3,7 +3,8 @@ mod watching;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use lpak_reader::unstable::archive::OneFile;
 use lpak_writer::unstable::{Inputs, inputs, skip};
 use lpak_writer::{SigningKey, Writer};
 
@@ -54,6 +55,11 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     }
     if arguments.format == 1 && arguments.signing.key_file().is_some() {
         return Err(bad_usage("--format 1 cannot be signed"));
+    }
+    let is_game = OneFile::open(&arguments.out).is_ok_and(|game| game.is_some());
+    ensure!(!is_game, "{} is a game in one file, so it is left alone; bundle it again", arguments.out.display());
+    if arguments.depfile.as_ref() == Some(&arguments.out) {
+        return Err(bad_usage("--depfile and -o name the same file"));
     }
     let key = arguments.signing.key()?;
     let gather = || arguments.gather(key.as_ref());

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lpak_reader::unstable::view::canonical;
-use lpak_reader::unstable::{Events, Reach};
+use lpak_reader::unstable::{Events, Reach, target_of};
 use lpak_writer::Writer;
 use lpak_writer::unstable::Inputs;
+use same_file::Handle;
 
 use crate::{interrupt, output};
 
@@ -32,7 +33,7 @@ fn in_real_folder(path: &Path) -> PathBuf {
 
 impl Watched {
     fn of(inputs: &Inputs) -> Watched {
-        let real = |path: &Path| canonical(&absolute(path).unwrap_or_default());
+        let real = |path: &Path| target_of(&absolute(path).unwrap_or_default());
         let given: HashSet<&Path> = inputs.folders.iter().map(PathBuf::as_path).collect();
         let mut paths = HashSet::from_iter(inputs.folders_above.iter().map(|folder| real(folder).join(".packignore")));
         for path in inputs.files.iter().chain(&inputs.folders) {
@@ -54,19 +55,19 @@ impl Watched {
 }
 
 /// Waits until something that matters has changed and come to rest, or for `patience`. False if interrupted.
-fn wait(events: &Events, matters: impl Fn(&Path) -> bool, patience: Duration) -> bool {
+fn wait(events: &Events, matters: impl Fn(&Path) -> bool, patience: Duration) -> Result<bool> {
     let (began, mut first_change) = (Instant::now(), None);
     while !interrupt::is_interrupted() {
         std::thread::sleep(POLL);
-        if events.take_settled().keys().any(|path| matters(path)) {
+        if events.take_settled()?.keys().any(|path| matters(path)) {
             first_change.get_or_insert_with(Instant::now);
         }
         let is_quiet = || !events.unsettled().iter().any(|path| matters(path));
         if first_change.is_some_and(|first| is_quiet() || first.elapsed() > MAX_DELAY) || began.elapsed() > patience {
-            return true;
+            return Ok(true);
         }
     }
-    false
+    Ok(false)
 }
 
 /// `own_files` are those that `write` writes.
@@ -77,6 +78,9 @@ pub fn run(
 ) -> Result<()> {
     interrupt::defer()?;
     let own_files = Vec::from_iter(own_files.iter().map(|path| in_real_folder(path)));
+    // If lpak's own output goes into an input, each line would call for another.
+    let logs = [Handle::stdout(), Handle::stderr()].map(Result::ok);
+    let is_log = |path: &Path| path.is_file() && Handle::from_path(path).is_ok_and(|file| logs.contains(&Some(file)));
     let is_own =
         |path: &Path| own_files.iter().any(|own| own == path) || path.file_name().is_some_and(lpak_files::is_temporary);
     // At first, a failure is more likely a mistake in the arguments.
@@ -106,7 +110,7 @@ pub fn run(
             output::error(failure);
         }
         last_failure = failure;
-        if !wait(&events, |path| watched.includes(path) && !is_own(path), patience) {
+        if !wait(&events, |path| watched.includes(path) && !is_own(path) && !is_log(path), patience)? {
             return Ok(());
         }
     }
