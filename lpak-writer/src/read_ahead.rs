@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::item::Item;
 use crate::{Error, ErrorKind};
 
-const MAX_THREADS: usize = 8;
+pub(crate) const MAX_THREADS: usize = 8;
 const CHUNK_SIZE: usize = 1 << 19;
 const CHUNKS_AHEAD: usize = 4;
 const FILES_PER_BATCH: usize = 256;

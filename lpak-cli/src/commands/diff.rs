@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use lpak_writer::unstable::{Changes, Version, folder_warnings, skip};
-use lpak_writer::{Compression, Writer};
+use lpak_writer::{Compression, Summary, Writer};
 use serde_json::json;
 
 use crate::compressing::Compressing;
@@ -44,29 +44,41 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn side(&self, path: &Path) -> Result<Version> {
-        if !self.base.join(path).is_dir() {
-            let vfs = Source::Path(path.to_owned(), self.names.clone()).shipped()?;
-            folder_warnings(&vfs)?.iter().for_each(output::warn);
-            return Ok(Version::mounted(&vfs)?);
-        }
+    fn is_folder(&self, path: &Path) -> bool {
+        self.base.join(path).is_dir()
+    }
+
+    fn gather(&self, folder: &Path) -> Result<(Version, Summary)> {
         let mut gatherer = Writer::new(self.out.clone().unwrap_or_default());
         for input in
             [self.old.as_path(), &self.new].into_iter().chain(self.signing.key_file()).filter(|input| input.is_file())
         {
             skip(&mut gatherer, input);
         }
-        gatherer.use_packignore(!self.no_ignore).add_root(&self.base, path)?;
-        let (version, summary) = Version::gathered(gatherer)?;
-        summary.warnings.iter().for_each(output::warn);
-        if !summary.left_out.is_empty() {
-            output::hint(format_args!(
-                ".packignore leaves {} out of {}",
-                output::count(summary.left_out.len(), "file"),
-                path.display()
-            ));
+        gatherer.use_packignore(!self.no_ignore).add_root(&self.base, folder)?;
+        Ok(Version::gathered(gatherer)?)
+    }
+
+    fn side(&self, path: &Path) -> Result<Version> {
+        if self.is_folder(path) {
+            return Ok(reported(path, self.gather(path)?));
         }
-        Ok(version)
+        let vfs = Source::Path(path.to_owned(), self.names.clone()).shipped()?;
+        folder_warnings(&vfs)?.iter().for_each(output::warn);
+        Ok(Version::mounted(&vfs)?)
+    }
+
+    /// A new folder is gathered while the old side is read.
+    fn sides(&self) -> Result<(Version, Version)> {
+        if !self.is_folder(&self.new) {
+            return Ok((self.side(&self.old)?, self.side(&self.new)?));
+        }
+        std::thread::scope(|scope| {
+            let gathering = std::thread::Builder::new().spawn_scoped(scope, || self.gather(&self.new))?;
+            let old = self.side(&self.old)?;
+            let new = gathering.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            Ok((old, reported(&self.new, new)))
+        })
     }
 
     fn write(&self, patch: &Path, changes: &mut Changes, old: &Version) -> Result<u64> {
@@ -95,6 +107,15 @@ impl Arguments {
     }
 }
 
+fn reported(folder: &Path, (version, summary): (Version, Summary)) -> Version {
+    summary.warnings.iter().for_each(output::warn);
+    if !summary.left_out.is_empty() {
+        let files = output::count(summary.left_out.len(), "file");
+        output::hint(format_args!(".packignore leaves {files} out of {}", folder.display()));
+    }
+    version
+}
+
 /// If all of `new` lies under one name that `old` has too: the other top names of `old`.
 fn absent_tops<'a>(old: &'a Version, new: &'a Version) -> Vec<&'a str> {
     let (old, new) = (old.top_names(), new.top_names());
@@ -105,11 +126,11 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     if arguments.signing.key_file().is_some() && arguments.out.is_none() {
         return Err(bad_usage("--sign needs -o"));
     }
-    let (old, new) = (arguments.side(&arguments.old)?, arguments.side(&arguments.new)?);
+    let (old, new) = arguments.sides()?;
     let firsts = old.items.first().zip(new.items.first());
     let first_names = firsts.map(|(old, new)| format!("{} and {}", old.name, new.name));
     let absent = absent_tops(&old, &new);
-    if arguments.base.join(&arguments.new).is_dir() && !absent.is_empty() {
+    if arguments.is_folder(&arguments.new) && !absent.is_empty() {
         output::warn(format_args!(
             "NEW has no {}, so the patch deletes that; if OLD has several roots, pack NEW first and compare the packs",
             absent.join(", ")

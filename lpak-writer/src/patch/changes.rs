@@ -1,6 +1,7 @@
 //! What differs between two trees, and the entries of a patch from one to the other.
 
-use std::collections::{BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use lpak_format::name::ancestors;
 use lpak_format::signature::Digest;
@@ -8,8 +9,8 @@ use lpak_format::{Kind, PackId};
 use lpak_reader::unstable::tree::Case;
 
 use super::ancestors::Ancestors;
+use super::comparing::have_same_bytes;
 use super::version::Version;
-use crate::blobs::same_bytes;
 use crate::item::{Item, legal_name};
 use crate::{Error, Writer};
 
@@ -31,31 +32,30 @@ pub struct Changes {
 }
 
 /// What each name in a tree is, the folders above its entries included.
-struct Kinds {
-    kinds: HashMap<Vec<u8>, Kind>,
+struct Kinds<'a> {
+    /// The entries' folded names, sorted.
+    entries: Vec<(Cow<'a, [u8]>, Kind)>,
     case: Case,
 }
 
-impl Kinds {
-    fn of(items: &[Item], case: Case) -> Kinds {
-        let mut all = Kinds { kinds: HashMap::with_capacity(items.len()), case };
-        for item in items {
-            all.kinds.insert(all.key(item.name.as_bytes()), item.kind);
-            for folder in ancestors(item.name.as_bytes()).rev() {
-                if all.kinds.insert(all.key(folder), Kind::Folder).is_some() {
-                    break;
-                }
-            }
-        }
-        all
+impl Kinds<'_> {
+    fn of(items: &[Item], case: Case) -> Kinds<'_> {
+        let mut entries = Vec::from_iter(items.iter().map(|item| (case.fold(item.name.as_bytes()), item.kind)));
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Kinds { entries, case }
     }
 
-    fn key(&self, name: &[u8]) -> Vec<u8> {
-        self.case.fold(name).into_owned()
+    fn first_from(&self, start: &[u8]) -> Option<&(Cow<'_, [u8]>, Kind)> {
+        self.entries.get(self.entries.partition_point(|(name, _)| **name < *start))
     }
 
     fn get(&self, name: &[u8]) -> Option<Kind> {
-        self.kinds.get(&self.key(name)).copied()
+        let name = self.case.fold(name);
+        if let Some((_, kind)) = self.first_from(&name).filter(|(found, _)| *found == name) {
+            return Some(*kind);
+        }
+        let inside = [&name, &b"/"[..]].concat();
+        self.first_from(&inside).filter(|(found, _)| found.starts_with(&inside)).map(|_| Kind::Folder)
     }
 
     /// The topmost part of `name` that this tree lacks. A mark lower down would leave an empty folder behind.
@@ -71,13 +71,18 @@ fn label(item: &Item) -> String {
     format!("{}{}", item.name, if item.kind == Kind::Folder { "/" } else { "" })
 }
 
-fn is_same_file(old: &Item, new: &Item) -> Result<bool> {
-    let compare = || {
-        let (mut from_old, mut from_new) = (old.open()?, new.open()?);
-        same_bytes(&mut from_old, &mut from_new, new.size)
-    };
-    let could_be = (old.size, old.executable) == (new.size, new.executable);
-    Ok(could_be && compare().map_err(|cause| Error::io("compare", new.name.as_str().as_ref(), cause))?)
+/// For each of `items`, the one among `others` with its very name and kind. Both are in byte order.
+fn twins<'a>(items: &'a [Item], others: &'a [Item]) -> impl Iterator<Item = (&'a Item, Option<&'a Item>)> {
+    let mut others = others.iter().peekable();
+    items.iter().map(move |item| {
+        while others.next_if(|other| other.name < item.name).is_some() {}
+        (item, others.next_if(|other| other.name == item.name).filter(|twin| twin.kind == item.kind))
+    })
+}
+
+/// The twin of a file, if only its bytes can tell it from that.
+fn lookalike<'a>(file: &Item, twin: Option<&'a Item>) -> Option<&'a Item> {
+    twin.filter(|twin| file.kind == Kind::File && (twin.size, twin.executable) == (file.size, file.executable))
 }
 
 impl Changes {
@@ -87,23 +92,28 @@ impl Changes {
         let (old_kinds, new_kinds) = (Kinds::of(old, case), Kinds::of(&new, case));
         let mut changes = Changes::default();
         let mut marks = BTreeSet::new();
-        for gone in old.iter().filter(|item| new_kinds.get(item.name.as_bytes()) != Some(item.kind)) {
-            changes.deleted.push(label(gone));
-            marks.extend(new_kinds.to_mark(&gone.name));
-        }
-        for item in new {
-            let existed = old_kinds.get(item.name.as_bytes()) == Some(item.kind);
-            changes.shares_a_name |= existed;
-            let twin = old.binary_search_by(|old| old.name.cmp(&item.name)).ok().map(|position| &old[position]);
-            if !existed {
-                changes.added.push(label(&item));
-            } else if item.kind == Kind::File && !twin.map_or(Ok(false), |twin| is_same_file(twin, &item))? {
-                changes.changed.push(label(&item));
-            } else {
-                continue;
+        for (gone, twin) in twins(old, &new) {
+            if twin.is_none() && new_kinds.get(gone.name.as_bytes()) != Some(gone.kind) {
+                changes.deleted.push(label(gone));
+                marks.extend(new_kinds.to_mark(&gone.name));
             }
-            changes.patch.push(item);
         }
+        let pairs = Vec::from_iter(twins(&new, old).filter_map(|(item, twin)| Some((lookalike(item, twin)?, item))));
+        let mut verdicts = have_same_bytes(&pairs)?.into_iter();
+        let mut is_in_patch = Vec::with_capacity(new.len());
+        for (item, twin) in twins(&new, old) {
+            let existed = twin.is_some() || old_kinds.get(item.name.as_bytes()) == Some(item.kind);
+            let is_same = lookalike(item, twin).is_some() && verdicts.next() == Some(true);
+            let has_changed = existed && item.kind == Kind::File && !is_same;
+            changes.shares_a_name |= existed;
+            if !existed {
+                changes.added.push(label(item));
+            } else if has_changed {
+                changes.changed.push(label(item));
+            }
+            is_in_patch.push(!existed || has_changed);
+        }
+        changes.patch.extend(new.into_iter().zip(is_in_patch).filter_map(|(item, is_in)| is_in.then_some(item)));
         for mark in marks {
             changes.patch.push(Item::bare(legal_name(mark)?, Kind::Deleted));
         }

@@ -2,6 +2,7 @@
 
 mod ancestors;
 mod changes;
+mod comparing;
 mod sketch;
 mod version;
 
