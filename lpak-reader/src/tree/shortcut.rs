@@ -13,6 +13,15 @@ pub(crate) enum Shortcut<'a> {
 }
 
 impl Tree {
+    /// The file of this name, if the shortcut finds one, and it is not too large to read.
+    #[inline(always)]
+    pub(crate) fn readable_by_shortcut(&self, name: &str) -> Option<(&Archive, &Entry)> {
+        match self.shortcut(name.as_bytes()) {
+            Shortcut::File(archive, entry) if entry.size.get() <= self.max_file_size() => Some((archive, entry)),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn shortcut(&self, name: &[u8]) -> Shortcut<'_> {
         if self.is_traced || name.is_empty() || !name::is_resolved(name) || self.has_backslash_for_slash(name) {

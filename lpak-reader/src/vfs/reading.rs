@@ -13,10 +13,7 @@ impl Vfs {
     pub fn read(&self, name: &str) -> Result<Bytes> {
         let now = self.now();
         let tree = now.tree();
-        if let Shortcut::File(archive, entry) = tree.shortcut(name.as_bytes())
-            && entry.size.get() <= tree.max_file_size()
-            && let Some(bytes) = archive.ready(entry)
-        {
+        if let Some(bytes) = tree.readable_by_shortcut(name).and_then(|(archive, entry)| archive.ready(entry)) {
             return Ok(bytes);
         }
         tree.require(name, Operation::Open).and_then(|hit| tree.read(&hit)).map_err(|cause| cannot("read", name, cause))
@@ -27,6 +24,13 @@ impl Vfs {
     pub fn read_into(&self, name: &str, buffer: &mut [u8]) -> Result<usize> {
         let now = self.now();
         let tree = now.tree();
+        if let Some((archive, entry)) = tree.readable_by_shortcut(name)
+            && let Some((_, bytes)) = archive.ready_in_all(entry)
+            && let Some(room) = buffer.get_mut(..bytes.len())
+        {
+            room.copy_from_slice(bytes);
+            return Ok(bytes.len());
+        }
         let hit = tree.require(name, Operation::Open);
         hit.and_then(|hit| tree.read_into(&hit, buffer)).map_err(|cause| cannot("read", name, cause))
     }

@@ -119,12 +119,18 @@ impl Archive {
         Some(blob.bytes).filter(|bytes| blob.codec == Codec::Stored && bytes.unchecked().is_some())
     }
 
-    /// A file's bytes, if they need no checking, decoding or locating first.
+    /// All the archive's bytes, and a file's among them, if those need no checking, decoding or locating first.
     #[inline]
-    pub(crate) fn ready(&self, entry: &Entry) -> Option<Bytes> {
+    pub(crate) fn ready_in_all(&self, entry: &Entry) -> Option<(&Bytes, &[u8])> {
         let is_ready = matches!(self.layout, Layout::Version2(_)) && entry.codec == STORED && !self.checks_own_files;
         let all = self.bytes.ready_at(entry.offset.get(), entry.stored_size.get()).filter(|_| is_ready)?;
-        Some(self.lender.lend(all, entry.blob(all).ok()?))
+        Some((all, entry.blob(all).ok()?))
+    }
+
+    /// The file's part of [`ready_in_all`](Archive::ready_in_all), to keep.
+    #[inline]
+    pub(crate) fn ready(&self, entry: &Entry) -> Option<Bytes> {
+        self.ready_in_all(entry).map(|(all, own)| self.lender.lend(all, own))
     }
 
     #[inline]
