@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 
 use anyhow::{Result, anyhow};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
-use lpak_format::text::printable;
+use lpak_format::text::{is_unprintable, printable};
 use lpak_reader::unstable::Dialect;
 
 /// Ends the command with this exit status. Whatever there was to say has been said.
@@ -55,12 +55,25 @@ impl Output {
     }
 
     pub fn json(&mut self, value: &serde_json::Value) -> Result<()> {
-        self.write(|out| writeln!(out, "{value:#}"))
+        self.write(|out| writeln!(out, "{}", printable_json(value)))
     }
 
     pub fn flush(&mut self) -> Result<()> {
         self.write(|out| out.flush())
     }
+}
+
+/// JSON lets C1 and bidirectional controls stand in a string as they are. They mean the same as escapes.
+fn printable_json(value: &serde_json::Value) -> String {
+    let mut text = String::new();
+    for character in format!("{value:#}").chars() {
+        if character != '\n' && is_unprintable(character) {
+            text += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            text.push(character);
+        }
+    }
+    text
 }
 
 fn tell(label: &str, text: impl Display) {

@@ -14,8 +14,8 @@ pub fn decode(bytes: &[u8]) -> Result<&str, NotUtf8> {
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
-/// Besides the controls, these break a line, or make what follows read in another order than it is stored.
-fn is_unprintable(character: char) -> bool {
+/// A control, or a character that breaks a line, or makes what follows read in another order than it is stored.
+pub fn is_unprintable(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -14,6 +14,18 @@ pub use scratch::{Ran, Scratch, run};
 pub use tables::{grp, hog, hog2, mvl, wad};
 pub use trees::{Node, Tree, noise, random_name, random_tree};
 
+/// Stands for the tests that this platform cannot build, so that their absence does not look like a pass.
+#[macro_export]
+macro_rules! no_tests_here {
+    ($reason:literal) => {
+        #[test]
+        #[ignore = $reason]
+        fn nothing_is_tested_on_this_platform() {
+            panic!($reason);
+        }
+    };
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/rust.md")]
 struct ThePageOnRust;

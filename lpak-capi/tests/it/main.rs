@@ -1,6 +1,8 @@
-#![cfg(target_os = "linux")]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+#[cfg(target_os = "linux")]
 mod header;
+#[cfg(target_os = "linux")]
 mod programs;
 
 use lpak_testing::{Ran, Scratch, run, zip};
@@ -26,3 +28,6 @@ fn sh(scratch: &Scratch, script: &str) -> Ran {
         .env("BUILT", test.parent().unwrap())
         .env("STRICT", "-Wall -Wextra -pedantic -Werror -pthread -Iprefix/include"))
 }
+
+#[cfg(not(target_os = "linux"))]
+lpak_testing::no_tests_here!("these tests need Linux");

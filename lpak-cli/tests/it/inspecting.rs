@@ -98,6 +98,22 @@ fn a_name_cannot_drive_the_terminal() {
 }
 
 #[test]
+fn no_command_prints_a_bidirectional_or_c1_control() {
+    let name = "a\u{202e}gnp.\u{9b}\u{2066}\u{2028}x";
+    let scratch = Scratch::with(&[(&format!("assets/{name}"), "1"), ("p.index", "game.lpak\nother.lpak")]);
+    scratch.pack("other.lpak", &[(format!("assets/{name}").as_str(), "2"), (&format!("{name}?"), "")]);
+    let commands = ["pack assets", "ls game.lpak", "info game.lpak", "conflicts p.index", "diff game.lpak other.lpak"];
+    for command in commands.into_iter().chain(["pack --from other.lpak -o again.lpak"]) {
+        for form in ["", "--json"] {
+            let said = scratch.sh(&format!("lpak {command} {form} 2>&1")).ok();
+            assert!(!said.contains(['\u{202e}', '\u{9b}', '\u{2066}', '\u{2028}']), "{command} {form}: {said:?}");
+        }
+    }
+    assert_eq!(scratch.sh("lpak ls game.lpak").ok(), "assets/a\\u{202e}gnp.\\u{9b}\\u{2066}\\u{2028}x\n");
+    assert_eq!(scratch.json("lpak ls game.lpak --json")[0]["name"], format!("assets/{name}"));
+}
+
+#[test]
 fn a_closed_pipe_is_no_error_but_a_full_disk_is() {
     let scratch = Scratch::default();
     scratch.pack("p", &[("big", vec![b'x'; 1 << 20])]);

@@ -1,30 +1,56 @@
-#![cfg(has_shim)]
+#![cfg_attr(not(has_shim), allow(dead_code))]
 
+#[cfg(has_shim)]
 mod bundle;
+#[cfg(has_shim)]
 mod bundle_safety;
+#[cfg(has_shim)]
 mod compression;
+#[cfg(has_shim)]
 mod deltas;
+#[cfg(has_shim)]
 mod diff;
+#[cfg(has_shim)]
 mod documents;
+#[cfg(has_shim)]
 mod inspecting;
+#[cfg(has_shim)]
 mod interruptions;
+#[cfg(has_shim)]
 mod mount;
+#[cfg(has_shim)]
 mod names;
+#[cfg(has_shim)]
 mod nginx;
+#[cfg(has_shim)]
 mod one_step;
+#[cfg(has_shim)]
 mod pack;
+#[cfg(has_shim)]
 mod player;
+#[cfg(has_shim)]
 mod proxies;
+#[cfg(has_shim)]
 mod real_archives;
+#[cfg(has_shim)]
 mod recipes;
+#[cfg(has_shim)]
 mod repacking;
+#[cfg(has_shim)]
 mod run;
+#[cfg(has_shim)]
 mod scale;
+#[cfg(has_shim)]
 mod sdl_example;
+#[cfg(has_shim)]
 mod shim;
+#[cfg(has_shim)]
 mod signing;
+#[cfg(has_shim)]
 mod single_file;
+#[cfg(has_shim)]
 mod sizes;
+#[cfg(has_shim)]
 mod tables;
 
 use lpak_testing::{Ran, Scratch, run};
@@ -55,3 +81,6 @@ impl Shell for Scratch {
         ]))
     }
 }
+
+#[cfg(not(has_shim))]
+lpak_testing::no_tests_here!("these tests need Linux with glibc, on x86-64 or arm64");

@@ -1,7 +1,10 @@
-#![cfg(target_os = "linux")]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+#[cfg(target_os = "linux")]
 mod against_physfs;
+#[cfg(target_os = "linux")]
 mod installation;
+#[cfg(target_os = "linux")]
 mod programs;
 
 use lpak_testing::{Ran, Scratch, run};
@@ -23,3 +26,6 @@ fn sh(scratch: &Scratch, script: &str) -> Ran {
         .env("STRICT", "-Wall -Wextra -pedantic -Werror -pthread -Iprefix/include")
         .env("SHARED", format!("-Lprefix/lib -lphysfs -Wl,-rpath,{}", scratch.path("prefix/lib").display())))
 }
+
+#[cfg(not(target_os = "linux"))]
+lpak_testing::no_tests_here!("these tests need Linux");
