@@ -72,7 +72,7 @@ fn label(item: &Item) -> String {
 }
 
 /// For each of `items`, the one among `others` with its very name and kind. Both are in byte order.
-fn twins<'a>(items: &'a [Item], others: &'a [Item]) -> impl Iterator<Item = (&'a Item, Option<&'a Item>)> {
+fn twins<'a, 'b>(items: &'a [Item], others: &'b [Item]) -> impl Iterator<Item = (&'a Item, Option<&'b Item>)> {
     let mut others = others.iter().peekable();
     items.iter().map(move |item| {
         while others.next_if(|other| other.name < item.name).is_some() {}
