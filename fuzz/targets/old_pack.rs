@@ -9,7 +9,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     lpak_fuzz::mend_header(&mut old);
     std::fs::write(&path, old).unwrap();
     let mut writer = Writer::new(&path);
-    writer.threads(1).compress(Compression::Fast).add_bytes("ha", &*text).unwrap().add_bytes("a.txt", "hello\n").unwrap();
+    writer.threads(1).compress(Compression::Fast);
+    writer.add_bytes("ha", &*text).unwrap().add_bytes("a.txt", "hello\n").unwrap();
     writer.write().unwrap();
     let pack = lpak_reader::Pack::open(&path).unwrap();
     pack.verify().unwrap();

@@ -69,7 +69,7 @@ impl Pack {
 /// ```
 /// let pack = lpak_reader::Pack::from_bytes(lpak_reader::include_pack!("../tests/golden/version-2.lpak"))?;
 /// assert_eq!(pack.read("a.txt")?.as_ptr().addr() % 16, 0);
-/// # lpak_reader::Result::Ok(())
+/// # Ok::<(), lpak_reader::Error>(())
 /// ```
 #[macro_export]
 macro_rules! include_pack {

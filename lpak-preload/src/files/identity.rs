@@ -61,7 +61,7 @@ pub fn extended(status: &Stat) -> libc::statx {
     // SAFETY: the struct is all integers.
     let mut out: libc::statx = unsafe { std::mem::zeroed() };
     (out.stx_mask, out.stx_blksize, out.stx_nlink) =
-        (libc::STATX_BASIC_STATS, status.st_blksize as u32, status.st_nlink as u32);
+        (libc::STATX_BASIC_STATS, status.st_blksize as u32, status.st_nlink as _);
     (out.stx_uid, out.stx_gid, out.stx_mode) = (status.st_uid, status.st_gid, status.st_mode as u16);
     (out.stx_ino, out.stx_size, out.stx_blocks) = (status.st_ino, status.st_size as u64, status.st_blocks as u64);
     (out.stx_atime.tv_sec, out.stx_atime.tv_nsec) = (status.st_atime, status.st_atime_nsec as u32);

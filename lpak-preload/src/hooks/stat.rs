@@ -137,7 +137,7 @@ pub unsafe fn statx(folder: c_int, path: CPath<'_>, flags: c_int, mask: c_uint, 
         if names_descriptor(path, flags) {
             return of_descriptor(folder, deliver, || {
                 (statx::real(folder, path, flags, mask, out) == 0)
-                    .then(|| ((*out).stx_mode.into(), (*out).stx_nlink.into()))
+                    .then(|| ((*out).stx_mode.into(), (*out).stx_nlink as _))
             });
         }
         let request = Request::new(Operation::Stat, path).at(folder).with_flags(flags);

@@ -17,7 +17,7 @@ struct Watched {
 impl Watched {
     fn new(scratch: Scratch, index: &str) -> Watched {
         scratch.folder("markers");
-        let vfs = from_index(&scratch, &format!("{index}\nmarkers")).unwrap();
+        let vfs = from_index(&scratch, format!("{index}\nmarkers")).unwrap();
         assert_eq!(vfs.watch().unwrap(), [""; 0]);
         Watched { scratch, vfs }
     }
