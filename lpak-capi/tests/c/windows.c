@@ -18,7 +18,9 @@ int main(void) {
     char long_name[400] = "";
     FILE *stream;
     CHECK(gives("assets\\lines.txt", "r", "a\nb\n") && gives("assets/lines.txt", "rb", "a\r\nb\r\n"));
-    CHECK((stream = lpak_fopen("assets/lines.txt", "rb")) && fputc('x', stream) == EOF && !fclose(stream));
+    CHECK((stream = lpak_fopen("assets/lines.txt", "rb")) && fputc('x', stream) == EOF);
+    clearerr(stream);
+    CHECK(!fclose(stream));
     CHECK(!lpak_fopen("none", "r") && errno == ENOENT && !lpak_fopen("assets/lines.txt", "w") && errno == EROFS);
     CHECK(!lpak_fopen("assets/lines.txt", "r, ccs=UTF-8") && errno == EINVAL);
     CHECK(puts_in(wide, "w", "one\n") && (stream = _wfopen(L"\x65e5\xe9.txt", L"r")) && !fclose(stream));

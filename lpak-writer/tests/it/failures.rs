@@ -48,12 +48,13 @@ fn two_files_under_one_name() {
 
 #[test]
 fn a_file_that_changes_size_or_goes_away() {
+    let path = format!("t{}a", std::path::MAIN_SEPARATOR);
     for text in ["", "much longer"] {
-        fails(&[&format!("t{}a", std::path::MAIN_SEPARATOR), "changed size"], |scratch, writer| {
+        fails(&[&path, "changed size"], |scratch, writer| {
             add_all(scratch, writer).map(|()| _ = scratch.write("t/a", text))
         });
     }
-    fails(&["cannot read", "t/a"], |scratch, writer| add_all(scratch, writer).map(|()| scratch.remove("t/a")));
+    fails(&["cannot read", &path], |scratch, writer| add_all(scratch, writer).map(|()| scratch.remove("t/a")));
 }
 
 #[test]
