@@ -12,7 +12,9 @@ fn main() {
     println!("cargo::rustc-cfg=has_shim");
     let exports = format!("--version-script={}/shim/exports.map", var("CARGO_MANIFEST_DIR").unwrap_or_default());
     // -Xlinker, because -Wl would split the path at a comma.
-    for argument in ["-shared", "-Xlinker", &exports, "-Wl,-e,lpak_shim_entry,-soname,liblpak_preload.so"] {
+    // separate-code keeps the table of symbols, which the shim edits, off the pages that it runs from.
+    let options = "-Wl,-e,lpak_shim_entry,-soname,liblpak_preload.so,-z,separate-code";
+    for argument in ["-shared", "-Xlinker", &exports, options] {
         println!("cargo::rustc-link-arg-bin=lpak-shim={argument}");
     }
 }

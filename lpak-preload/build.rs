@@ -3,6 +3,8 @@ fn main() {
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
         println!("cargo::rustc-link-arg=-Wl,-soname,liblpak_preload.so");
         println!("cargo::rustc-cdylib-link-arg=-Wl,-e,lpak_shim_entry");
+        // It keeps the table of symbols, which the shim edits, off the pages that it runs from.
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,separate-code");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

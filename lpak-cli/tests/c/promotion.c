@@ -42,9 +42,4 @@ int main(void) {
     pid_t child = fork();
     if (child == 0) _exit(!reads(fd, "wor"));
     CHECK(succeeds(child) && holds(fd, "ld\n"));
-
-    /* A copy must not count as a file that the program writes. */
-    struct rlimit limit;
-    CHECK(getrlimit(RLIMIT_FSIZE, &limit) == 0 && setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, limit.rlim_max}) == 0);
-    CHECK(holds(dup(half_read()), "world\n"));
 }

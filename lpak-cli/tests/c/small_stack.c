@@ -15,6 +15,7 @@ static void *use_files(void *unused) {
 int main(void) {
     pthread_t thread;
     pthread_attr_t attributes;
-    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, 64 << 10));
+    size_t size = PTHREAD_STACK_MIN > 64 << 10 ? PTHREAD_STACK_MIN : 64 << 10;
+    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, size));
     CHECK(!pthread_create(&thread, &attributes, use_files, NULL) && !pthread_join(thread, NULL));
 }

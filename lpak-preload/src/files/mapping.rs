@@ -42,13 +42,10 @@ pub unsafe fn view(
     // SAFETY: the range is inside a private file mapping that is never written. DONTUNMAP leaves it mapped, and its
     // pages are read from the file again when they are next touched.
     let view = unsafe {
-        let view = mremap(
-            pages.as_ptr().add(offset).cast_mut().cast(),
-            length,
-            length,
-            how,
-            if is_fixed { address } else { std::ptr::null_mut() },
-        );
+        let old = pages.as_ptr().add(offset).cast_mut().cast();
+        let view = mremap(old, length, length, how, if is_fixed { address } else { std::ptr::null_mut() });
+        // It changes nothing for the kernel. qemu-user ignores DONTUNMAP, and needs telling that the range is there.
+        libc::mprotect(old, length, libc::PROT_READ);
         if view != libc::MAP_FAILED && protection != libc::PROT_READ && libc::mprotect(view, length, protection) != 0 {
             libc::munmap(view, length);
             libc::MAP_FAILED

@@ -24,7 +24,8 @@ pub fn is_one(fd: c_int, inode: u32) -> bool {
 /// enough before a read: no other descriptor that passes has bytes of its own to be mistaken for.
 #[inline]
 pub fn is_unreadable(fd: c_int) -> bool {
-    rustix::fs::fcntl_getfl(kernel::borrow(fd)) == Ok(OFlags::PATH)
+    // An emulator may add flags of its own.
+    rustix::fs::fcntl_getfl(kernel::borrow(fd)).is_ok_and(|flags| flags.contains(OFlags::PATH))
 }
 
 /// A new placeholder with the lowest free number, and its inode.

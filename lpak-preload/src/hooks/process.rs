@@ -56,12 +56,19 @@ unsafe fn execute(mut program: Program, arguments: Strings, variables: Strings, 
         let (folder, path, copy) =
             match std::mem::replace(&mut program.image, Image::Path(AT_FDCWD, Default::default())) {
                 Image::Path(folder, path) => (folder, path, None),
-                Image::Copy(copy) => (copy.as_raw_fd(), Default::default(), Some(copy)),
+                Image::Copy(copy) => (copy.as_raw_fd(), program::path_from_child(&copy), Some(copy)),
             };
         let spelled = CPath::from_ptr(path.as_ptr());
         vfork_state::park(Box::new((program, completed, path)));
         match copy {
-            Some(_) => execveat::real(folder, spelled, arguments, variables, libc::AT_EMPTY_PATH),
+            Some(_) => {
+                execveat::real(folder, c"".into(), arguments, variables, libc::AT_EMPTY_PATH);
+                // An emulator may lack that call, and binfmt_misc refuses a descriptor that is about to close.
+                match errno::last() {
+                    Errno::NOSYS | Errno::NOENT => execve::real(spelled, arguments, variables),
+                    _ => -1,
+                }
+            }
             None if folder == AT_FDCWD && flags == 0 => execve::real(spelled, arguments, variables),
             None => execveat::real(folder, spelled, arguments, variables, flags),
         }
