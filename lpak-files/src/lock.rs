@@ -38,6 +38,7 @@ impl Lock {
                 Ok(()) if temporary::is_at(&file, &path) => return Ok(Lock { file, path }),
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => {
+                    #[cfg_attr(target_family = "wasm", expect(clippy::drop_non_drop))]
                     drop(file);
                     pause_since(began);
                 }
