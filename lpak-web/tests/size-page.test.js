@@ -102,7 +102,7 @@ test("names stay text", async (t) => {
   work.write({ "odd.trace": "missing\topen\t</script><img src=x>\n" });
   work.sh("lpak pack -C odd . -o '<img src=x>.lpak'");
   const page = await openPage(t, "'<img src=x>.lpak' --trace odd.trace");
-  const shownNames = names.map((name) => name.replace("\n", "\\n"));
+  const shownNames = names.map((name) => name.replace("\u2028\n", "\\u{2028}\\n"));
   assert.equal(await page.title(), "<img src=x>.lpak: sizes");
   assert.deepEqual(
     (await rowsOf(page, "Never opened")).map((row) => row[2]),
