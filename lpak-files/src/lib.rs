@@ -9,6 +9,7 @@
 
 mod advisory;
 mod atomic_file;
+mod bounded;
 mod cache;
 mod folders;
 mod identity;
@@ -26,6 +27,7 @@ mod windows;
 mod windows_names;
 
 pub use atomic_file::{AtomicFile, replace, scratch_beside, sweep_beside};
+pub use bounded::read_within;
 pub use cache::is_cached;
 pub use folders::{child_of, make_folder, make_folder_all, make_folders_inside, names_in};
 pub use identity::Identity;

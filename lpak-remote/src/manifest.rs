@@ -19,6 +19,7 @@ pub(crate) const OWN_FILES: [&str; 4] = [MANIFEST_FILE, INDEX_FILE, SIGNATURE_FI
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const MAX_MANIFEST_SIZE: u64 = 16 << 20;
 pub(crate) const MAX_INDEX_SIZE: u64 = 1 << 30;
+pub(crate) const MAX_SIGNATURE_SIZE: u64 = 16 << 10;
 const MAX_ARCHIVE_SIZE: u64 = 1 << 44;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -9,13 +9,12 @@ use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
 use crate::error::{damaged, error};
 use crate::local::{Cached, trust_file};
-use crate::manifest::{INDEX_FILE, MANIFEST_FILE, MAX_MANIFEST_SIZE, Manifest, SIGNATURE_FILE};
+use crate::manifest::{INDEX_FILE, MANIFEST_FILE, MAX_MANIFEST_SIZE, MAX_SIGNATURE_SIZE, Manifest, SIGNATURE_FILE};
 use crate::session::Session;
 use crate::signature::not_trusted;
 use crate::transfer::{Http, Wanted};
 use crate::{Error, ErrorKind, Result, hash};
 
-const MAX_SIGNATURE_SIZE: u64 = 16 << 10;
 /// A host gets the manifest and its signature one after the other, so a pair that fails is asked for again.
 const PAUSES: [Duration; 4] =
     [Duration::ZERO, Duration::from_millis(500), Duration::from_millis(1500), Duration::from_secs(3)];

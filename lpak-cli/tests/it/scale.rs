@@ -1,6 +1,7 @@
 use std::io::{Seek, SeekFrom, Write};
 
 use lpak_testing::Scratch;
+use lpak_testing::server::Server;
 
 use crate::Shell;
 
@@ -23,6 +24,39 @@ fn huge_text_files_are_refused_within_a_memory_cap() {
     scratch.write("p.index", "packages pkg\npackage a");
     for command in ["ls packs.index", "ls p.index", "pack"] {
         scratch.sh(&format!("ulimit -d 100000; ulimit -t 10; lpak {command}")).ends(1, &["limit of"]);
+    }
+}
+
+/// Each is 10 GB of zeros, after its first bytes.
+#[test]
+fn no_huge_input_is_read_whole() {
+    let cases: [(&str, &[u8], &str, i32, &str); 17] = [
+        ("huge", b"", "pack --order huge", 1, "limit of 64 KiB"),
+        ("huge", b"", "info site/game.lpak --trace huge", 1, "limit of 64 KiB"),
+        ("huge", b"", "pack --depfile huge", 1, "limit of 1024 MiB"),
+        ("huge", b"", "pack --sign huge", 1, "cannot use huge"),
+        ("huge", b"", "verify site/game.lpak --trust huge", 1, "cannot trust"),
+        ("huge", b"PWAD\xff\xff\xff\x01", "ls huge", 1, "16,777,216 entries"),
+        ("huge", b"KenSilverman\xff\xff\xff\x01", "ls huge", 1, "16,777,216 entries"),
+        ("huge", b"DMVL\xff\xff\xff\x01", "ls huge", 1, "16,777,216 entries"),
+        ("dist/packs.index", b"", "bundle /bin/cat -o dist", 1, "not a bundle"),
+        ("old/lpak-manifest.json", b"", "publish site --previous old", 1, "limit of 16 MiB"),
+        ("player/packs.index", b"", "fetch URL -o player", 1, "limit of 4 MiB"),
+        ("player/.lpak-trust", b"", "fetch URL -o player", 1, "limit of 1 MiB"),
+        // These are only lpak's own notes, so they are made again.
+        ("player/.lpak-fetch/state.json", b"", "fetch URL -o player", 0, ""),
+        ("player/.lpak-fetch/lpak-manifest.cache", b"", "fetch URL -o player", 0, ""),
+        ("site/lpak-manifest.json", b"", "publish site game.lpak", 0, ""),
+        ("site/lpak-index.json", b"", "publish site game.lpak", 0, ""),
+        ("site/lpak-manifest.json.minisig", b"", "publish site", 0, ""),
+    ];
+    for (file, start, command, status, message) in cases {
+        let scratch = Scratch::with(&[("assets/a", "a")]);
+        scratch.sh("mkdir site; lpak pack -o site/game.lpak; lpak publish site").ok();
+        std::fs::File::options().write(true).open(scratch.write(file, start)).unwrap().set_len(10 << 30).unwrap();
+        let command = command.replace("URL", &Server::start(scratch.path("site")).url);
+        let measured = format!("ulimit -d 200000; ulimit -t 10; lpak {command}");
+        scratch.sh(&measured).ends(status, &[message]);
     }
 }
 

@@ -24,7 +24,6 @@ use crate::source::Encoding;
 use crate::tree::Placement;
 use crate::{Error, ErrorKind, Options, Result};
 
-const MAX_SIZE: u64 = 4 << 20;
 const NO_LINE: usize = 0;
 
 /// A parsed `packs.index`. Each item is kept with its line number.
@@ -90,6 +89,9 @@ fn invalid(message: impl std::fmt::Display) -> Error {
 }
 
 impl IndexFile {
+    /// In bytes.
+    pub const MAX_SIZE: u64 = 4 << 20;
+
     /// Reads and parses the file. One that is to be mounted comes from `with_index` instead.
     pub fn read(path: &Path) -> Result<IndexFile> {
         IndexFile::read_open(path, &File::open(path).map_err(|cause| Error::io("read", path, cause))?)
@@ -100,7 +102,7 @@ impl IndexFile {
             return IndexFile::of_one_file(path, game);
         }
         let mut bytes = Vec::new();
-        file.take(MAX_SIZE + 1).read_to_end(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
+        file.take(IndexFile::MAX_SIZE + 1).read_to_end(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
         IndexFile::parse(path, &bytes)
     }
 
@@ -116,7 +118,7 @@ impl IndexFile {
 
     /// Opens no source.
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<IndexFile> {
-        if bytes.len() as u64 > MAX_SIZE {
+        if bytes.len() as u64 > IndexFile::MAX_SIZE {
             return Err(error(ErrorKind::TooLarge, "past the limit of 4 MiB for an index").in_file(path));
         }
         let text = lpak_format::text::decode(bytes).map_err(|cause| invalid(cause).in_file(path))?;

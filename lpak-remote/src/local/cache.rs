@@ -6,6 +6,10 @@ use lpak_reader::unstable::mounting::FETCH_FOLDER;
 
 use crate::Result;
 use crate::error::cannot;
+use crate::manifest::MAX_INDEX_SIZE;
+
+/// The largest file, and room for the first line.
+const MAX_SIZE: u64 = MAX_INDEX_SIZE + (1 << 20);
 
 pub(crate) struct Cached {
     pub(crate) etag: Option<String>,
@@ -19,7 +23,7 @@ fn path_of(folder: &Path, name: &str) -> PathBuf {
 impl Cached {
     /// `None` if there is no copy from this URL.
     pub(crate) fn load(folder: &Path, name: &str, url: &str) -> Option<Cached> {
-        let mut first_line = std::fs::read(path_of(folder, name)).ok()?;
+        let mut first_line = lpak_files::read_within(&path_of(folder, name), MAX_SIZE).ok()?;
         let body = first_line.split_off(first_line.iter().position(|byte| *byte == b'\n')? + 1);
         let (own_url, etag): (String, Option<String>) = serde_json::from_slice(&first_line).ok()?;
         (own_url == url).then_some(Cached { etag, body })

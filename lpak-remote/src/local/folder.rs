@@ -5,18 +5,19 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use lpak_files::{make_folders_inside, replace};
+use lpak_files::{make_folders_inside, read_within, replace};
 use lpak_reader::Options;
 use lpak_reader::unstable::mounting::{FETCH_FOLDER, FETCH_LOCK, IndexFile, KEPT_FOLDER, KeptSets};
 use serde::{Deserialize, Serialize};
 
 use super::index_text::IndexText;
 use crate::error::{cannot, invalid};
-use crate::manifest::{Archive, Manifest};
+use crate::manifest::{Archive, MAX_MANIFEST_SIZE, Manifest};
 use crate::signature::not_trusted;
 use crate::{Error, Result, hash};
 
 const ARCHIVE_EXTENSIONS: [&str; 6] = ["lpak", "pk3", "dpk", "pak", "zip", "apk"];
+const MAX_STATE_SIZE: u64 = 2 * MAX_MANIFEST_SIZE;
 
 /// Losing it costs only time: every archive is hashed again.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -55,7 +56,7 @@ impl Folder {
 
     /// Writes nothing, so the folder need not exist.
     pub(crate) fn inspect(path: &Path) -> Result<Folder> {
-        let saved = fs::read(path.join(FETCH_FOLDER).join("state.json")).unwrap_or_default();
+        let saved = read_within(&path.join(FETCH_FOLDER).join("state.json"), MAX_STATE_SIZE).unwrap_or_default();
         let state: State = serde_json::from_slice(&saved).unwrap_or_default();
         Ok(Folder {
             path: path.to_owned(),

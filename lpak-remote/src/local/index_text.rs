@@ -61,7 +61,7 @@ impl IndexText {
     pub(super) fn read(folder: &Path) -> Result<IndexText> {
         let path = folder.join("packs.index");
         let bytes = if lpak_files::settled(&path, Path::metadata).is_ok() {
-            std::fs::read(&path).map_err(cannot("read", &path))?
+            lpak_files::read_within(&path, IndexFile::MAX_SIZE).map_err(cannot("read", &path))?
         } else {
             Vec::new()
         };

@@ -11,11 +11,12 @@ use crate::error::{cannot, invalid};
 use crate::trust::{Saved, Trust};
 
 const FILE: &str = ".lpak-trust";
+const MAX_SIZE: u64 = 1 << 20;
 
 /// `given` keys take the place of those that are remembered. `None` if there are neither.
 pub(crate) fn read(folder: &Path, given: &[PublicKey]) -> Result<Option<Trust>> {
     let path = folder.join(FILE);
-    let saved: Saved = match std::fs::read(&path) {
+    let saved: Saved = match lpak_files::read_within(&path, MAX_SIZE) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Saved::default(),
         read => serde_json::from_slice(&read.map_err(cannot("read", &path))?).map_err(|cause| {
             invalid(format_args!("{} is damaged ({cause}); remove it, and give the keys again", path.display()))

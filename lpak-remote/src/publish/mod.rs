@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use lpak_files::AtomicFile;
+use lpak_files::{AtomicFile, read_within};
 use lpak_reader::Options;
 use lpak_reader::unstable::archive::Stamp;
 use lpak_writer::SigningKey;
@@ -19,7 +19,10 @@ use self::recipes::{Recipes, Release};
 use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
 use crate::error::{cannot, damaged, invalid};
-use crate::manifest::{Archive, FORMAT, Fingerprint, INDEX_FILE, MANIFEST_FILE, Manifest, SIGNATURE_FILE};
+use crate::manifest::{
+    Archive, FORMAT, Fingerprint, INDEX_FILE, MANIFEST_FILE, MAX_MANIFEST_SIZE, MAX_SIGNATURE_SIZE, Manifest,
+    SIGNATURE_FILE,
+};
 use crate::{Result, hash, signature};
 
 /// What [`publish`] did.
@@ -130,7 +133,9 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     // on the site, but Windows has no such lock.
     let turn = fs::File::open(folder).ok().filter(|opened| opened.lock().is_ok());
     let _other_turn = turn.is_none().then(|| lpak_files::Lock::take(folder, std::time::Duration::MAX));
-    let last_signature = fs::read_to_string(folder.join(SIGNATURE_FILE)).ok();
+    let last_signature = read_within(&folder.join(SIGNATURE_FILE), MAX_SIGNATURE_SIZE)
+        .ok()
+        .and_then(|bytes| String::from_utf8(bytes).ok());
     let signature =
         extras.key.as_ref().map(|key| signature::write(manifest_text.as_bytes(), key, last_signature.as_deref()));
     let new_signature = signature.map(|text| prepare(folder, SIGNATURE_FILE, &text)).transpose()?.flatten();
@@ -184,8 +189,10 @@ fn learn(folder: &Path, lineup: &Lineup, only: &[&str], warnings: &mut Vec<Strin
 
 /// `None` if there is nothing whole to build on. Every archive is read then.
 fn published_before(folder: &Path) -> Option<Known> {
-    let manifest = Manifest::parse(&fs::read(folder.join(MANIFEST_FILE)).ok()?).ok()?;
-    let index = fs::read(folder.join(INDEX_FILE)).ok().filter(|bytes| Fingerprint::of(bytes) == manifest.index)?;
+    let manifest = Manifest::parse(&read_within(&folder.join(MANIFEST_FILE), MAX_MANIFEST_SIZE).ok()?).ok()?;
+    let index = read_within(&folder.join(INDEX_FILE), manifest.index.size)
+        .ok()
+        .filter(|bytes| Fingerprint::of(bytes) == manifest.index)?;
     let mut contents = NameIndex::parse(&index).ok()?.archives;
     let facts = manifest.files().map(|archive| {
         let fingerprint = Fingerprint { size: archive.size, sha256: archive.sha256.clone() };
@@ -212,7 +219,7 @@ fn read(listed: &Archive, path: &Path, warnings: &mut Vec<String>) -> Result<(Fi
 /// A flushed replacement for a published file, or `None` if it has this text already.
 fn prepare(folder: &Path, name: &str, text: &str) -> Result<Option<AtomicFile>> {
     let path = folder.join(name);
-    if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+    if read_within(&path, text.len() as u64).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(None);
     }
     let write = || {

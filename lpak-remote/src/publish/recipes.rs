@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use lpak_files::read_within;
 use lpak_reader::Options;
 use lpak_reader::unstable::archive;
 
 use crate::catalogue::package_file;
 use crate::error::{cannot, invalid};
-use crate::manifest::{Archive, MANIFEST_FILE, Manifest, Recipe};
+use crate::manifest::{Archive, MANIFEST_FILE, MAX_MANIFEST_SIZE, Manifest, Recipe};
 use crate::{Result, hash, recipe};
 
 /// A folder as it was once published.
@@ -24,7 +25,7 @@ impl Release {
         if !path.exists() {
             return Err(invalid(format_args!("{} was never published: it has no {MANIFEST_FILE}", folder.display())));
         }
-        let manifest = Manifest::parse(&fs::read(&path).map_err(cannot("read", &path))?);
+        let manifest = Manifest::parse(&read_within(&path, MAX_MANIFEST_SIZE).map_err(cannot("read", &path))?);
         Ok(Release { folder: folder.into(), manifest: manifest.map_err(|cause| cause.within(path.display()))? })
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use lpak_reader::unstable::mounting::IndexFile;
 use lpak_writer::Summary;
 
 use super::game::{Game, Way};
@@ -40,7 +41,8 @@ fn files_of_old_bundle(folder: &Path, is_signed: bool) -> Result<Vec<String>> {
     if lpak_files::names_in(folder)?.iter().all(|name| staging::is_litter(name)) {
         return Ok(Vec::new());
     }
-    let index = fs::read_to_string(folder.join(INDEX)).unwrap_or_default();
+    let index = lpak_files::read_within(&folder.join(INDEX), IndexFile::MAX_SIZE).unwrap_or_default();
+    let index = String::from_utf8(index).unwrap_or_default();
     let Some(name) = index.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix(SIGNATURE)) else {
         bail!("{} exists and is not a bundle, so it is left alone; choose a new or empty folder", folder.display());
     };

@@ -8,6 +8,8 @@ use lpak_writer::unstable::Inputs;
 
 use crate::output;
 
+/// Of the file that is replaced. Room for several million inputs.
+const MAX_SIZE: u64 = 1 << 30;
 /// Never exists, so a rule that depends on it always runs.
 const ALWAYS: &str = "lpak-always";
 
@@ -33,7 +35,11 @@ fn is_in(file: &Path, folder: &Path) -> bool {
 
 pub fn write(depfile: &Path, pack: &Path, inputs: &Inputs) -> Result<()> {
     let cannot_write = || format!("cannot write {}", depfile.display());
-    let old = if depfile.is_file() { std::fs::read(depfile).with_context(cannot_write)? } else { Vec::new() };
+    let old = if depfile.is_file() {
+        lpak_files::read_within(depfile, MAX_SIZE).with_context(cannot_write)?
+    } else {
+        Vec::new()
+    };
     let is_asset = !old.is_empty() && !old.ends_with(b":\n") && inputs.folders.iter().any(|own| is_in(depfile, own));
     ensure!(!is_asset, "{}: it is one of the files to pack", cannot_write());
 
