@@ -12,6 +12,11 @@ int main(void) {
     FAILS(read(fd, &byte, 1), EBADF);
     CHECK(pipe(ends) == 0 && ends[0] == fd && write(ends[1], "pipe", 4) == 4 && reads(fd, "pipe"));
 
+    /* To the kernel, this one is as unreadable as a placeholder. */
+    fd = open(HELLO, O_RDONLY);
+    CHECK(unseen(SYS_close, fd, 0) == 0 && open("/dev", O_PATH) == fd);
+    FAILS(read(fd, &byte, 1), EBADF);
+
     /* Another file takes every number, the shim's own among them. */
     int zeros = open("/dev/zero", O_RDONLY);
     for (int number = zeros + 1; number < 1024; number++) CHECK(unseen(SYS_dup3, zeros, number) == number);

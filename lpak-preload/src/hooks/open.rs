@@ -8,8 +8,18 @@ use crate::paths::{base_folder, locate};
 fn open_with(folder: c_int, path: CPath<'_>, flags: c_int, real: impl FnMut(c_int, CPath<'_>) -> c_int) -> c_int {
     let fd =
         Request::opening(path, flags).at(folder).open(flags, |place| descriptor(place, flags), real, kernel::close);
-    base_folder::forget_descriptor(fd);
+    forget_earlier_use(fd, flags);
     fd
+}
+
+/// The number that `open` has given may have been closed without our seeing.
+#[inline]
+fn forget_earlier_use(fd: c_int, flags: c_int) {
+    base_folder::forget_descriptor(fd);
+    // Such a descriptor is never served, but a read would take it for a placeholder.
+    if flags & libc::O_PATH != 0 && fd >= 0 {
+        served::forget(fd);
+    }
 }
 
 #[hook(also(open64, __open, __open64))]
@@ -45,7 +55,7 @@ pub unsafe fn openat2(folder: c_int, path: CPath<'_>, how: *const libc::open_how
         return fail(Errno::NOSYS);
     }
     let fd = real(folder, path);
-    base_folder::forget_descriptor(fd);
+    forget_earlier_use(fd, how.flags as c_int);
     fd
 }
 
