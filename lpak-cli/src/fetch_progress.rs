@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use lpak_format::text::printable;
 use lpak_remote::{Client, Fetched, Progress};
 use serde_json::{Value, json};
 
@@ -43,10 +44,11 @@ fn with_bar(client: Client) -> Client {
     let bar = output::progress_bar();
     let bar_to_hide = bar.clone();
     client.on_warning(move |warning| bar_to_hide.suspend(|| output::warn(warning))).on_progress(move |progress| {
-        if bar.message() != progress.name || bar.length() != Some(progress.total) {
+        let name = printable(&progress.name);
+        if bar.message() != name || bar.length() != Some(progress.total) {
             bar.reset();
             bar.set_length(progress.total);
-            bar.set_message(progress.name.clone());
+            bar.set_message(name.into_owned());
         }
         bar.set_position(progress.done);
         ControlFlow::Continue(())
@@ -76,5 +78,6 @@ fn step(progress: &Progress) -> &'static str {
 }
 
 fn tell(line: Value) {
+    let line = output::printable_json(&line.to_string());
     let _no_one_to_tell = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }

@@ -48,7 +48,7 @@ pub struct Gathering {
     /// Pack what .packignore files leave out
     #[arg(long)]
     no_ignore: bool,
-    /// Fail on any warning
+    /// Fail on a warning that an input may be lost or not found
     #[arg(long)]
     strict: bool,
     /// Name each file that is left out, with its rule

@@ -24,7 +24,8 @@ use crate::output::{Output, Status};
 
 fn main() -> ExitCode {
     let mut out = Output::new();
-    let outcome = commands::play_own_game().and_then(|()| Cli::parse().command.run(&mut out));
+    let outcome = commands::play_own_game()
+        .and_then(|()| Cli::try_parse().map_err(output::refuse_arguments)?.command.run(&mut out));
     let flushed = out.flush();
     interrupt::end_if_interrupted();
     let Err(cause) = outcome.and(flushed) else { return ExitCode::SUCCESS };

@@ -55,7 +55,7 @@ impl Output {
     }
 
     pub fn json(&mut self, value: &serde_json::Value) -> Result<()> {
-        self.write(|out| writeln!(out, "{}", printable_json(value)))
+        self.write(|out| writeln!(out, "{}", printable_json(&format!("{value:#}"))))
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -64,9 +64,9 @@ impl Output {
 }
 
 /// JSON lets C1 and bidirectional controls stand in a string as they are. They mean the same as escapes.
-fn printable_json(value: &serde_json::Value) -> String {
+pub fn printable_json(json: &str) -> String {
     let mut text = String::new();
-    for character in format!("{value:#}").chars() {
+    for character in json.chars() {
         if character != '\n' && is_unprintable(character) {
             text += &format!("\\u{:04x}", u32::from(character));
         } else {
@@ -111,6 +111,16 @@ pub fn hint(text: impl Display) {
 /// For a mistake in the arguments that clap cannot see.
 pub fn bad_usage(text: impl Display) -> anyhow::Error {
     error(format_args!("{text} (see --help)"));
+    Status(2).into()
+}
+
+/// As clap would end, but what it repeats of the arguments cannot drive a terminal.
+pub fn refuse_arguments(cause: clap::Error) -> anyhow::Error {
+    if !cause.use_stderr() {
+        cause.exit();
+    }
+    let lines = String::from_iter(cause.render().to_string().lines().map(|line| format!("{}\n", printable(line))));
+    let _no_one_to_tell = io::stderr().write_all(lines.as_bytes());
     Status(2).into()
 }
 

@@ -6,6 +6,7 @@ use crate::output::{Output, bad_usage};
 use crate::source::SourceArguments;
 
 #[derive(clap::Args)]
+#[command(override_usage = "lpak cat [OPTIONS] <SOURCE|--gamedir <DIR>> <NAME>...")]
 pub struct Arguments {
     #[command(flatten)]
     source: SourceArguments,

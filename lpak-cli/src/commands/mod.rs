@@ -50,7 +50,7 @@ pub enum Command {
     Which(which::Arguments),
     /// List the files that shadow different bytes
     Conflicts(conflicts::Arguments),
-    /// Become a program that sees packs as loose files
+    /// Run a program so that it sees packs as loose files
     Run(run::Arguments),
     /// Show a source in a folder, through FUSE, until it is interrupted or unmounted
     Mount(mount::Arguments),

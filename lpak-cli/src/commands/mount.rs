@@ -6,6 +6,7 @@ use crate::output::{Output, bad_usage};
 use crate::source::{Names, Source};
 
 #[derive(clap::Args)]
+#[command(override_usage = "lpak mount [OPTIONS] <SOURCE|--gamedir <DIR>> <DIR>")]
 pub struct Arguments {
     /// An .lpak, a zip, a PAK, GRP, HOG, MVL or WAD, a folder or an index, and then the folder to show it in
     #[arg(required = true, num_args = 1..=2, value_names = ["SOURCE", "DIR"])]

@@ -6,6 +6,7 @@ use crate::output::{Output, bad_usage, count};
 use crate::source::SourceArguments;
 
 #[derive(clap::Args)]
+#[command(override_usage = "lpak which [OPTIONS] <SOURCE|--gamedir <DIR>> <NAME>")]
 pub struct Arguments {
     #[command(flatten)]
     source: SourceArguments,

@@ -1,3 +1,4 @@
+use lpak_testing::server::Server;
 use lpak_testing::{Scratch, mentions, zip};
 use serde_json::json;
 
@@ -108,6 +109,16 @@ fn no_command_prints_a_bidirectional_or_c1_control() {
             let said = scratch.sh(&format!("lpak {command} {form} 2>&1")).ok();
             assert!(!said.contains(['\u{202e}', '\u{9b}', '\u{2066}', '\u{2028}']), "{command} {form}: {said:?}");
         }
+    }
+    let url = Server::start(scratch.folder("site")).url;
+    scratch.sh("cp game.lpak 'site/a\u{202e}gnp.lpak'; lpak publish site").ok();
+    for (command, status) in [
+        (format!("fetch {url} -o player --progress json"), 0),
+        (format!("conflicts game.lpak '{name}'"), 2),
+        (format!("run --pack '{name}' -- true"), 78),
+    ] {
+        let said = scratch.sh(&format!("lpak {command}")).ends(status, &["gnp."]).stderr.clone();
+        assert!(!said.contains(['\u{202e}', '\u{9b}', '\u{2066}', '\u{2028}']), "{command}: {said:?}");
     }
     assert_eq!(scratch.sh("lpak ls game.lpak").ok(), "assets/a\\u{202e}gnp.\\u{9b}\\u{2066}\\u{2028}x\n");
     assert_eq!(scratch.json("lpak ls game.lpak --json")[0]["name"], format!("assets/{name}"));
