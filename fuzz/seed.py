@@ -13,6 +13,7 @@ INDEX = "# x\npack base.lpak\npatch.lpak\npack map_1.pk3\n from a\n at b/\n grou
 MORE = "gamedir id1\noptional\npackages p\npackage a 1\nroot .\nhome x\nhome-first\nignorecase\nverify\nsplash a\n"
 MORE += f"untrusted a/b\nmax-file-size 9\ntrust RW{'Q' * 54}\n"
 GOLDEN = Path(__file__).parent.parent / "lpak-reader/tests/golden"
+SIGNED = Path(__file__).parent.parent / "lpak-remote/tests/golden/signed"
 # One block that repeats a byte 4,096 times.
 REPEATING_FRAME = b"\x28\xb5\x2f\xfd\0\x10\x03\x80\0z"
 
@@ -72,15 +73,18 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     (work / "ha").write_text("ha" * 70_000)
     (work / "a.txt").write_text("hello\n")
     run("pack ha a.txt --compress=fast -o reused")
+    program = lpak.read_bytes()[:4096]
+    signature = (SIGNED / "site/lpak-manifest.json.minisig").read_bytes()
     return {
         "lpak2": read("base.lpak", "patch.lpak", "small"),
         "frames": [b"\0\x20\0\x0c" + b"\xfe".join([REPEATING_FRAME] * 2)],
         "delta": [(GOLDEN / "version-2-delta.lpak").read_bytes()],
         "recipe": read("base.lpak", "small"),
         "signature": [(GOLDEN / "version-2-signed.lpak").read_bytes()],
-        "one_file": [b"\x7fELF" + (GOLDEN / "one-file-1").read_bytes()[65536:], b"MZ" + bytes(300)],
+        "one_file": [b"\x7fELF" + (GOLDEN / "one-file-1").read_bytes()[65536:], b"MZ" + bytes(300), program],
         "old_pack": read("reused"),
-        "lines": [b"hit\topen\ta\tgame.lpak", (GOLDEN / "signed.pub").read_bytes()],
+        "lines": [b"hit\topen\ta\tgame.lpak", (GOLDEN / "signed.pub").read_bytes(), b"c0:p1:ae3:gbks2:ff"],
+        "manifest_signature": [signature + b"\0" + (SIGNED / "lpak-trust").read_bytes()],
         "lpak1": read("old"),
         "zip": read("map_1.pk3", "tex_1.0~a.pk3", "bzip2", "lzma"),
         "pak": [quake_pak()],
