@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use lpak_reader::Vfs;
-
 use crate::contender::{Contender, timed};
 use crate::data::{self, Names, Tree, c_program, kept, mounted, scratch, sh, size_of};
 use crate::race::{Target, Track, time_text, verdict};
-use crate::reading::{buffer, physfs};
+use crate::reading::{physfs, read_all_into};
 use crate::shim::{ROOT, preloaded};
 
 const SQUASHFS: &str = "-comp zstd -quiet -no-progress";
@@ -29,16 +27,6 @@ pub fn deflated(tree: &Tree) -> PathBuf {
 
 fn compare_sizes(track: &mut Track, work: &str, ours: u64, theirs: (&str, u64), most: f64) {
     track.compare_sizes(work, ours, theirs, verdict(format!("within {most}x"), ours as f64 <= theirs.1 as f64 * most));
-}
-
-pub fn read_all_into(vfs: Vfs, names: &Names) -> Contender<'_> {
-    let mut buffer = buffer();
-    Contender::of("lpak", move |sink| {
-        for name in &names.all {
-            let size = vfs.read_into(name, &mut buffer).unwrap();
-            sink.take(&buffer[..size]);
-        }
-    })
 }
 
 pub fn sizes(track: &mut Track) {

@@ -42,6 +42,12 @@ pub fn kept(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
     scratch(name)
 }
 
+/// So that a contender's own reading caches it again. A file that was just written is cached in larger pieces, which
+/// take fewer page faults.
+pub fn evict(file: &Path) {
+    sh(&format!("sync '{0}'; dd if='{0}' iflag=nocache count=0", file.display()));
+}
+
 pub fn size_of(path: &Path) -> u64 {
     path.metadata().unwrap().len()
 }

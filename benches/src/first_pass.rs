@@ -57,6 +57,7 @@ pub fn play(role: &str) {
 }
 
 fn libraries<'a>(mode: &str, names: &Names, pack: &Path, zip: &Path) -> [Contender<'a>; 3] {
+    [pack, zip].into_iter().for_each(data::evict);
     let own = |library: &str, archive: &Path| {
         let mut command = Command::new(std::env::current_exe().unwrap());
         command.env(ROLE, format!("{library} {mode}")).args([&names.file, archive]);

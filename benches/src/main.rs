@@ -23,7 +23,7 @@ use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 23] = [
+const GROUPS: [Group; 24] = [
     ("first", first_pass::run),
     ("menu", starting::game),
     ("lookup", lookup::one_pack),
@@ -47,6 +47,7 @@ const GROUPS: [Group; 23] = [
     ("huge", updates::huge_file),
     ("signed", signing::run),
     ("scale", scaling::run),
+    ("growth", scaling::other_commands),
 ];
 
 fn main() {

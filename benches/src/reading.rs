@@ -23,9 +23,14 @@ pub fn read_all(vfs: &Vfs, names: &Names, buffer: &mut [u8], sink: &mut Sink) {
     names.all.iter().for_each(|name| copy(&vfs.read(name).unwrap(), buffer, sink));
 }
 
-fn lpak<'a>(archive: &Path, names: &'a Names) -> Contender<'a> {
-    let (vfs, mut buffer) = (mounted(archive), buffer());
-    Contender::of("lpak", move |sink| read_all(&vfs, names, &mut buffer, sink))
+pub fn read_all_into(vfs: Vfs, names: &Names) -> Contender<'_> {
+    let mut buffer = buffer();
+    Contender::of("lpak", move |sink| {
+        for name in &names.all {
+            let size = vfs.read_into(name, &mut buffer).unwrap();
+            sink.take(&buffer[..size]);
+        }
+    })
 }
 
 pub fn physfs<'a>(zip: &Path, names: &Names) -> Contender<'a> {
@@ -49,7 +54,7 @@ pub fn warm(track: &mut Track) {
         let (names, vfs, mut buffer) = (&tree.names, mounted(&tree.pack), buffer());
         let found: Vec<Bytes> = names.all.iter().map(|name| vfs.read(name).unwrap()).collect();
         let contenders = [
-            lpak(&tree.pack, names),
+            read_all_into(mounted(&tree.pack), names),
             Contender::program("loose", c_program("load").arg("open").arg(&names.file).arg(tree.prefix())),
             Contender::of("memcpy", |sink| found.iter().for_each(|bytes| copy(bytes, &mut buffer, sink))),
             physfs(&tree.zip, names),
@@ -66,8 +71,11 @@ pub fn deflated(track: &mut Track) {
     let pk3 = Path::new("/usr/share/games/openarena/baseoa/pak0.pk3");
     let names = Names::shuffled(mounted(pk3).files("").unwrap(), "pk3.list");
     let work = "Read a file, OpenArena's pak0.pk3";
-    let [lpak, physfs, zip] =
-        track.race(work, names.all.len(), [lpak(pk3, &names), physfs(pk3, &names), zip_crate(pk3, &names)]);
+    let [lpak, physfs, zip] = track.race(
+        work,
+        names.all.len(),
+        [read_all_into(mounted(pk3), &names), physfs(pk3, &names), zip_crate(pk3, &names)],
+    );
     track.compare_all(work, lpak, &[physfs, zip], Target::AtLeast(1.0));
 }
 

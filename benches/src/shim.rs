@@ -21,6 +21,7 @@ pub fn preloaded(mut command: Command, pack: &Path) -> Command {
 
 pub fn run(track: &mut Track) {
     let tree = data::pingus();
+    data::evict(&tree.pack);
     let preloaded = |command: Command| preloaded(command, &tree.pack);
     let calls = [
         ("fopen", "`fopen`, `fread`, `fclose`", 3.5),

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use lpak_reader::Mount;
 use lpak_testing::server::Server;
 
-use crate::compression::{deflated, read_all_into};
+use crate::compression::deflated;
 use crate::data::{Tree, kept, mounted, scratch, sh, size_of};
 use crate::race::{Target, Track, size_text, verdict};
-use crate::reading::physfs;
+use crate::reading::{physfs, read_all_into};
 
 const PAIRS: [(&str, &str, &str); 3] = [
     ("freeciv-data", "bookworm", "trixie"),
