@@ -104,7 +104,7 @@ pub fn get(fd: c_int) -> Option<Reading<'static, Served>> {
     TABLE.read(fd).filter(|served| placeholder::is_one(fd, served.placeholder_inode))
 }
 
-/// As [`get`], for a call that only reads.
+/// As [`get`], for a call that only reads or seeks.
 #[inline]
 pub fn get_to_read(fd: c_int) -> Option<Reading<'static, Served>> {
     TABLE.read(fd).filter(|_| placeholder::is_unreadable(fd))

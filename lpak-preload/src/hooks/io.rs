@@ -123,7 +123,7 @@ pub unsafe fn preadv2(fd: c_int, buffers: *const iovec, count: c_int, offset: i6
 #[hook(also(lseek64, __lseek))]
 pub unsafe fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64 {
     let serve = || {
-        let served = served::get(fd)?;
+        let served = served::get_to_read(fd)?;
         let old = served.move_offset(|at| served.file.seek(at, offset, whence).unwrap_or(at))?;
         Some(reply(served.file.seek(old, offset, whence).map(|target| target as i64)))
     };
