@@ -10,7 +10,7 @@
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
 
-#define LARGEST_FILE (32 << 20)
+#define LARGEST_FILE (64 << 20)
 #define PIECE 4096
 
 static char buffer[LARGEST_FILE], **names;

@@ -10,7 +10,7 @@ use crate::data::{self, Names, c_program, mounted};
 use crate::race::{Target, Time, Track};
 
 pub fn buffer() -> Vec<u8> {
-    vec![0; 32 << 20]
+    vec![0; 64 << 20]
 }
 
 #[inline]
