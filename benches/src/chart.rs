@@ -3,7 +3,7 @@
 use crate::race::three_digits;
 
 const LEFT: f64 = 400.0;
-const DECADE: f64 = 130.0;
+const DOUBLING: f64 = 130.0;
 const ROW: usize = 20;
 
 pub fn svg(bars: &[(String, f64)]) -> String {
@@ -18,13 +18,13 @@ pub fn svg(bars: &[(String, f64)]) -> String {
             LEFT - 20.0
         ),
     ];
-    for decade in 0..4 {
-        let x = LEFT + DECADE * f64::from(decade);
+    for doublings in 0..4 {
+        let x = LEFT + DOUBLING * f64::from(doublings);
         shapes.push(format!(r#"<path d="M{x} 28V{}" stroke="silver"/>"#, height - 10));
-        shapes.push(format!(r#"<text x="{x}" y="20" text-anchor="middle">{}x</text>"#, 10u32.pow(decade)));
+        shapes.push(format!(r#"<text x="{x}" y="20" text-anchor="middle">{}x</text>"#, 2u32.pow(doublings)));
     }
     for (row, (label, gain)) in bars.iter().enumerate() {
-        let (y, width) = (45 + ROW * row, DECADE * gain.log10());
+        let (y, width) = (45 + ROW * row, DOUBLING * gain.log2());
         let color = if *gain >= 1.0 { "steelblue" } else { "firebrick" };
         shapes.push(format!(
             r#"<text x="{}" y="{y}" text-anchor="end">{}</text>"#,
