@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Writes a starting corpus for each target: seed.py LPAK"""
 
+import gzip
+import os
 import struct
 import subprocess
 import sys
@@ -12,6 +14,7 @@ FILES = {"a.txt": b"one", "a/b": b"two" * 50, "A/c/d": b"", "caf\u00e9": b"one",
 INDEX = "# x\npack base.lpak\npatch.lpak\npack map_1.pk3\n from a\n at b/\n group g\n empty-deletes\ntex_1.0~a.pk3\n"
 MORE = "gamedir id1\noptional\npackages p\npackage a 1\nroot .\nhome x\nhome-first\nignorecase\nverify\nsplash a\n"
 MORE += f"untrusted a/b\nmax-file-size 9\ntrust RW{'Q' * 54}\n"
+LINES = [b"c0:p1:ae3:gbks2:ff", b"https://a:%40@[::1]:8/b c/lpak-manifest.json?d#e"]
 GOLDEN = Path(__file__).parent.parent / "lpak-reader/tests/golden"
 SIGNED = Path(__file__).parent.parent / "lpak-remote/tests/golden/signed"
 # One block that repeats a byte 4,096 times.
@@ -52,9 +55,25 @@ def tables() -> list[bytes]:
     return [bytes([number]) + rest for number, rest in enumerate([grp + body, hog, hog2 + body, mvl + body, wad])]
 
 
+def responses() -> list[bytes]:
+    """Each follows the target's number for the file that it answers for."""
+    pack, index = ((SIGNED / "site" / name).read_bytes() for name in ["game.lpak", "lpak-index.json"])
+    size, date = len(pack), "Sun, 06 Nov 1994 08:49:37 GMT"
+    answers = [
+        (0, f"200 OK\r\nContent-Type: text/html\r\nContent-Length: {size}", pack),
+        (0, f"206 Partial Content\r\nContent-Range: bytes 0-{size - 1}/{size}", pack),
+        (0, "200 OK\r\nTransfer-Encoding: chunked", b"%x\r\n%b\r\n0\r\n\r\n" % (size, pack)),
+        (0, f"503 Busy\r\nServer: AmazonS3\r\nDate: {date}\r\nRetry-After: {date}", b""),
+        (0, "429 Busy\r\nRetry-After: 1000", b""),
+        (1, '200 OK\r\nContent-Encoding: gzip\r\nETag: "a"', gzip.compress(index)),
+    ]
+    return [bytes([number]) + f"HTTP/1.1 {head}\r\n\r\n".encode() + body for number, head, body in answers]
+
+
 def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     def run(command: str) -> None:
-        subprocess.run([lpak, *command.split()], cwd=work, check=True, capture_output=True)
+        variables = os.environ | {"LPAK_KEY_PASSWORD": ""}
+        subprocess.run([lpak, *command.split()], cwd=work, env=variables, check=True, capture_output=True)
 
     def read(*names: str) -> list[bytes]:
         return [(work / name).read_bytes() for name in names]
@@ -73,6 +92,7 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     (work / "ha").write_text("ha" * 70_000)
     (work / "a.txt").write_text("hello\n")
     run("pack ha a.txt --compress=fast -o reused")
+    run("keygen -o secret")
     program = lpak.read_bytes()[:4096]
     signature = (SIGNED / "site/lpak-manifest.json.minisig").read_bytes()
     return {
@@ -83,7 +103,7 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
         "signature": [(GOLDEN / "version-2-signed.lpak").read_bytes()],
         "one_file": [b"\x7fELF" + (GOLDEN / "one-file-1").read_bytes()[65536:], b"MZ" + bytes(300), program],
         "old_pack": read("reused"),
-        "lines": [b"hit\topen\ta\tgame.lpak", (GOLDEN / "signed.pub").read_bytes(), b"c0:p1:ae3:gbks2:ff"],
+        "lines": [b"hit\topen\ta\tgame.lpak", (GOLDEN / "signed.pub").read_bytes(), *LINES],
         "manifest_signature": [signature + b"\0" + (SIGNED / "lpak-trust").read_bytes()],
         "lpak1": read("old"),
         "zip": read("map_1.pk3", "tex_1.0~a.pk3", "bzip2", "lzma"),
@@ -92,6 +112,9 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
         "packs_index": [(INDEX + MORE).encode()],
         "dependencies": [FILES["DEPS"] + b"# c\nmap_2_0123abcd.dpk 2:1-a\n"],
         "metadata": [b"\0".join(read("lpak-manifest.json", "lpak-index.json"))],
+        "responses": responses(),
+        "secret_key": read("secret.key"),
+        "packignore": [b"# c\r\n*.txt\n!/a/**/b/\n[a-c[:alpha:]]?\\ \n*a*a*b\n"],
     }
 
 
