@@ -10,9 +10,15 @@ use ed25519_compact::{KeyPair, Seed};
 use crate::Error;
 
 const MAX_FILE_SIZE: u64 = 4096;
-/// A decoded key is its algorithms and salt, then these: its number, its seed and its public half, and a checksum.
+/// A decoded key is its algorithms, salt and costs, then these: its number, its seed and its public half, and a checksum.
 const SIZE: usize = 158;
 const SEED_OFFSET: usize = 62;
+const ALGORITHM: &[u8] = b"Ed";
+const WITHOUT_PASSWORD: &[u8] = b"Ed\0\0";
+const NO_CHECKSUM: [u8; 32] = [0; 32];
+/// Where scrypt's `opslimit` is, and what minisign sets it to. The library bounds only `memlimit`.
+const WORK_OFFSET: usize = 38;
+const MAX_WORK: u64 = 1 << 25;
 
 /// A secret key, as `lpak keygen` and `minisign -G` write it.
 #[derive(Clone)]
@@ -31,14 +37,20 @@ impl SigningKey {
         let unusable =
             |why: &dyn std::fmt::Display| Error::invalid(format!("cannot use {}: {why}", path.display())).about(path);
         let line = lpak_format::text::key_line(lpak_format::text::decode(&bytes).map_err(|cause| unusable(&cause))?);
-        let decoded = BASE64_STANDARD.decode(line).ok().filter(|decoded| decoded.len() == SIZE);
-        let Some(mut secret) = decoded.and_then(|decoded| minisign::SecretKey::from_bytes(&decoded).ok()) else {
+        let decoded = BASE64_STANDARD.decode(line).unwrap_or_default();
+        let is_key = decoded.len() == SIZE && decoded.starts_with(ALGORITHM);
+        let Some(mut secret) = minisign::SecretKey::from_bytes(&decoded).ok().filter(|_| is_key) else {
             return Err(unusable(&"it is not a secret key (lpak keygen writes one, as NAME.key)"));
         };
+        let boxed = minisign::SecretKeyBox::from(format!("\n{line}"));
         if secret.is_encrypted() {
+            if decoded[WORK_OFFSET..].first_chunk().is_none_or(|work| u64::from_le_bytes(*work) > MAX_WORK) {
+                return Err(unusable(&"the key is damaged: its password would take more work than minisign's do"));
+            }
             let password = password().map_err(|cause| unusable(&cause))?;
-            secret = minisign::SecretKey::from_box(format!("\n{line}").into(), Some(password))
-                .map_err(|cause| unusable(&cause))?;
+            secret = boxed.into_secret_key(Some(password)).map_err(|cause| unusable(&cause))?;
+        } else if decoded.starts_with(WITHOUT_PASSWORD) && !decoded.ends_with(&NO_CHECKSUM) {
+            secret = boxed.into_unencrypted_secret_key().map_err(|_| unusable(&"the key is damaged"))?;
         }
         SigningKey::of(&secret).ok_or_else(|| unusable(&"the key is damaged"))
     }

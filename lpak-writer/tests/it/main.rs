@@ -2,6 +2,7 @@ mod compression;
 mod failures;
 mod gathering;
 mod ignore_rules;
+mod keys;
 mod repacking;
 mod round_trip;
 mod streams;
