@@ -34,6 +34,10 @@ fn answer(mut stream: TcpStream) -> io::Result<()> {
     stream.write_all(&[head.into_bytes(), body].concat())
 }
 
+fn thread_count() -> usize {
+    std::fs::read_dir("/proc/self/task").unwrap().count()
+}
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((choice, response)) = bytes.split_first() else { return };
     // A redirect could lead off this machine.
@@ -44,7 +48,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (folder, start) = (tempfile::tempdir().unwrap(), Instant::now());
     let give_up =
         move |_: &_| if start.elapsed() < PATIENCE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-    let outcome = lpak_remote::Client::new(&URL, folder.path()).on_progress(give_up).on_warning(|_| {}).fetch(&["*"]);
+    let client = lpak_remote::Client::new(&URL, folder.path()).on_progress(give_up).on_warning(|_| {});
+    let threads_before = thread_count();
+    let outcome = client.fetch(&["*"]);
+    // A request that was given up on must end. Until it has, the leak check could take its memory for lost.
+    while thread_count() > threads_before {
+        std::thread::sleep(Duration::from_millis(1));
+    }
     let fetched = std::fs::read(folder.path().join("game.lpak")).ok();
     if outcome.is_ok() || fetched.is_some() {
         assert_eq!(fetched, Some(std::fs::read(format!("{SITE}/game.lpak")).unwrap()));
