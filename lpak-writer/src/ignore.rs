@@ -1,6 +1,6 @@
 //! `.packignore` files, which follow git's rules.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use gix_glob::pattern::Case;
@@ -26,12 +26,7 @@ impl Rules {
     /// Adds the rules of `folder`, which is packed as `name`.
     pub(crate) fn enter(&mut self, folder: &Path, name: &str) -> Result<(), Error> {
         let path = folder.join(FILE_NAME);
-        let bytes = read_rules(&path).map_err(|cause| Error::io("read", &path, cause))?;
-        if bytes.len() as u64 > MAX_SIZE {
-            return Err(
-                Error::new(ErrorKind::TooLarge, format!("{} is past the limit of 1 MiB", path.display())).about(&path)
-            );
-        }
+        let bytes = read_rules(&path)?;
         let text = lpak_format::text::decode(&bytes)
             .map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())).about(&path))?;
         // Git would read such a file as one pattern, which matches nothing.
@@ -75,11 +70,16 @@ impl Rules {
     }
 }
 
-fn read_rules(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+fn read_rules(path: &Path) -> Result<Vec<u8>, Error> {
     // A link that leads nowhere is an error: what it was meant to leave out would be shipped.
-    if path.is_file() || (path.is_symlink() && !path.exists()) {
-        std::fs::File::open(path)?.take(MAX_SIZE + 1).read_to_end(&mut bytes)?;
+    let is_there = path.is_file() || (path.is_symlink() && !path.exists());
+    if !is_there {
+        return Ok(Vec::new());
     }
-    Ok(bytes)
+    lpak_files::read_within(path, MAX_SIZE).map_err(|cause| match cause.kind() {
+        io::ErrorKind::FileTooLarge => {
+            Error::new(ErrorKind::TooLarge, format!("{} is past the limit of 1 MiB", path.display())).about(path)
+        }
+        _ => Error::io("read", path, cause),
+    })
 }
