@@ -34,7 +34,7 @@ fn follow(page: &str) {
     let scratch =
         Scratch::with(&[("assets/hello.txt", "hello\n"), ("assets/hero.png", "png"), ("assets/hero.psd", "psd")]);
     let server = Server::start(scratch.path("site"));
-    scratch.sh(r#""$TESTS/../../../lpak-capi/packaging/install" "${SHIM%/*}/deps" prefix"#).ok();
+    scratch.sh(r#""$TESTS/../../../bindings/lpak-capi/packaging/install" "${SHIM%/*}/deps" prefix"#).ok();
     let mut printed = None;
     for Block { language, file, text } in blocks(page) {
         match (&*language, file) {

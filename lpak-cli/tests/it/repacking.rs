@@ -53,7 +53,7 @@ fn cmake_repacks_whatever_the_names_are() {
         let project = "cmake_minimum_required(VERSION 3.21)\nproject(game NONE)\nfind_package(lpak REQUIRED)\nlpak_add_pack(game)";
         scratch.write(format!("{folder}/CMakeLists.txt"), project);
         let script = format!(
-            r#""$TESTS/../../../lpak-capi/packaging/install" "${{SHIM%/*}}/deps" prefix
+            r#""$TESTS/../../../bindings/lpak-capi/packaging/install" "${{SHIM%/*}}/deps" prefix
             cd "{folder}"; mkdir assets; touch assets/a assets/b
             cmake -B build -G '{generator}' -DCMAKE_PREFIX_PATH="$OLDPWD/prefix" >&2
             for change in : 'touch assets/c:d' : 'rm assets/c:d' 'cp /dev/null .packignore; echo b >> .packignore'; do

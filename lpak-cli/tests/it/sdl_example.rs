@@ -8,7 +8,7 @@ fn it_runs_on_loose_files_and_as_a_moved_bundle() {
     let script = r#"
         export SDL_AUDIODRIVER=dummy SDL_VIDEODRIVER=dummy; repository=$TESTS/../../..
         mkdir source; cd source; "$repository/examples/sdl/make_assets.py"
-        cc -Wall -Wextra -Werror "$repository/examples/sdl/game.c" -I"$repository/lpak-capi/include" -o game \
+        cc -Wall -Wextra -Werror "$repository/examples/sdl/game.c" -I"$repository/bindings/lpak-capi/include" -o game \
             "${SHIM%/*}/deps/liblpak.a" -ldl -lm $(pkg-config --cflags --libs SDL2_image SDL2_mixer)
         ./game; lpak bundle game -o ../linked --linked >&2; lpak bundle game -o ../launched >&2
         ./game --watch > watched & until grep -q hero watched; do sleep 0.05; done

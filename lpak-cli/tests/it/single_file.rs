@@ -18,7 +18,7 @@ fn an_unmodified_game_and_its_children_run_from_any_path() {
 
 #[test]
 fn a_linked_game_finds_its_own_pack() {
-    let script = r#"cc $TESTS/linked_alone.c -I"$TESTS/../../../lpak-capi/include" "${SHIM%/*}/deps/liblpak.a" -pthread -ldl -lm -o game
+    let script = r#"cc $TESTS/linked_alone.c -I"$TESTS/../../../bindings/lpak-capi/include" "${SHIM%/*}/deps/liblpak.a" -pthread -ldl -lm -o game
         lpak bundle game --linked --single-file -o 'My Games: all/game' >&2; rm -r assets; cd /; "$OLDPWD"/My*/game
         cd "$OLDPWD"; mkdir assets; echo other > assets/a; lpak bundle /bin/sh . --single-file -o launcher >&2
         lpak ls launcher | grep lpak- || ./launcher -c 'My*/game'"#;

@@ -19,7 +19,7 @@ fn it_exports_only_libc_functions_and_the_c_api() {
         symbols("$SHIM"),
         symbols("$(for name in c.so.6 dl.so.2 pthread.so.0 rt.so.1; do cc -print-file-name=lib$name; done)"),
     );
-    let header = include_str!("../../../../lpak-capi/include/lpak.h");
+    let header = include_str!("../../../../bindings/lpak-capi/include/lpak.h");
     let is_meant = |name: &str| {
         libc.contains(name)
             || OF_LATER_GLIBC.split_whitespace().any(|later| later == name)

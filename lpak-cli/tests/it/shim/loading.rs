@@ -47,7 +47,7 @@ fn gettext_finds_a_packed_catalogue() {
 
 #[test]
 fn a_program_that_links_the_shim_sees_what_it_mounts() {
-    let flags = "-I$TESTS/../../../lpak-capi/include -L. -llpak_preload -Wl,-rpath,$PWD";
+    let flags = "-I$TESTS/../../../bindings/lpak-capi/include -L. -llpak_preload -Wl,-rpath,$PWD";
     let game = Game::build("linked", flags, "cp $SHIM liblpak_preload.so");
     game.pack("packed/mod.lpak", &[("assets/hello.txt", "modded\n")]);
     game.sh("cd packed; cp ../program .; ./program").ok();

@@ -28,7 +28,7 @@ fn a_signal_handler_can_fork() {
 
 #[test]
 fn a_child_forked_during_a_mount_can_mount() {
-    let flags = "-I$TESTS/../../../lpak-capi/include -L. -llpak_preload -Wl,-rpath,$PWD";
+    let flags = "-I$TESTS/../../../bindings/lpak-capi/include -L. -llpak_preload -Wl,-rpath,$PWD";
     let game = Game::build("fork_while_mounting", flags, "cp $SHIM liblpak_preload.so");
     game.sh("cd packed; cp ../program .; ./program").ok();
 }

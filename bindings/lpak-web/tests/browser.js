@@ -20,7 +20,7 @@ export function launch() {
  * @param {string} name
  */
 export async function screenshot(page, name) {
-  const folder = join(process.env.CARGO_TARGET_DIR ?? new URL("../../target", import.meta.url).pathname, "screenshots");
+  const folder = join(process.env.CARGO_TARGET_DIR ?? new URL("../../../target", import.meta.url).pathname, "screenshots");
   mkdirSync(folder, { recursive: true });
   await page.screenshot({ path: join(folder, `${name}.png`) });
 }

@@ -12,7 +12,7 @@ import { Folder, sha256 } from "./scratch.js";
 
 export const work = Folder.temporary();
 work.sh(
-  `"${new URL("../../examples/web/prepare", import.meta.url).pathname}" site; lpak keygen -o ours; lpak keygen -o theirs`,
+  `"${new URL("../../../examples/web/prepare", import.meta.url).pathname}" site; lpak keygen -o ours; lpak keygen -o theirs`,
 );
 work.write({
   "site/blank.html": `<link rel="icon" href="data:,"><script type="module">

@@ -27,9 +27,9 @@ macro_rules! no_tests_here {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/rust.md")]
+#[doc = include_str!("../../../docs/rust.md")]
 struct ThePageOnRust;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/workflow.md")]
+#[doc = include_str!("../../../docs/workflow.md")]
 struct ThePageOnDailyWork;
