@@ -20,9 +20,9 @@ pub fn exercise_over(base: Option<&'static [u8]>, archive: Vec<u8>) {
     if vfs.mount(Mount::bytes("input", archive.clone())).is_err() {
         return;
     }
-    let is_sound = vfs.verify().is_ok();
+    let is_intact = vfs.verify().is_ok();
     let names = vfs.files("");
-    assert!(names.is_ok() || !is_sound, "a verified archive does not list: {names:?}");
+    assert!(names.is_ok() || !is_intact, "a verified archive does not list: {names:?}");
     let names = names.unwrap_or_default();
     names.iter().take(32).for_each(|name| read_both_ways(&vfs, name));
     // Four archives make the tree build its merged directory.

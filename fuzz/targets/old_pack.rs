@@ -2,7 +2,7 @@
 
 use lpak_writer::{Compression, Writer};
 
-// Whatever is being replaced, the new pack is sound and has the right bytes.
+// Whatever is being replaced, the new pack is valid and has the right bytes.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let folder = tempfile::tempdir().unwrap();
     let (path, mut old, text) = (folder.path().join("pack"), bytes.to_vec(), "ha".repeat(70_000));

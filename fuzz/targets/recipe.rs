@@ -1,6 +1,6 @@
 #![no_main]
 
-//! A sound recipe whose head is the input.
+//! A valid recipe whose head is the input.
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (folder, mut head) = (tempfile::tempdir().unwrap(), bytes.to_vec());

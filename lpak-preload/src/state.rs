@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use lpak_files::ForkSafeLock;
 use lpak_reader::unstable::mounting::Hold;
-use lpak_reader::unstable::process::Turns;
 use lpak_reader::unstable::tree::{Snapshot, snapshot};
 use lpak_reader::unstable::view::{Roots, View, canonical};
 use once_cell::race::OnceBox;
@@ -70,9 +70,9 @@ pub fn settle(setup: Setup) {
 
 /// Shows the hooks the process-wide tree as it is now. Call it inside a `bypass`.
 pub fn publish() {
-    static PUBLISHING: Turns = Turns::new();
+    static PUBLISHING: ForkSafeLock = ForkSafeLock::new();
     let Some(setup) = SETUP.get() else { return };
-    let _turn = PUBLISHING.take();
+    let _lock = PUBLISHING.lock();
     let Ok(snapshot) = lpak_reader::global().map(|vfs| snapshot(&vfs)) else { return };
     if !snapshot.tree().layers().is_empty() {
         IS_ACTIVE.store(true, Release);

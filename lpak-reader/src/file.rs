@@ -29,7 +29,7 @@ impl Stream for BufReader<std::fs::File> {
         let mut file = self.get_ref();
         // Windows moves the cursor, and two threads must not each put back where the other had moved it to.
         static CURSORS: Mutex<()> = Mutex::new(());
-        let _turn = cfg!(windows).then(|| CURSORS.lock());
+        let _lock = cfg!(windows).then(|| CURSORS.lock());
         let cursor = if cfg!(windows) { Some(file.stream_position()?) } else { None };
         let mut filled = 0;
         // The system refuses an offset that does not fit in 63 bits.

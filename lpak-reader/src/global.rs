@@ -7,8 +7,8 @@ use arc_swap::ArcSwapOption;
 
 use crate::error::complain;
 use crate::one_file::OneFile;
-use crate::turn::Turns;
 use crate::{Result, Vfs};
+use lpak_files::ForkSafeLock;
 
 /// The status of a process whose index will not mount: `EX_CONFIG` in `sysexits.h`.
 pub const MISCONFIGURED: i32 = 78;
@@ -24,12 +24,12 @@ pub fn global() -> Result<Vfs> {
 }
 
 pub(crate) fn with_global<T>(work: impl FnOnce(&Vfs) -> T) -> Result<T> {
-    static FIRST_USE: Turns = Turns::new();
+    static FIRST_USE: ForkSafeLock = ForkSafeLock::new();
     loop {
         if let Some(vfs) = &*GLOBAL.load() {
             return Ok(work(vfs));
         }
-        let _first = FIRST_USE.take();
+        let _first = FIRST_USE.lock();
         if GLOBAL.load().is_none() {
             let vfs = own_file().or_else(|| discover(false)).map_or_else(|| Ok(Vfs::new()), Vfs::from_index)?;
             vfs.warnings().iter().for_each(|warning| complain(format_args!("warning: {warning}")));

@@ -71,13 +71,13 @@ impl Home {
     }
 
     /// Keeps other threads and processes from copying files to home, or moving marks. `None` if that cannot be had.
-    pub(crate) fn take_turn(&self) -> Option<Lock> {
+    pub(crate) fn lock(&self) -> Option<Lock> {
         lpak_files::make_folder_all(self.path(), &mut Vec::new()).ok()?;
         Lock::take(self.path(), PATIENCE).ok()
     }
 
     /// Call before any write.
-    pub(crate) fn clear_abandoned_turn(&self) {
+    pub(crate) fn clear_abandoned_lock(&self) {
         if !self.has_been_written.swap(true, Relaxed) {
             Lock::clear_if_abandoned(self.path());
         }

@@ -42,7 +42,6 @@ mod snapshot;
 mod source;
 mod trace;
 mod tree;
-mod turn;
 pub mod unstable;
 mod vfs;
 mod view;

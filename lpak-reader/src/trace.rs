@@ -49,18 +49,18 @@ pub fn trace_path() -> Option<&'static Path> {
     PATH.get_or_init(|| Box::new(from_environment())).as_deref()
 }
 
-static DETOUR: OnceBox<PathBuf> = OnceBox::new();
+static REDIRECTED: OnceBox<PathBuf> = OnceBox::new();
 
 /// From now on, the trace's file is reached by this path.
-pub fn take_detour(path: PathBuf) {
-    DETOUR.get_or_init(|| Box::new(path));
+pub fn redirect_trace(path: PathBuf) {
+    REDIRECTED.get_or_init(|| Box::new(path));
 }
 
 /// Opens the file for each line, because the program may close any descriptor. One write keeps lines whole.
 #[cold]
 pub fn record(outcome: Outcome<'_>, operation: Operation, name: &[u8]) {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
-    let Some(path) = DETOUR.get().map(PathBuf::as_path).or(trace_path()) else { return };
+    let Some(path) = REDIRECTED.get().map(PathBuf::as_path).or(trace_path()) else { return };
     let name = if name.is_empty() { ".".into() } else { String::from_utf8_lossy(name) };
     let (name, operation) = (printable(&name), OPERATIONS[operation as usize].1);
     let line = match outcome {

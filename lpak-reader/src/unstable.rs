@@ -57,7 +57,7 @@ pub mod mounting {
     };
     pub use crate::options::check_files;
     pub use crate::tree::{Dependency, Placement};
-    pub use crate::vfs::{fingerprint, mount_all, mount_below, mount_unchecked, with_detours};
+    pub use crate::vfs::{fingerprint, mount_all, mount_below, mount_unchecked, with_folders_redirected};
 }
 
 /// The tree as a program meets it: at its roots, over the real files there, and with home taking the writes.
@@ -72,7 +72,7 @@ pub mod view {
 
 /// The lines that `$LPAK_TRACE` gets.
 pub mod trace {
-    pub use crate::trace::{Operation, Outcome, parse_trace_line, record, take_detour, trace_path};
+    pub use crate::trace::{Operation, Outcome, parse_trace_line, record, redirect_trace, trace_path};
 }
 
 /// The process-wide tree: finding its index, and opening through it.
@@ -81,5 +81,4 @@ pub mod process {
 
     pub use crate::drop_in::{open_to_read, open_to_write};
     pub use crate::global::{MISCONFIGURED, discover, mount_or_exit, own_file};
-    pub use crate::turn::{Turn, Turns};
 }

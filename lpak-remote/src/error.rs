@@ -115,7 +115,7 @@ impl Error {
     }
 
     /// Whether the same request may do better next time.
-    pub(crate) fn is_passing(&self) -> bool {
+    pub(crate) fn is_transient(&self) -> bool {
         matches!(self.kind, ErrorKind::Network | ErrorKind::TimedOut | ErrorKind::Damaged)
     }
 

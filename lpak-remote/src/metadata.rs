@@ -48,7 +48,7 @@ impl Session {
             let Some((body, etag)) = http.document(origin, wanted, etag)? else { return Ok(None) };
             Ok(Some(Document { value: parse(&body)?, copy: Cached { etag, body }, is_new: true }))
         };
-        let is_final = |cause: &Error| wanted.is_optional && cause.is_passing() && cause.wait().is_none();
+        let is_final = |cause: &Error| wanted.is_optional && cause.is_transient() && cause.wait().is_none();
         let answer = self.http.with_retries(|http| {
             attempt(http).map_err(|cause| if is_final(&cause) { error(ErrorKind::Refused, cause) } else { cause })
         });
@@ -88,7 +88,7 @@ impl Session {
         let wanted = Wanted { name: SIGNATURE_FILE, max_size: MAX_SIGNATURE_SIZE, ..wanted };
         let admitted = match self.revalidated(&wanted, &|_| Ok(())) {
             Ok(signature) => self.admit(&manifest.copy.body, &signature.copy.body),
-            Err(cause) if cause.is_passing() || cause.is_local() => return Err(cause),
+            Err(cause) if cause.is_transient() || cause.is_local() => return Err(cause),
             Err(cause) => Err(not_trusted(format_args!("it is unsigned, and a key is trusted ({cause})"))),
         };
         admitted.map_err(|cause| self.blame(MANIFEST_FILE, cause))?;

@@ -29,7 +29,9 @@ impl Remote {
         let (manifest, is_online) = match session.manifest() {
             Ok(manifest) => (manifest, true),
             Err(cause) => {
-                let Some(cached) = session.cached_manifest().filter(|_| cause.is_passing()) else { return Err(cause) };
+                let Some(cached) = session.cached_manifest().filter(|_| cause.is_transient()) else {
+                    return Err(cause);
+                };
                 session.http.watcher.warn(format_args!("{cause}; using the last copy"));
                 (cached, false)
             }

@@ -31,7 +31,7 @@ impl Read for Cursor<'_> {
 }
 
 impl OldPack {
-    /// `None` if there is no sound pack at `path`.
+    /// `None` if there is no valid pack at `path`.
     pub(crate) fn open(path: &Path, items: &[Item], encoder: u8) -> Option<OldPack> {
         let (file, mut head) = (path.is_file().then(|| File::open(path).ok())??, Vec::new());
         (&file).take(HEADER_SIZE as u64).read_to_end(&mut head).ok()?;

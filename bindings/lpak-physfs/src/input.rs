@@ -16,7 +16,7 @@ use crate::abi::Release;
 use crate::error::{Code, Result, fail};
 use crate::handles::Handle;
 use crate::stream::{ForeignIo, Stream};
-use crate::{os, turn};
+use crate::{call_lock, os};
 
 /// An archive that is deflated inside another is unpacked into memory, up to this size.
 const MOST_TO_UNPACK: u64 = 256 << 20;
@@ -128,13 +128,13 @@ impl Input {
                 Ok(io::Read::read(&mut self.in_memory().get(offset as usize..).unwrap_or_default(), out)?)
             }
             Origin::Io(io) => {
-                let _turn = turn::take();
+                let _lock = call_lock::lock();
                 let mut io = io.lock();
                 io.seek(offset)?;
                 io.read(out)
             }
             Origin::Handle(handle) => {
-                let _turn = turn::take();
+                let _lock = call_lock::lock();
                 handle.with(|file| file.read_at(out, offset))
             }
         }

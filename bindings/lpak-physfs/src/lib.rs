@@ -5,7 +5,7 @@
 //!
 //! | Module, lowest first | Holds |
 //! |---|---|
-//! | `abi`, `error`, `turn`, `os` | the C types, the thread's error code, the first lock, and all that is specific to a system |
+//! | `abi`, `error`, `call_lock`, `os` | the C types, the thread's error code, the first lock, and all that is specific to a system |
 //! | `stream`, `handles` | an open file of any origin, and those that the game holds |
 //! | `input`, `source`, `archivers` | an archive's bytes, what a folder or an archive has, and who opens which |
 //! | `mount`, `search_path`, `patches`, `write_dir` | which source decides a name |
@@ -18,6 +18,7 @@ mod allocator;
 mod api;
 mod archivers;
 mod boundary;
+mod call_lock;
 mod error;
 mod handles;
 mod input;
@@ -30,5 +31,4 @@ mod search_path;
 mod source;
 mod stream;
 mod text;
-mod turn;
 mod write_dir;

@@ -12,13 +12,13 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use crate::abi::ArchiveInfo;
 use crate::archivers::{self, Archiver};
+use crate::call_lock::{self, CallGuard};
 use crate::error::{Code, Result, complain, fail};
 use crate::input::Input;
 use crate::mount::Mount;
 use crate::names::{c_string, clean};
 use crate::search_path::SearchPath;
 use crate::source::{Folder, Source};
-use crate::turn::{self, Turn};
 use crate::write_dir::WriteDir;
 use crate::{allocator, handles, os, patches};
 
@@ -56,7 +56,7 @@ static GLOBAL: ReentrantMutex<RefCell<Global>> =
 /// The lock, held.
 pub struct Library {
     global: ReentrantMutexGuard<'static, RefCell<Global>>,
-    _turn: Turn,
+    _lock: CallGuard,
 }
 
 fn options_from_environment() -> Result<Options> {
@@ -72,8 +72,8 @@ fn options_from_environment() -> Result<Options> {
 
 impl Library {
     pub fn lock() -> Library {
-        let _turn = turn::take();
-        Library { global: GLOBAL.lock(), _turn }
+        let _lock = call_lock::lock();
+        Library { global: GLOBAL.lock(), _lock }
     }
 
     /// `work` must not call the game, which dropping a mount does.

@@ -64,7 +64,7 @@ mod system {
         temporary::named(folder, "aside")
     }
 
-    fn take_turn(folder: &Path) -> io::Result<Lock> {
+    fn lock_folder(folder: &Path) -> io::Result<Lock> {
         Lock::take_named(folder, "asidelock", 10 * PATIENCE)
     }
 
@@ -98,7 +98,7 @@ mod system {
         // If it is the new file that is held, the old one need not step aside yet.
         check_movable(from)?;
         let folder = folder_of(to);
-        let _turn = take_turn(folder)?;
+        let _lock = lock_folder(folder)?;
         put_back_or_discard(folder);
         let aside = aside_in(folder);
         fs::create_dir_all(&aside)?;
@@ -116,9 +116,9 @@ mod system {
 
     /// Waits for a writer that has moved a file of `folder` aside, or undoes what a killed one began.
     pub fn settle(folder: &Path) -> Option<Lock> {
-        let turn = aside_in(folder).exists().then(|| take_turn(folder).ok()).flatten()?;
+        let lock = aside_in(folder).exists().then(|| lock_folder(folder).ok()).flatten()?;
         put_back_or_discard(folder);
-        Some(turn)
+        Some(lock)
     }
 
     /// What fails here is tried again by the next to look.

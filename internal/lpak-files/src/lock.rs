@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::{advisory, temporary};
 
-/// A turn in a folder, until this is dropped or the process ends.
+/// An exclusive lock on a folder, until this is dropped or the process ends.
 ///
 /// It locks a temporary file, because a game may lock the folder itself to keep a second copy from starting.
 pub struct Lock {
@@ -16,7 +16,7 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// Waits for the turn. Fails with `TimedOut` after `patience`, and otherwise if nothing can be locked there.
+    /// Waits for the lock. Fails with `TimedOut` after `patience`, and otherwise if nothing can be locked there.
     pub fn take(folder: &Path, patience: Duration) -> io::Result<Lock> {
         Lock::take_named(folder, "lock", patience)
     }

@@ -11,8 +11,8 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use fuser::{MountOption, Session};
-use lpak_reader::unstable::mounting::with_detours;
-use lpak_reader::unstable::trace::{take_detour, trace_path};
+use lpak_reader::unstable::mounting::with_folders_redirected;
+use lpak_reader::unstable::trace::{redirect_trace, trace_path};
 use lpak_reader::unstable::view::{Roots, canonical};
 use lpak_reader::{ErrorKind, Vfs};
 
@@ -39,17 +39,17 @@ impl Covered {
         points.iter().map(open).collect::<io::Result<_>>().map(Covered)
     }
 
-    fn detour(&self, path: &Path) -> PathBuf {
+    fn beneath(&self, path: &Path) -> PathBuf {
         let inside =
             |(point, folder): &(PathBuf, File)| Some(path_of_open(folder).join(path.strip_prefix(point).ok()?));
         self.0.iter().find_map(inside).map_or_else(|| path.to_owned(), |path| path.components().collect())
     }
 
     /// The server would wait for itself in a folder that leads into a mount, or whose links it resolves from the top.
-    fn detour_of_source(&self, folder: &Path, resolves_links: bool) -> lpak_reader::Result<PathBuf> {
+    fn source_beneath(&self, folder: &Path, resolves_links: bool) -> lpak_reader::Result<PathBuf> {
         let clashes =
             |point: &&PathBuf| if folder.starts_with(point) { resolves_links } else { point.starts_with(folder) };
-        let Some(point) = self.0.iter().map(|(point, _)| point).find(clashes) else { return Ok(self.detour(folder)) };
+        let Some(point) = self.0.iter().map(|(point, _)| point).find(clashes) else { return Ok(self.beneath(folder)) };
         let message = format_args!(
             "cannot mount on {} while the tree has the folder {}; move one out of the other",
             point.display(),
@@ -134,11 +134,12 @@ impl SharedMount {
     /// `points` hold the `roots`.
     pub(crate) fn at(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf], is_read_only: bool) -> io::Result<SharedMount> {
         let covered = Covered::open(points)?;
-        let vfs = with_detours(vfs, &|folder, resolves_links| covered.detour_of_source(folder, resolves_links))?;
-        trace_path().inspect(|trace| take_detour(covered.detour(&canonical(trace))));
-        let roots = Roots::resolved_by(roots, |root| covered.detour(&canonical(root)));
+        let vfs =
+            with_folders_redirected(vfs, &|folder, resolves_links| covered.source_beneath(folder, resolves_links))?;
+        trace_path().inspect(|trace| redirect_trace(covered.beneath(&canonical(trace))));
+        let roots = Roots::resolved_by(roots, |root| covered.beneath(&canonical(root)));
         let shown = Arc::new(Shown { is_read_only, ..Shown::new(&vfs, roots) });
-        let mount = |point: &PathBuf| Point::mount(Server::new(shown.clone(), covered.detour(point)), point);
+        let mount = |point: &PathBuf| Point::mount(Server::new(shown.clone(), covered.beneath(point)), point);
         Ok(SharedMount { points: points.iter().map(mount).collect::<io::Result<_>>()?, _covered: covered })
     }
 

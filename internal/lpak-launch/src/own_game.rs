@@ -17,7 +17,7 @@ impl OwnGame {
         let file = std::env::current_exe().unwrap_or_default();
         let Some(parts) = OneFile::open(&file)? else { return Ok(None) };
         let pack = Pack::from_bytes(parts.program)?;
-        // It is about to be run, so it must be sound.
+        // It is about to be run, so it must be intact.
         pack.verify()?;
         Ok(pack.files()?.pop().map(|name| OwnGame { program: file.with_file_name(name), file }))
     }

@@ -47,10 +47,10 @@ fn a_moved_file_is_read_in_place_even_after_its_base_is_unmounted() {
     assert_eq!(vfs.read("game/assets/sound/theme").unwrap().as_ptr(), original.as_ptr());
 }
 
-/// Leaves the sound one as `sound.lpak`.
+/// Leaves the intact one as `intact.lpak`.
 fn damage_base(scratch: &Scratch) {
     let mut base = scratch.read("base.lpak");
-    scratch.write("sound.lpak", &base);
+    scratch.write("intact.lpak", &base);
     base[4096..].iter_mut().step_by(100).for_each(|byte| *byte ^= 1);
     scratch.write("base.lpak", base);
 }
@@ -81,11 +81,11 @@ fn a_refresh_of_a_repaired_base_mends_the_patches_above_it() {
         vfs.refresh(vfs.mounts()[0].id()).unwrap();
     };
     let names = ["assets/sound/theme", "assets/typeface", "assets/level"];
-    replace_base("mv base.lpak damaged.lpak; mv sound.lpak base.lpak");
+    replace_base("mv base.lpak damaged.lpak; mv intact.lpak base.lpak");
     for name in names {
         assert!(*vfs.read(name).unwrap() == scratch.read(name), "{name}");
     }
-    // That a copy was found sound says nothing of another file with the same id.
+    // That a copy was found intact says nothing of another file with the same id.
     replace_base("mv damaged.lpak base.lpak");
     for name in names {
         assert_eq!(vfs.read(name).unwrap_err().kind(), ErrorKind::Damaged, "{name}");

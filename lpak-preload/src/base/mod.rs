@@ -1,7 +1,7 @@
 #[macro_use]
 pub mod next;
 #[macro_use]
-mod detour;
+mod trampoline;
 #[macro_use]
 mod sync;
 #[cfg(test)]

@@ -34,7 +34,7 @@ pub mod version {
 pub type Arguments = [usize; 8];
 pub const CALLER: usize = 7;
 
-/// The body of a detour: it lets `$choose` see the [`Arguments`], and jumps to the address that it gives.
+/// The body of a trampoline: it lets `$choose` see the [`Arguments`], and jumps to the address that it gives.
 #[cfg(not(test))]
 macro_rules! jump_as_chosen {
     ($choose:path) => {

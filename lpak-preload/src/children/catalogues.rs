@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{fs, io};
 
-use lpak_reader::unstable::process::Turns;
+use lpak_files::ForkSafeLock;
 use lpak_reader::unstable::trace::Operation;
 use lpak_reader::unstable::view::{Place, What};
 
@@ -37,7 +37,7 @@ struct Binding {
 /// Empty until a domain is bound in the tree. It is replaced whole, so a `fork` never finds it half changed.
 static BINDINGS: Latest<Vec<Binding>> = Latest::new();
 /// Held from binding a domain to a language's folder until the lookup is done.
-static IN_USE: Turns = Turns::new();
+static IN_USE: ForkSafeLock = ForkSafeLock::new();
 
 fn bindings() -> Vec<Binding> {
     BINDINGS.read().map(|all| all.clone()).unwrap_or_default()
@@ -56,7 +56,7 @@ pub fn bind(domain: &CStr, folder: Option<&CStr>) -> Option<&'static CStr> {
     if !is_ours && BINDINGS.read().is_none() {
         return None;
     }
-    let _turn = IN_USE.take();
+    let _lock = IN_USE.lock();
     let mut bindings = bindings();
     if let Some(folder) = folder {
         bindings.retain(|old| *old.domain != *domain || old.given == folder);
@@ -88,10 +88,10 @@ pub unsafe fn with_loaded<T>(domain: *const libc::c_char, category: c_int, looku
     unsafe {
         let domain = CStr::from_ptr(if domain.is_null() { textdomain(std::ptr::null()) } else { domain });
         // glibc translates its own messages from inside other calls, so it is never kept waiting.
-        let turn = (domain != c"libc").then(|| IN_USE.take());
-        let all = BINDINGS.read().filter(|_| turn.is_some());
+        let lock = (domain != c"libc").then(|| IN_USE.lock());
+        let all = BINDINGS.read().filter(|_| lock.is_some());
         let Some(binding) = all.as_deref().into_iter().flatten().find(|binding| *binding.domain == *domain) else {
-            drop(turn);
+            drop(lock);
             return lookup();
         };
         let saved = errno::get();

@@ -8,7 +8,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::{Arc, Weak};
 
-use lpak_reader::unstable::process::Turns;
+use lpak_files::ForkSafeLock;
 
 use super::library_search::{Found, LinkMap, Needs};
 use super::loadable::with_packed;
@@ -24,7 +24,7 @@ const MAX_DEPTH: usize = 32;
 
 /// The copies that are being loaded. Two threads must give the loader the same file, or it loads the library twice.
 static COPIES: Latest<Vec<(Vec<u8>, Weak<OwnedFd>)>> = Latest::new();
-static CHANGING_COPIES: Turns = Turns::new();
+static CHANGING_COPIES: ForkSafeLock = ForkSafeLock::new();
 
 struct Library {
     found: Found,
@@ -122,7 +122,7 @@ unsafe fn dlopen(path: &CStr, flags: c_int) -> *mut c_void {
 
 fn shared_copy(path: &[u8]) -> Result<Arc<OwnedFd>> {
     let new = with_packed(path, copy::of_hit)?;
-    let _turn = CHANGING_COPIES.take();
+    let _lock = CHANGING_COPIES.lock();
     let mut copies = COPIES.read().map(|copies| copies.clone()).unwrap_or_default();
     copies.retain(|(_, copy)| copy.strong_count() > 0);
     let old = copies.iter().filter(|(other, _)| other == path).find_map(|(_, copy)| copy.upgrade());

@@ -79,7 +79,7 @@ fn is_binary(place: &Place<'_>) -> Result<bool> {
 
 /// Anything but a binary goes to an interpreter, which opens it by name and would get the mod's.
 fn step_past_mods(place: &Place<'_>) -> Result<Answer<Step>> {
-    past_mods(place, |own| if place.is_a_mods() && !is_binary(own)? { Err(Errno::ACCESS) } else { step_for(own) })
+    past_mods(place, |own| if place.is_from_mod() && !is_binary(own)? { Err(Errno::ACCESS) } else { step_for(own) })
 }
 
 /// `text` is what follows `#!`.

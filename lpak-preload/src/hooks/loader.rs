@@ -18,6 +18,6 @@ unsafe fn plan_opening(arguments: &mut Arguments) -> Option<usize> {
     Some(open_planned as *const () as usize)
 }
 
-detours! {
+trampolines! {
     dlopen => plan_opening;
 }

@@ -299,7 +299,7 @@ fn before_clone(arguments: &mut Arguments) -> Option<usize> {
     prepare_clone(arguments[2])
 }
 
-detours! {
+trampolines! {
     vfork | __vfork => before_vfork;
     _Fork => before_fork;
     clone => before_clone;

@@ -186,7 +186,7 @@ pub unsafe fn setbuf(file: *mut FILE, buffer: *mut c_char) {
     unsafe { setbuffer(file, buffer, libc::BUFSIZ as usize) }
 }
 
-detours! {
+trampolines! {
     fgetwc | getwc | fgetwc_unlocked | getwc_unlocked | fwide => make_ordinary::<0>;
     fwscanf | vfwscanf | __isoc99_fwscanf | __isoc99_vfwscanf => make_ordinary::<0>;
     __isoc23_fwscanf | __isoc23_vfwscanf => make_ordinary::<0>;

@@ -154,6 +154,6 @@ unsafe fn choose_for(arguments: &mut Arguments) -> Option<usize> {
     }
 }
 
-detours! {
+trampolines! {
     syscall => choose_for;
 }

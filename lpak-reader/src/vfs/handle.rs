@@ -5,8 +5,8 @@ use lpak_format::Name;
 
 use crate::mounting::Stack;
 use crate::snapshot::Snapshot;
-use crate::turn::Turns;
 use crate::{Options, Result};
+use lpak_files::ForkSafeLock;
 
 /// A tree of sources in which a later one shadows an earlier one. It never falls back to the disk.
 ///
@@ -20,7 +20,7 @@ pub struct Vfs {
 
 pub(super) struct Shared {
     current: ArcSwap<Snapshot>,
-    editing: Turns,
+    editing: ForkSafeLock,
     #[cfg(feature = "watch")]
     pub(super) watcher: std::sync::Mutex<crate::watch::Watcher>,
 }
@@ -51,7 +51,7 @@ impl Vfs {
     pub(super) fn over(stack: Stack) -> Vfs {
         let shared = Shared {
             current: ArcSwap::from_pointee(Snapshot::new(stack)),
-            editing: Turns::new(),
+            editing: ForkSafeLock::new(),
             #[cfg(feature = "watch")]
             watcher: Default::default(),
         };
@@ -65,7 +65,7 @@ impl Vfs {
 
     /// Changes a copy of the stack, and puts it in place if that succeeds.
     pub(super) fn edit<T>(&self, change: impl FnOnce(&mut Stack) -> Result<T>) -> Result<T> {
-        let _turn = self.shared.editing.take();
+        let _lock = self.shared.editing.lock();
         let mut stack = self.now().stack.clone();
         let outcome = change(&mut stack)?;
         self.shared.current.store(Arc::new(Snapshot::new(stack)));

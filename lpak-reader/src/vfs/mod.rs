@@ -18,5 +18,5 @@ pub use extract::Extraction;
 #[cfg(feature = "glob")]
 pub use glob::Glob;
 pub use handle::{Vfs, snapshot};
-pub use mounting::{fingerprint, mount_all, mount_below, mount_unchecked, with_detours};
+pub use mounting::{fingerprint, mount_all, mount_below, mount_unchecked, with_folders_redirected};
 pub use save::Save;

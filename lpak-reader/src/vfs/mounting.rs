@@ -115,11 +115,11 @@ pub fn mount_all(options: Options, mounts: impl IntoIterator<Item = Mount>) -> R
     Stack::of(options, mounts).map(Vfs::over)
 }
 
-/// A tree like `vfs`, which reaches home and each folder source by the path that `detour` gives. That is told the
+/// A tree like `vfs`, which reaches home and each folder source by the path that `redirect` gives. That is told the
 /// folder's path, with no links in it, and whether the links inside it are resolved to confine them.
-pub fn with_detours(vfs: &Vfs, detour: &dyn Fn(&Path, bool) -> Result<PathBuf>) -> Result<Vfs> {
+pub fn with_folders_redirected(vfs: &Vfs, redirect: &dyn Fn(&Path, bool) -> Result<PathBuf>) -> Result<Vfs> {
     let mut stack = vfs.now().stack.clone();
-    stack.take_detours(detour).map(|()| Vfs::over(stack))
+    stack.redirect_folders(redirect).map(|()| Vfs::over(stack))
 }
 
 /// Differs between trees that have other archives, or another text in their index.

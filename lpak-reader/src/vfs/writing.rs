@@ -89,7 +89,7 @@ impl Vfs {
     pub fn create_dir(&self, name: &str) -> Result<()> {
         let make = |place: &Place<'_>| match place.what {
             What::Folder(_) => Ok(()),
-            What::Packed(_) | What::Loose { .. } if !place.is_only_a_mods()? => {
+            What::Packed(_) | What::Loose { .. } if !place.is_only_from_mod()? => {
                 Err(error(ErrorKind::NotADirectory, "it is a file"))
             }
             _ => place.change_now(Change::Add, |path| fs::create_dir_all(path)),

@@ -39,14 +39,14 @@ impl Place<'_> {
     pub fn change<T>(&self, change: Change, call: &mut dyn FnMut(&Path) -> io::Result<T>) -> Result<Changed<T>> {
         let call = &mut |path: Option<&Path>| Ok(call(path.unwrap_or(self.path))?);
         let destination = self.destination(change)?;
-        self.home_for_writes().inspect(|home| home.clear_abandoned_turn());
+        self.home_for_writes().inspect(|home| home.clear_abandoned_lock());
         match destination {
             Destination::Real => Ok(Changed::Real),
             Destination::Existing(_, path) if matches!(change, Change::Open { .. } | Change::Modify) => {
                 Ok(Changed::InHome(path))
             }
-            _ if self.needs_turn(change, &destination)? => {
-                let _turn = self.view.home.and_then(Home::take_turn);
+            _ if self.needs_home_lock(change, &destination)? => {
+                let _lock = self.view.home.and_then(Home::lock);
                 self.again()?.perform(change, call).map(Changed::Done)
             }
             _ => self.carry_out(change, destination, call).map(Changed::Done),
@@ -82,7 +82,7 @@ impl Place<'_> {
                 Ok(Destination::Existing(_, path)) => Ok(Some(path)),
                 Ok(Destination::FirstCopy(..)) => {
                     let original = match &self.what {
-                        What::Loose { .. } if self.is_a_mods() => return Ok(None),
+                        What::Loose { .. } if self.is_from_mod() => return Ok(None),
                         What::Packed(_) => return Ok(None),
                         What::Loose { path, .. } => path,
                         _ => self.path,
@@ -97,7 +97,7 @@ impl Place<'_> {
     }
 
     /// Whether this change copies a file or moves a mark, and so needs home's lock.
-    pub(super) fn needs_turn(&self, change: Change, destination: &Destination<'_>) -> Result<bool> {
+    pub(super) fn needs_home_lock(&self, change: Change, destination: &Destination<'_>) -> Result<bool> {
         match destination {
             Destination::FirstCopy(..) | Destination::New { mark: Some(_), .. } => Ok(true),
             Destination::Existing(..) if change == Change::MoveAway => self.shadows_something(),

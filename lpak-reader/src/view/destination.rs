@@ -83,7 +83,7 @@ impl<'a> Place<'a> {
         // A mod must not stand in the way of a save. Only a file of its that is opened is worth a first copy.
         let opens_file = matches!(change, Change::Open { .. }) && !matches!(self.what, What::Folder(_));
         if let Some(home) = self.home_for_writes().filter(|_| change.creates() && !opens_file)
-            && self.is_only_a_mods()?
+            && self.is_only_from_mod()?
         {
             return self.new_in_home(home);
         }
@@ -101,7 +101,7 @@ impl<'a> Place<'a> {
                 Ok(Destination::Existing(self.view.home.ok_or_else(missing)?, path.clone()))
             }
             // The copy in home would no longer count as a mod's, and `chmod +x` would let it run.
-            What::Packed(_) | What::Loose { .. } if change == Change::Modify && self.is_a_mods() => {
+            What::Packed(_) | What::Loose { .. } if change == Change::Modify && self.is_from_mod() => {
                 Err(error(ErrorKind::ReadOnly, "it is read-only, because it is a mod's"))
             }
             What::Packed(_) | What::Loose { .. } => {
@@ -115,7 +115,7 @@ impl<'a> Place<'a> {
     pub(super) fn home_for_writes(&self) -> Option<&'a Home> {
         self.view
             .home
-            .filter(|_| self.name.is_some_and(|name| !name.is_empty() && !self.view.is_detour(name, self.path)))
+            .filter(|_| self.name.is_some_and(|name| !name.is_empty() && !self.view.is_alias_in_home(name, self.path)))
     }
 
     /// Home, if no source would hide what is written there.
@@ -231,7 +231,7 @@ impl<'a> Place<'a> {
         let parent = self.parent()?;
         match parent.what {
             What::Folder(_) => Ok(()),
-            _ if parent.is_only_a_mods()? => Ok(()),
+            _ if parent.is_only_from_mod()? => Ok(()),
             What::Hidden => Err(missing()),
             What::Real if parent.is_past_covered_file() => Err(missing()),
             What::Real if parent.path.as_os_str().is_empty() || parent.path.metadata()?.is_dir() => Ok(()),

@@ -34,7 +34,7 @@ impl Place<'_> {
                 (status.mode, SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(status.modified)))
             }
             // A mod must not get to make a save read-only, or a file executable.
-            _ if self.is_a_mods() => (0o644, None),
+            _ if self.is_from_mod() => (0o644, None),
             _ => {
                 let path = self.loose_original()?;
                 let found = path.metadata()?;
@@ -45,7 +45,7 @@ impl Place<'_> {
         if keeps_contents {
             match self.copy_contents(copy.file()) {
                 // Nor to block a save with a file that cannot be read.
-                Err(cause) if self.is_a_mods() && is_unreadable(&cause) => copy.file().set_len(0)?,
+                Err(cause) if self.is_from_mod() && is_unreadable(&cause) => copy.file().set_len(0)?,
                 copied => copied?,
             }
             if let Some(modified) = modified {
@@ -67,7 +67,7 @@ impl Place<'_> {
         if let What::Packed(hit) = &self.what {
             crate::file::copy(&mut self.view.sources.open(hit)?, &mut out)?;
         } else {
-            if self.is_a_mods() {
+            if self.is_from_mod() {
                 self.check_loose_size()?;
             }
             // Between two files, this shares their blocks where the filesystem can.

@@ -75,7 +75,7 @@ impl Place<'_> {
         let real = self.real_path().map_or(Ok(Vec::new()), rows_if_present)?;
         let mut rows: BTreeMap<OsString, Row> = real.into_iter().map(|row| (row.name.clone(), row)).collect();
         for name in self.names().into_iter().rev() {
-            let view = if view.is_detour(name, self.path) { view.mods_aside() } else { view };
+            let view = if view.is_alias_in_home(name, self.path) { view.mods_aside() } else { view };
             let mut of_tree = view.rows_of_tree(name)?;
             // A mod's file gives way to a real folder, and its folder to a real file.
             let gives_way = |row: &Row| {

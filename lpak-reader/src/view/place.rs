@@ -130,7 +130,7 @@ impl<'a> View<'a> {
             return Err(error(ErrorKind::Io, "the name is too long").because(io::ErrorKind::InvalidFilename));
         }
         let place = Place { view: self, path, name: Some(name), what };
-        let gives_way = place.is_a_mods() && (self.is_detour(name, path) || place.must_not_cover_real());
+        let gives_way = place.is_from_mod() && (self.is_alias_in_home(name, path) || place.must_not_cover_real());
         if gives_way { place.without_mods() } else { Ok(place) }
     }
 
@@ -140,7 +140,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether `path` leads into home, where it has another name than this one.
-    pub(super) fn is_detour(self, name: &[u8], path: &Path) -> bool {
+    pub(super) fn is_alias_in_home(self, name: &[u8], path: &Path) -> bool {
         self.home.and_then(|home| name_inside(path, &home.real_path)).is_some_and(|own| own != name)
     }
 
@@ -249,13 +249,13 @@ impl<'a> Place<'a> {
     }
 
     /// Whether what is here is a mod's.
-    pub fn is_a_mods(&self) -> bool {
+    pub fn is_from_mod(&self) -> bool {
         self.layer().is_some_and(Layer::is_mod)
     }
 
     /// Whether what is here is a mod's, and nothing else has the name or hides it.
-    pub fn is_only_a_mods(&self) -> Result<bool> {
-        if !self.is_a_mods() {
+    pub fn is_only_from_mod(&self) -> Result<bool> {
+        if !self.is_from_mod() {
             return Ok(false);
         }
         let beneath = self.without_mods()?;

@@ -42,7 +42,7 @@ impl Place<'_> {
             Onto::Replace => {
                 // A move into itself, or onto a folder above it, is for the real call to refuse.
                 if let Some((is_folder, replaces_folder)) = self.is_folder().zip(to.is_folder())
-                    && !to.is_only_a_mods()?
+                    && !to.is_only_from_mod()?
                     && !to.path.starts_with(self.path)
                     && !self.path.starts_with(to.path)
                 {
@@ -63,10 +63,10 @@ impl Place<'_> {
             to.perform(change_to, &mut |new| from.perform(change, &mut |old| Ok(call(old, new)?)))
         };
         let (old, new) = (self.destination(change)?, to.destination(change_to)?);
-        if !self.needs_turn(change, &old)? && !to.needs_turn(change_to, &new)? {
+        if !self.needs_home_lock(change, &old)? && !to.needs_home_lock(change_to, &new)? {
             return perform(self, to, call);
         }
-        let _turn = self.view.home.and_then(Home::take_turn);
+        let _lock = self.view.home.and_then(Home::lock);
         perform(&self.again()?, &to.again()?, call)
     }
 

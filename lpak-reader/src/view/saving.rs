@@ -59,7 +59,7 @@ impl Place<'_> {
 
     fn refuse_folder(&self) -> Result<()> {
         match self.what {
-            What::Folder(_) if !self.is_only_a_mods()? => Err(error(ErrorKind::IsADirectory, "it is a folder")),
+            What::Folder(_) if !self.is_only_from_mod()? => Err(error(ErrorKind::IsADirectory, "it is a folder")),
             _ => Ok(()),
         }
     }

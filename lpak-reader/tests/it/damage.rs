@@ -84,7 +84,7 @@ fn every_truncation_fails_to_mount() {
 #[test]
 fn altered_archives_neither_panic_nor_allocate_much() {
     let mut rng = Rng::with_seed(7);
-    // A HOG that is cut between two files is a sound one, so it is not among the others.
+    // A HOG that is cut between two files is a valid one, so it is not among the others.
     for (kind, good) in every_kind().into_iter().chain([hog(&FILES)]).enumerate() {
         for round in 0..3000 {
             let mut bytes = good.clone();

@@ -25,7 +25,7 @@ fn each_is_known_by_its_content_and_reads_from_a_path_or_on_request() {
 }
 
 #[test]
-fn one_with_no_files_is_sound_and_one_that_holds_a_zip_is_not_that_zip() {
+fn one_with_no_files_is_intact_and_one_that_holds_a_zip_is_not_that_zip() {
     for archive in in_every_format(&[("", ""); 0]) {
         assert_eq!(contents(&mounted(archive).unwrap()), "");
     }

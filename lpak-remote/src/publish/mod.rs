@@ -131,8 +131,8 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     let manifest_text = serde_json::to_string_pretty(&manifest).map_err(invalid)? + "\n";
     // Two publishers must not each leave one file of the set. A lock on the folder leaves no file for a kill to leave
     // on the site, but Windows has no such lock.
-    let turn = fs::File::open(folder).ok().filter(|opened| opened.lock().is_ok());
-    let _other_turn = turn.is_none().then(|| lpak_files::Lock::take(folder, std::time::Duration::MAX));
+    let folder_lock = fs::File::open(folder).ok().filter(|opened| opened.lock().is_ok());
+    let _lock_file = folder_lock.is_none().then(|| lpak_files::Lock::take(folder, std::time::Duration::MAX));
     let last_signature = read_within(&folder.join(SIGNATURE_FILE), MAX_SIGNATURE_SIZE)
         .ok()
         .and_then(|bytes| String::from_utf8(bytes).ok());

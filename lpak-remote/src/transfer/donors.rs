@@ -70,11 +70,11 @@ impl<'a> Blobs<'a> {
         // A delta of the same file may be against another base.
         let alike = self.by_likeness.get(&likeness(entry)).copied().filter(|_| entry.base_number().is_none());
         let in_place = self.twins.iter().filter_map(|twin| entry.blob(twin).ok());
-        alike.into_iter().chain(in_place).find(|blob| is_sound(entry, blob))
+        alike.into_iter().chain(in_place).find(|blob| is_intact(entry, blob))
     }
 }
 
-fn is_sound(entry: &Entry, blob: &[u8]) -> bool {
+fn is_intact(entry: &Entry, blob: &[u8]) -> bool {
     match entry.codec {
         STORED => crc32fast::hash(blob) == entry.crc.get(),
         COPY => checked_frame(0, blob).is_ok(),

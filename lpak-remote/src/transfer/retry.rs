@@ -26,7 +26,7 @@ impl Retries {
         self.failures = if kept >= self.furthest + PROGRESS { 0 } else { self.failures + 1 };
         self.furthest = self.furthest.max(kept);
         let attempts = if cause.wait().is_some() { INVITED_ATTEMPTS } else { ATTEMPTS };
-        if !cause.is_passing() || self.failures >= attempts {
+        if !cause.is_transient() || self.failures >= attempts {
             return Err(cause);
         }
         let wait = cause.wait().unwrap_or_default();

@@ -39,12 +39,12 @@ fn a_sweep_takes_only_temporary_files_that_no_one_is_using() {
 }
 
 #[test]
-fn threads_take_turns_and_a_waiter_gives_up_in_time() {
+fn threads_exclude_each_other_and_a_waiter_gives_up_in_time() {
     let folder = tempfile::tempdir().unwrap();
     let counter = folder.path().join("count");
     fs::write(&counter, "0").unwrap();
     let add_one = || {
-        let _turn = Lock::take(folder.path(), Duration::MAX).unwrap();
+        let _lock = Lock::take(folder.path(), Duration::MAX).unwrap();
         let count: u32 = fs::read_to_string(&counter).unwrap().parse().unwrap();
         fs::write(&counter, (count + 1).to_string()).unwrap();
     };

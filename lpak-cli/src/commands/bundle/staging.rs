@@ -20,7 +20,7 @@ pub struct Staging {
     target: PathBuf,
     /// Folders that are removed again unless the bundle is finished.
     made: Vec<PathBuf>,
-    turn: Option<Lock>,
+    lock: Option<Lock>,
 }
 
 /// Whether a run that was killed may have left this name.
@@ -31,8 +31,8 @@ pub fn is_litter(name: &std::ffi::OsStr) -> bool {
 impl Staging {
     pub fn inside(target: &Path) -> io::Result<Staging> {
         let path = target.join(OWN_FOLDER);
-        let mut staging = Staging { path, target: target.to_owned(), made: Vec::new(), turn: None };
-        staging.wait_for_turn()?;
+        let mut staging = Staging { path, target: target.to_owned(), made: Vec::new(), lock: None };
+        staging.wait_for_lock()?;
         lpak_files::sweep(target);
         staging.clear()?;
         lpak_files::make_folder(&staging.path)?;
@@ -50,13 +50,13 @@ impl Staging {
         fs::remove_dir(&self.path)
     }
 
-    fn wait_for_turn(&mut self) -> io::Result<()> {
+    fn wait_for_lock(&mut self) -> io::Result<()> {
         let mut has_told = false;
-        while self.turn.is_none() {
+        while self.lock.is_none() {
             // A run that fails takes away the folder that it made.
             lpak_files::make_folder_all(&self.target, &mut self.made)?;
             match Lock::take(&self.target, Duration::from_millis(500)) {
-                Ok(turn) => self.turn = Some(turn),
+                Ok(lock) => self.lock = Some(lock),
                 Err(_) if interrupt::is_interrupted() => return Err(io::ErrorKind::Interrupted.into()),
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
                 Err(cause) if cause.kind() != io::ErrorKind::TimedOut => return Err(cause),
@@ -69,7 +69,7 @@ impl Staging {
 
     /// What it has put into the bundle's folder for its own use.
     pub fn own_paths(&self) -> impl Iterator<Item = &Path> {
-        [&*self.path].into_iter().chain(self.turn.as_ref().map(Lock::path))
+        [&*self.path].into_iter().chain(self.lock.as_ref().map(Lock::path))
     }
 
     pub fn add(&self, name: &str, mut contents: impl Read, is_executable: bool) -> io::Result<()> {
@@ -110,7 +110,7 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        if let Some(_turn) = self.turn.take() {
+        if let Some(_lock) = self.lock.take() {
             // The next run clears what stays.
             let _ = self.clear();
         }

@@ -1,7 +1,7 @@
 /// Hooks that must leave no frame behind: the function returns twice, is variadic, or looks at its caller.
 /// `$choose` is an `unsafe fn(&mut Arguments) -> Option<usize>`. It can change the arguments, and gives the address to
 /// jump to, or `None` for the next definition.
-macro_rules! detours {
+macro_rules! trampolines {
     ($($($name:ident)|+ => $choose:path;)*) => {$($(
         const _: () = {
             next_symbol!($name);

@@ -4,10 +4,10 @@
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
-static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+static CALL_LOCK: ReentrantMutex<()> = ReentrantMutex::new(());
 
-pub type Turn = ReentrantMutexGuard<'static, ()>;
+pub type CallGuard = ReentrantMutexGuard<'static, ()>;
 
-pub fn take() -> Turn {
-    TURN.lock()
+pub fn lock() -> CallGuard {
+    CALL_LOCK.lock()
 }
