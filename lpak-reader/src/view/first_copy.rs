@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use lpak_files::{AtomicFile, mode_of};
 
-use super::destination::missing;
-use super::place::{Place, What};
+use super::lookup::{Found, What, missing};
+use super::status;
 use crate::{Error, ErrorKind, Result};
 
 const OWNER_WRITES: u32 = 0o200;
@@ -25,54 +25,52 @@ fn is_unreadable(cause: &Error) -> bool {
     cause.kind() != ErrorKind::Io || cause.is(io::ErrorKind::PermissionDenied)
 }
 
-impl Place<'_> {
-    /// A whole copy of the file here, with its mode and time, that no one else can see until it is committed.
-    pub(super) fn first_copy(&self, target: &Path, keeps_contents: bool) -> Result<AtomicFile> {
-        let (mode, modified) = match &self.what {
-            What::Packed(hit) => {
-                let status = self.file_status(hit);
-                (status.mode, SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(status.modified)))
-            }
-            // A mod must not get to make a save read-only, or a file executable.
-            _ if self.is_from_mod() => (0o644, None),
-            _ => {
-                let path = self.loose_original()?;
-                let found = path.metadata()?;
-                (mode_for_copy(path, &found), found.modified().ok())
-            }
-        };
-        let copy = AtomicFile::create(target, 0o600).map_err(|cause| Error::io("write", target, cause))?;
-        if keeps_contents {
-            match self.copy_contents(copy.file()) {
-                // Nor to block a save with a file that cannot be read.
-                Err(cause) if self.is_from_mod() && is_unreadable(&cause) => copy.file().set_len(0)?,
-                copied => copied?,
-            }
-            if let Some(modified) = modified {
-                let _not_every_filesystem_allows_it = copy.file().set_modified(modified);
-            }
+/// A whole copy of the file at `place`, with its mode and time, that no one else can see until it is committed.
+pub(super) fn first_copy(place: &Found<'_>, target: &Path, keeps_contents: bool) -> Result<AtomicFile> {
+    let (mode, modified) = match &place.what {
+        What::Packed(hit) => {
+            let status = status::of_file(place.finder.sources, place.name, hit);
+            (status.mode, SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(status.modified)))
         }
-        lpak_files::set_mode(copy.file(), mode);
-        Ok(copy)
+        // A mod must not get to make a save read-only, or a file executable.
+        _ if place.what.is_from_mod() => (0o644, None),
+        _ => {
+            let path = loose_original(place)?;
+            let found = path.metadata()?;
+            (mode_for_copy(path, &found), found.modified().ok())
+        }
+    };
+    let copy = AtomicFile::create(target, 0o600).map_err(|cause| Error::io("write", target, cause))?;
+    if keeps_contents {
+        match copy_contents(place, copy.file()) {
+            // Nor to block a save with a file that cannot be read.
+            Err(cause) if place.what.is_from_mod() && is_unreadable(&cause) => copy.file().set_len(0)?,
+            copied => copied?,
+        }
+        if let Some(modified) = modified {
+            let _not_every_filesystem_allows_it = copy.file().set_modified(modified);
+        }
     }
+    lpak_files::set_mode(copy.file(), mode);
+    Ok(copy)
+}
 
-    fn loose_original(&self) -> Result<&Path> {
-        match &self.what {
-            What::Loose { path, .. } => Ok(path),
-            _ => self.real_path().ok_or_else(missing),
-        }
+fn loose_original<'a>(place: &'a Found<'_>) -> Result<&'a Path> {
+    match &place.what {
+        What::Loose { path, .. } => Ok(path),
+        _ => place.real_path().ok_or_else(missing),
     }
+}
 
-    fn copy_contents(&self, mut out: &fs::File) -> Result<()> {
-        if let What::Packed(hit) = &self.what {
-            crate::file::copy(&mut self.view.sources.open(hit)?, &mut out)?;
-        } else {
-            if self.is_from_mod() {
-                self.check_loose_size()?;
-            }
-            // Between two files, this shares their blocks where the filesystem can.
-            io::copy(&mut fs::File::open(self.loose_original()?)?, &mut out)?;
+fn copy_contents(place: &Found<'_>, mut out: &fs::File) -> Result<()> {
+    if let What::Packed(hit) = &place.what {
+        crate::file::copy(&mut place.finder.sources.open(hit)?, &mut out)?;
+    } else {
+        if place.what.is_from_mod() {
+            place.finder.check_loose_size(&place.what)?;
         }
-        Ok(())
+        // Between two files, this shares their blocks where the filesystem can.
+        io::copy(&mut fs::File::open(loose_original(place)?)?, &mut out)?;
     }
+    Ok(())
 }

@@ -6,12 +6,16 @@
 //!
 //! Paths given to the view are absolute and tidy, and it follows no link unless asked. It knows no error numbers or C
 //! strings, and keeps nothing in globals.
+//!
+//! `lookup` is the lowest file, and gives a `Found`. Each job is a file of plain functions that take one. `place` is the
+//! highest, and offers those jobs as methods.
 
 mod changing;
 mod destination;
 mod first_copy;
 mod home_links;
 mod listing;
+mod lookup;
 mod place;
 mod renaming;
 mod roots;
@@ -22,7 +26,8 @@ pub use changing::Changed;
 pub use destination::Change;
 pub(crate) use listing::rows_on_disk;
 pub use listing::{Listed, Row};
-pub use place::{Place, View, What};
+pub use lookup::What;
+pub use place::{Place, View};
 pub use renaming::{Onto, TwoPaths};
 pub use roots::Roots;
 pub use status::{FileStatus, FolderStatus};

@@ -1,21 +1,22 @@
-//! What is at one path.
+//! The view's public types. Each method hands over to the file whose job it is.
 
-use std::io::Read;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use lpak_format::Kind;
+use lpak_files::AtomicFile;
 
+use super::changing::{self, Changed};
+use super::destination::{self, Change};
+use super::listing::{self, Row};
+use super::lookup::{Finder, Found, What};
+use super::renaming::{self, Onto, TwoPaths};
 use super::roots::Roots;
-use crate::error::error;
+use super::status::{self, FileStatus, FolderStatus};
+use super::{home_links, saving};
+use crate::Result;
 use crate::home::Home;
-use crate::paths::{name_inside, path_of};
-use crate::source::{HomeEntry, Location};
+use crate::paths::name_inside;
 use crate::tree::{Hit, Layer, Tree};
-use crate::{Error, ErrorKind, Result};
-
-/// The most that a filesystem allows for one part of a path.
-const MAX_PART: usize = 255;
 
 /// One moment's sources and home, at some roots.
 #[derive(Clone, Copy)]
@@ -38,33 +39,6 @@ pub struct Place<'a> {
     pub name: Option<&'a [u8]>,
     /// What is there.
     pub what: What<'a>,
-}
-
-/// What a [`Place`] holds.
-pub enum What<'a> {
-    /// A file in an archive.
-    Packed(Hit<'a>),
-    /// A file of a folder source, or anything but a folder in home. It is on disk, somewhere else.
-    Loose {
-        /// Where it is.
-        path: PathBuf,
-        /// The folder source, or home.
-        layer: &'a Layer,
-        /// Whether it is a link in home.
-        is_link: bool,
-    },
-    /// A folder, with the layer that decides it. With none, it is on the way to a root that is not on disk.
-    Folder(Option<&'a Layer>),
-    /// Deleted by a patch, or renamed. That hides a real file too.
-    Hidden,
-    /// The way there leads through a link in home, which the caller has to follow.
-    BehindLink,
-    /// Not the tree's. There may be a real file.
-    Real,
-}
-
-pub(super) fn not_a_folder() -> Error {
-    error(ErrorKind::NotADirectory, "a file stands in place of a folder above it")
 }
 
 impl<'a> View<'a> {
@@ -90,199 +64,88 @@ impl<'a> View<'a> {
 
     /// Looks up a path under each root that holds it.
     pub fn at(self, path: &'a Path) -> Result<Place<'a>> {
-        let mut nearest = None;
-        for name in self.roots.names(path) {
-            let place = self.named(name, path)?;
-            if !matches!(place.what, What::Real) {
-                return Ok(place);
-            }
-            nearest = nearest.or(Some(name));
-        }
-        let leads_to_root = self.roots.steps_to_missing(path).next().is_some();
-        Ok(Place { view: self, path, name: nearest, what: if leads_to_root { What::Folder(None) } else { What::Real } })
+        self.finder().at(path).map(Place::new)
     }
 
     /// As [`at`](View::at), but only if the answer is a packed file or a real one, and takes no system call.
     #[inline]
     pub fn at_without_disk(self, path: &'a Path) -> Option<Place<'a>> {
-        if self.sources.touches_disk() || self.home.is_some_and(|home| home.is_first) {
-            return None;
-        }
-        let name = self.roots.names(path).next()?;
-        match self.sources.find(name).ok()? {
-            Some(hit) if hit.node.kind == Kind::File => {
-                Some(Place { view: self, path, name: Some(name), what: What::Packed(hit) })
-            }
-            None if self.home.is_none() => self.at(path).ok().filter(|place| matches!(place.what, What::Real)),
-            _ => None,
-        }
+        self.finder().at_without_disk(path).map(Place::new)
     }
 
     /// Looks up a resolved name, whatever the roots are. `path` is as in [`Place::path`].
     pub fn named(self, name: &'a [u8], path: &'a Path) -> Result<Place<'a>> {
-        let what = match self.home {
-            None => self.in_sources(name)?,
-            Some(home) if home.is_first => self.in_home_then_sources(home, name)?,
-            Some(home) => self.in_sources_then_home(home, name)?,
-        };
-        let own_size = name.rsplit(|byte| *byte == b'/').next().map_or(0, <[u8]>::len);
-        if own_size > MAX_PART && matches!(what, What::Real) {
-            return Err(error(ErrorKind::Io, "the name is too long").because(io::ErrorKind::InvalidFilename));
-        }
-        let place = Place { view: self, path, name: Some(name), what };
-        let gives_way = place.is_from_mod() && (self.is_alias_in_home(name, path) || place.must_not_cover_real());
-        if gives_way { place.without_mods() } else { Ok(place) }
+        self.finder().named(name, path).map(Place::new)
     }
 
     /// A place that the view has no say in.
     pub fn outside(self, path: &'a Path) -> Place<'a> {
-        Place { view: self, path, name: None, what: What::Real }
+        Place::new(self.finder().outside(path))
     }
 
-    /// Whether `path` leads into home, where it has another name than this one.
-    pub(super) fn is_alias_in_home(self, name: &[u8], path: &Path) -> bool {
-        self.home.and_then(|home| name_inside(path, &home.real_path)).is_some_and(|own| own != name)
-    }
-
-    pub(super) fn mods_aside(self) -> View<'a> {
-        View { sources: self.without_mods, ..self }
-    }
-
-    fn in_sources(self, name: &[u8]) -> Result<What<'a>> {
-        let Some(hit) = self.sources.find(name)? else {
-            return match self.sources.obstacle(name)? {
-                // A mod must not stand in the way of a save.
-                Some(hit) if hit.layer.is_mod() => Ok(What::Real),
-                Some(hit) if hit.node.kind == Kind::File => Err(not_a_folder()),
-                Some(_) => Ok(What::Hidden),
-                None => Ok(What::Real),
-            };
-        };
-        Ok(match (hit.node.kind, &hit.node.location) {
-            (Kind::Deleted, _) => What::Hidden,
-            (Kind::Folder, _) => What::Folder(Some(hit.layer)),
-            (Kind::File, Location::Disk(path)) => What::Loose { path: path.clone(), layer: hit.layer, is_link: false },
-            (Kind::File, _) => What::Packed(hit),
-        })
-    }
-
-    fn in_home_then_sources(self, home: &'a Home, name: &[u8]) -> Result<What<'a>> {
-        match self.home_entry(home, name)? {
-            HomeEntry::Absent { .. } => match self.in_sources(name) {
-                // Home may have a folder or a mark over the file that is in the way.
-                Err(cause) if cause.kind() == ErrorKind::NotADirectory => {
-                    match self.in_home_then_sources(home, parent_name(name))? {
-                        What::Folder(_) | What::Real => Ok(What::Real),
-                        What::Hidden => Ok(What::Hidden),
-                        _ => Err(cause),
-                    }
-                }
-                beneath => beneath,
-            },
-            entry => What::of_home(home, entry),
-        }
-    }
-
-    fn in_sources_then_home(self, home: &'a Home, name: &[u8]) -> Result<What<'a>> {
-        match self.in_sources(name)? {
-            What::Real => match self.home_entry(home, name)? {
-                // A source's folder covers the file that home has in its place.
-                HomeEntry::BehindFile if self.has_source_folder(parent_name(name))? => Ok(What::Real),
-                entry => What::of_home(home, entry),
-            },
-            above => Ok(above),
-        }
-    }
-
-    pub(super) fn home_entry(self, home: &Home, name: &[u8]) -> Result<HomeEntry> {
-        home.contents.entry(name, self.sources.case())
-    }
-
-    pub(super) fn has_source_folder(self, name: &[u8]) -> Result<bool> {
-        Ok(self.sources.find(name)?.is_some_and(|hit| hit.node.kind == Kind::Folder))
-    }
-}
-
-fn is_script(path: &Path, found: &fs::Metadata) -> bool {
-    let mut start = [0; 2];
-    found.is_file()
-        && lpak_files::mode_of(found) & 0o111 != 0
-        && fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok_and(|()| start == *b"#!")
-}
-
-pub(super) fn parent_name(name: &[u8]) -> &[u8] {
-    &name[..name.iter().rposition(|byte| *byte == b'/').unwrap_or(0)]
-}
-
-impl<'a> What<'a> {
-    fn of_home(home: &'a Home, entry: HomeEntry) -> Result<What<'a>> {
-        Ok(match entry {
-            HomeEntry::Found(_, found) if found.is_dir() => What::Folder(Some(&home.layer)),
-            HomeEntry::Found(path, found) => What::Loose { path, layer: &home.layer, is_link: found.is_symlink() },
-            HomeEntry::Absent { .. } => What::Real,
-            HomeEntry::MovedAway { .. } => What::Hidden,
-            HomeEntry::BehindLink => What::BehindLink,
-            HomeEntry::BehindFile => return Err(not_a_folder()),
-        })
+    #[inline]
+    fn finder(self) -> Finder<'a> {
+        let View { sources, without_mods, home, roots } = self;
+        Finder { sources, without_mods, home, roots }
     }
 }
 
 impl<'a> Place<'a> {
+    #[inline]
+    fn new(Found { finder, path, name, what }: Found<'a>) -> Place<'a> {
+        let Finder { sources, without_mods, home, roots } = finder;
+        Place { view: View { sources, without_mods, home, roots }, path, name, what }
+    }
+
+    /// This clones the path of a loose file, so the methods that every read calls do without it.
+    fn found(&self) -> Found<'a> {
+        Found { finder: self.view.finder(), path: self.path, name: self.name, what: self.what.clone() }
+    }
+
     /// The source that decides it.
     pub fn layer(&self) -> Option<&'a Layer> {
-        match &self.what {
-            What::Packed(hit) => Some(hit.layer),
-            What::Loose { layer, .. } => Some(layer),
-            What::Folder(layer) => *layer,
-            What::Hidden | What::BehindLink | What::Real => None,
-        }
+        self.what.layer()
     }
 
     /// Fails for a [`What::Loose`] that is past the size cap. A packed file is checked when it is opened.
     pub fn check_loose_size(&self) -> Result<()> {
-        match &self.what {
-            What::Loose { path, is_link: false, .. } if self.view.sources.max_file_size() < u64::MAX => {
-                self.view.sources.check_size(path.metadata()?.len()).map_err(|cause| cause.in_file(path))
-            }
-            _ => Ok(()),
-        }
+        self.view.finder().check_loose_size(&self.what)
     }
 
     /// Whether what is here is a mod's.
     pub fn is_from_mod(&self) -> bool {
-        self.layer().is_some_and(Layer::is_mod)
+        self.what.is_from_mod()
     }
 
     /// Whether what is here is a mod's, and nothing else has the name or hides it.
     pub fn is_only_from_mod(&self) -> Result<bool> {
-        if !self.is_from_mod() {
-            return Ok(false);
-        }
-        let beneath = self.without_mods()?;
-        Ok(matches!(beneath.what, What::Real) && beneath.is_folder().is_none())
-    }
-
-    /// Whether a mod would cover a real folder with a file or a real file with a folder, or stand in for a real script.
-    /// The kernel can start that without the shim, and its interpreter then opens it by name.
-    fn must_not_cover_real(&self) -> bool {
-        let Some(path) = self.real_path() else { return false };
-        path.metadata()
-            .is_ok_and(|real| real.is_dir() != matches!(self.what, What::Folder(_)) || is_script(path, &real))
+        self.found().is_only_from_mod()
     }
 
     /// Whether a folder is here. `None` if nothing is, or only the caller knows the path.
     pub fn is_folder(&self) -> Option<bool> {
-        match self.what {
-            What::Folder(_) => Some(true),
-            What::Packed(_) | What::Loose { .. } => Some(false),
-            What::Real => self.path.symlink_metadata().ok().map(|found| found.is_dir()),
-            What::Hidden | What::BehindLink => None,
-        }
+        self.found().is_folder()
     }
 
     /// The same place, as it is for what may be run.
     pub fn without_mods(&self) -> Result<Place<'a>> {
-        Place { view: self.view.mods_aside(), what: What::Real, ..*self }.again()
+        self.found().without_mods().map(Place::new)
+    }
+
+    /// The folder in home that takes what is written to this one, if it has been made.
+    pub fn folder_in_home(&self) -> Result<Option<PathBuf>> {
+        self.found().folder_in_home()
+    }
+
+    /// Whether it is a folder that only home has, mods aside, which can be renamed and removed like any other.
+    pub fn is_own_folder(&self) -> Result<bool> {
+        self.found().is_own_folder()
+    }
+
+    /// Whether nothing is here, though the disk says that a file is in the way: that file has been renamed or deleted,
+    /// or a folder covers it.
+    pub fn is_past_covered_file(&self) -> bool {
+        self.found().is_past_covered_file()
     }
 
     /// Whether a link in home has to be followed first. `follow` says whether one at the very end counts.
@@ -291,59 +154,79 @@ impl<'a> Place<'a> {
         matches!(self.what, What::BehindLink) || (follow && matches!(self.what, What::Loose { is_link: true, .. }))
     }
 
-    /// The folder in home that takes what is written to this one, if it has been made.
-    pub fn folder_in_home(&self) -> Result<Option<PathBuf>> {
-        let (Some(home), Some(name), What::Folder(_)) = (self.view.home, self.name, &self.what) else {
-            return Ok(None);
+    /// Calls `work` with the place that this one leads to. `follow` says whether a link at the very end is followed;
+    /// it is checked either way. No link may lead out of the folder `scope` of home, or be on the way to it.
+    pub fn following_links<T>(
+        &self,
+        scope: &[u8],
+        follow: bool,
+        work: impl FnOnce(&Place<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (Some(home), Some(name), true) = (self.view.home, self.name, self.crosses_link(true)) else {
+            return work(self);
         };
-        Ok(match self.view.home_entry(home, name)? {
-            HomeEntry::Found(path, found) if found.is_dir() => Some(path),
-            _ => None,
-        })
+        let resolved = home_links::resolve(self.view.finder(), home, name, scope, follow)?;
+        work(&self.view.named(&resolved, Path::new(""))?)
     }
 
-    /// Whether it is a folder that only home has, mods aside, which can be renamed and removed like any other.
-    pub fn is_own_folder(&self) -> Result<bool> {
-        let (Some(name @ [_, ..]), What::Folder(Some(layer))) = (self.name, &self.what) else { return Ok(false) };
-        if layer.is_mod() {
-            return self.without_mods()?.is_own_folder();
-        }
-        let is_real = || self.real_path().is_some_and(Path::is_dir);
-        Ok(layer.is_home() && !self.view.mods_aside().has_source_folder(name)? && !is_real())
+    /// The status of the file of a source that is here.
+    #[inline]
+    pub fn file_status(&self, hit: &Hit<'_>) -> FileStatus {
+        status::of_file(self.view.sources, self.name, hit)
     }
 
-    /// Whether nothing is here, though the disk says that a file is in the way: that file has been renamed or deleted,
-    /// or a folder covers it.
-    pub fn is_past_covered_file(&self) -> bool {
-        let is_blocked =
-            |path: &Path| path.symlink_metadata().is_err_and(|cause| cause.kind() == io::ErrorKind::NotADirectory);
-        if !matches!(self.what, What::Real) || !is_blocked(self.path) {
-            return false;
-        }
-        let obstacle = self.path.ancestors().find(|above| !is_blocked(above)).map(|path| self.view.at(path));
-        matches!(obstacle, Some(Ok(Place { what: What::Folder(_) | What::Hidden, .. })))
+    /// The status of the folder that is here. `None` unless that is a [`What::Folder`].
+    pub fn folder_status(&self) -> Result<Option<FolderStatus>> {
+        status::of_folder(&self.found())
     }
 
-    /// Where a real file beneath would be, unless that is the very one in home: home can be a root.
-    pub(super) fn real_path(&self) -> Option<&'a Path> {
-        let in_home = self.view.home.and_then(|home| name_inside(self.path, &home.real_path));
-        let is_the_one_in_home = in_home.is_some() && in_home == self.name;
-        (!is_the_one_in_home && !self.path.as_os_str().is_empty()).then_some(self.path)
+    /// The names in the folder that is here, in byte order.
+    pub fn list(&self) -> Result<Vec<Row>> {
+        listing::list(&self.found())
     }
 
-    /// The same place, as it is now.
-    pub(super) fn again(&self) -> Result<Place<'a>> {
-        self.name.map_or_else(|| Ok(self.view.outside(self.path)), |name| self.view.named(name, self.path))
+    /// Whether a change would be made to the very file that was found here, and not to a copy.
+    pub fn changes_in_place(&self) -> bool {
+        destination::changes_in_place(&self.found())
     }
 
-    pub(super) fn parent(&self) -> Result<Place<'a>> {
-        let path = self.path.parent().unwrap_or(path_of(b""));
-        match self.name {
-            Some(name @ [_, ..]) => match self.view.named(parent_name(name), path)? {
-                Place { what: What::Real, .. } if path.is_absolute() => self.view.at(path),
-                parent => Ok(parent),
-            },
-            _ => self.view.at(path),
-        }
+    /// Says whether a write here would be allowed. With a path, that is for the real filesystem to say of that path.
+    pub fn check_writable(&self) -> Result<Option<PathBuf>> {
+        destination::check_writable(&self.found())
+    }
+
+    /// Changes what is here. `call` gets the path to work on. It may be called again, after its result was dropped.
+    pub fn change<T>(&self, change: Change, call: &mut dyn FnMut(&Path) -> io::Result<T>) -> Result<Changed<T>> {
+        changing::apply(&self.found(), change, call)
+    }
+
+    /// As [`change`](Place::change), for a caller that has nothing to let go of first.
+    pub fn change_now<T>(&self, change: Change, call: impl FnMut(&Path) -> io::Result<T>) -> Result<T> {
+        changing::apply_now(&self.found(), change, call)
+    }
+
+    /// Gives what is here the name of `to`. A packed or real file is copied there, and hidden here.
+    pub fn rename(&self, to: &Place<'_>, onto: Onto, call: TwoPaths<'_>) -> Result<()> {
+        renaming::rename(&self.found(), &to.found(), onto, call)
+    }
+
+    /// Gives the file here the name of `to` as well. A packed or real file is copied to home first.
+    pub fn link(&self, to: &Place<'_>, call: TwoPaths<'_>) -> Result<()> {
+        renaming::link(&self.found(), &to.found(), call)
+    }
+
+    /// Replaces the file here atomically. It keeps the mode of the one in home that it replaces.
+    pub fn save(&self, bytes: &[u8]) -> Result<()> {
+        saving::save(&self.found(), bytes)
+    }
+
+    /// A file that can later be saved here. No folder is made in home yet, so that dropping it leaves no trace.
+    pub(crate) fn begin_save(&self) -> Result<AtomicFile> {
+        saving::begin(&self.found())
+    }
+
+    /// Puts here what [`begin_save`](Place::begin_save) gave. Anything may have happened in home since.
+    pub(crate) fn finish_save(&self, new: AtomicFile) -> Result<()> {
+        saving::finish(&self.found(), new)
     }
 }

@@ -3,8 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::destination::{Change, Destination, missing, taken};
-use super::place::{Place, What};
+use super::changing::perform;
+use super::destination::{Change, Destination, already_exists, destination, needs_home_lock};
+use super::lookup::{Found, What, missing};
 use crate::error::error;
 use crate::home::Home;
 use crate::{ErrorKind, Result};
@@ -23,75 +24,71 @@ pub enum Onto {
 /// The front end's call, given the old path and the new. `None` stands for the path as the program gave it.
 pub type TwoPaths<'a> = &'a mut dyn FnMut(Option<&Path>, Option<&Path>) -> io::Result<()>;
 
-impl Place<'_> {
-    /// Gives what is here the name of `to`. A packed or real file is copied there, and hidden here.
-    pub fn rename(&self, to: &Place<'_>, onto: Onto, call: TwoPaths<'_>) -> Result<()> {
-        if self.is_same_as(to) {
-            return self.respell(to, onto, call);
-        }
-        match onto {
-            Onto::Exchange => {
-                // Neither name goes, so both can simply be in home first.
-                for place in [self, to] {
-                    place.destination(Change::MoveAway)?;
-                }
-                self.with_both(Change::Modify, to, Change::Modify, &mut |_, _| Ok(()))?;
-                self.again()?.with_both(Change::Modify, &to.again()?, Change::Modify, call)
+pub(super) fn rename(from: &Found<'_>, to: &Found<'_>, onto: Onto, call: TwoPaths<'_>) -> Result<()> {
+    if are_same(from, to) {
+        return rename_onto_itself(from, to, onto, call);
+    }
+    match onto {
+        Onto::Exchange => {
+            // Neither name goes, so both can simply be in home first.
+            for place in [from, to] {
+                destination(place, Change::MoveAway)?;
             }
-            Onto::Refuse => self.with_both(Change::MoveAway, to, Change::Add, call),
-            Onto::Replace => {
-                // A move into itself, or onto a folder above it, is for the real call to refuse.
-                if let Some((is_folder, replaces_folder)) = self.is_folder().zip(to.is_folder())
-                    && !to.is_only_from_mod()?
-                    && !to.path.starts_with(self.path)
-                    && !self.path.starts_with(to.path)
-                {
-                    check_kinds(is_folder, replaces_folder)?;
-                }
-                self.with_both(Change::MoveAway, to, Change::Replace, call)
+            with_both(from, Change::Modify, to, Change::Modify, &mut |_, _| Ok(()))?;
+            with_both(&from.again()?, Change::Modify, &to.again()?, Change::Modify, call)
+        }
+        Onto::Refuse => with_both(from, Change::MoveAway, to, Change::Add, call),
+        Onto::Replace => {
+            // A move into itself, or onto a folder above it, is for the real call to refuse.
+            if let Some((is_folder, replaces_folder)) = from.is_folder().zip(to.is_folder())
+                && !to.is_only_from_mod()?
+                && !to.path.starts_with(from.path)
+                && !from.path.starts_with(to.path)
+            {
+                check_kinds(is_folder, replaces_folder)?;
             }
+            with_both(from, Change::MoveAway, to, Change::Replace, call)
         }
     }
+}
 
-    /// Gives the file here the name of `to` as well. A packed or real file is copied to home first.
-    pub fn link(&self, to: &Place<'_>, call: TwoPaths<'_>) -> Result<()> {
-        self.with_both(Change::Modify, to, Change::Add, call)
-    }
+pub(super) fn link(from: &Found<'_>, to: &Found<'_>, call: TwoPaths<'_>) -> Result<()> {
+    with_both(from, Change::Modify, to, Change::Add, call)
+}
 
-    fn with_both(&self, change: Change, to: &Place<'_>, change_to: Change, call: TwoPaths<'_>) -> Result<()> {
-        let perform = |from: &Place<'_>, to: &Place<'_>, call: TwoPaths<'_>| {
-            to.perform(change_to, &mut |new| from.perform(change, &mut |old| Ok(call(old, new)?)))
-        };
-        let (old, new) = (self.destination(change)?, to.destination(change_to)?);
-        if !self.needs_home_lock(change, &old)? && !to.needs_home_lock(change_to, &new)? {
-            return perform(self, to, call);
-        }
-        let _lock = self.view.home.and_then(Home::lock);
-        perform(&self.again()?, &to.again()?, call)
+fn with_both(from: &Found<'_>, change: Change, to: &Found<'_>, change_to: Change, call: TwoPaths<'_>) -> Result<()> {
+    let perform_both = |from: &Found<'_>, to: &Found<'_>, call: TwoPaths<'_>| {
+        perform(to, change_to, &mut |new| perform(from, change, &mut |old| Ok(call(old, new)?)))
+    };
+    let (old, new) = (destination(from, change)?, destination(to, change_to)?);
+    if !needs_home_lock(from, change, &old)? && !needs_home_lock(to, change_to, &new)? {
+        return perform_both(from, to, call);
     }
+    let _lock = from.finder.home.and_then(Home::lock);
+    perform_both(&from.again()?, &to.again()?, call)
+}
 
-    fn is_same_as(&self, other: &Place<'_>) -> bool {
-        let (Some(name), Some(other_name)) = (self.name, other.name) else { return false };
-        if matches!(self.what, What::Real) {
-            return name == other_name && self.path == other.path;
-        }
-        self.view.sources.case().same(name, other_name)
+fn are_same(from: &Found<'_>, to: &Found<'_>) -> bool {
+    let (Some(name), Some(new_name)) = (from.name, to.name) else { return false };
+    if matches!(from.what, What::Real) {
+        return name == new_name && from.path == to.path;
     }
+    from.finder.sources.case().same(name, new_name)
+}
 
-    /// A rename onto itself changes nothing, except for the case of a name in home.
-    fn respell(&self, to: &Place<'_>, onto: Onto, call: TwoPaths<'_>) -> Result<()> {
-        if self.is_folder().is_none() {
-            return Err(missing());
-        }
-        let own_name = |place: &Place<'_>| crate::paths::path_of(place.name?).file_name().map(PathBuf::from);
-        if let Some(spelling) = own_name(to).filter(|spelling| Some(spelling) != own_name(self).as_ref())
-            && let Ok(Destination::Existing(_, path)) = self.destination(Change::MoveAway)
-            && onto != Onto::Exchange
-        {
-            return Ok(call(Some(&path), Some(&path.with_file_name(spelling)))?);
-        }
-        if onto == Onto::Refuse { Err(taken()) } else { Ok(()) }
+/// A rename onto itself changes nothing, except for the case of a name in home.
+fn rename_onto_itself(from: &Found<'_>, to: &Found<'_>, onto: Onto, call: TwoPaths<'_>) -> Result<()> {
+    if from.is_folder().is_none() {
+        return Err(missing());
     }
+    let own_name = |place: &Found<'_>| crate::paths::path_of(place.name?).file_name().map(PathBuf::from);
+    if let Some(spelling) = own_name(to).filter(|spelling| Some(spelling) != own_name(from).as_ref())
+        && let Ok(Destination::Existing(_, path)) = destination(from, Change::MoveAway)
+        && onto != Onto::Exchange
+    {
+        return Ok(call(Some(&path), Some(&path.with_file_name(spelling)))?);
+    }
+    if onto == Onto::Refuse { Err(already_exists()) } else { Ok(()) }
 }
 
 fn check_kinds(is_folder: bool, replaces_folder: bool) -> Result<()> {

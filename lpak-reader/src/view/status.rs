@@ -4,10 +4,10 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::place::{Place, View, What};
+use super::lookup::{Found, What};
 use crate::Result;
 use crate::paths::bytes_of;
-use crate::tree::{History, Hit, name_hash};
+use crate::tree::{History, Hit, Tree, name_hash};
 
 /// For a source without a time of its own. Zip tools refuse anything before 1980.
 const SOME_TIME: Duration = Duration::from_secs(946_684_800);
@@ -44,72 +44,57 @@ pub(super) fn identity_of(found: &Metadata) -> (u64, u64) {
     crate::source::Stamp::of(found).identity.unwrap_or_default()
 }
 
-impl View<'_> {
-    /// A hash of the name. Bit 62 keeps it clear of the numbers that filesystems give out.
-    #[inline]
-    pub(super) fn inode_of(self, name: &[u8]) -> u64 {
-        name_hash(name, self.sources.case()) >> 2 | 1 << 62
-    }
+/// A hash of the name. Bit 62 keeps it clear of the numbers that filesystems give out.
+#[inline]
+pub(super) fn inode_of(sources: &Tree, name: &[u8]) -> u64 {
+    name_hash(name, sources.case()) >> 2 | 1 << 62
 }
 
 fn folder_at(path: &Path) -> Option<(PathBuf, Metadata)> {
     Some((path.to_owned(), path.metadata().ok().filter(Metadata::is_dir)?))
 }
 
-impl Place<'_> {
-    /// The status of the file of a source that is here.
-    #[inline]
-    pub fn file_status(&self, hit: &Hit<'_>) -> FileStatus {
-        let modified = hit.layer.archive().and_then(|archive| archive.modified());
-        let since_1970 = modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-        FileStatus {
-            inode: self.view.inode_of(self.name.unwrap_or_default()),
-            size: hit.node.size,
-            mode: if hit.node.executable { 0o755 } else { 0o644 },
-            modified: since_1970.unwrap_or(SOME_TIME).as_secs(),
-        }
+#[inline]
+pub(super) fn of_file(sources: &Tree, name: Option<&[u8]>, hit: &Hit<'_>) -> FileStatus {
+    let modified = hit.layer.archive().and_then(|archive| archive.modified());
+    let since_1970 = modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    FileStatus {
+        inode: inode_of(sources, name.unwrap_or_default()),
+        size: hit.node.size,
+        mode: if hit.node.executable { 0o755 } else { 0o644 },
+        modified: since_1970.unwrap_or(SOME_TIME).as_secs(),
     }
+}
 
-    /// The status of the folder that is here. `None` unless that is a [`What::Folder`].
-    pub fn folder_status(&self) -> Result<Option<FolderStatus>> {
-        if !matches!(self.what, What::Folder(_)) {
-            return Ok(None);
-        }
-        let real = self.real_path().and_then(folder_at);
-        let in_home = self.folder_in_home()?.and_then(|path| folder_at(&path));
-        let mut history = None;
-        for name in self.names() {
-            if self.view.has_source_folder(name)? && !self.view.sources.layers().is_empty() {
-                history.get_or_insert_with(History::default).add(self.view.sources.folder_history(name)?);
-            }
-        }
-        let times = [&real, &in_home].map(|folder| folder.as_ref().and_then(|(_, found)| found.modified().ok()));
-        let some_time = SystemTime::UNIX_EPOCH + SOME_TIME;
-        let modified = match history {
-            Some(mut history) => {
-                times.into_iter().for_each(|time| history.add(History::of_time(time)));
-                history.modified(some_time)
-            }
-            None => times[0].max(times[1]).unwrap_or(some_time),
-        };
-        let is_root = self.name.is_none_or(<[u8]>::is_empty);
-        let is_home_itself = is_root && self.real_path().is_none();
-        let numbered = real.as_ref().or(in_home.as_ref().filter(|_| is_home_itself || (history.is_none() && !is_root)));
-        let (device, inode) = match numbered.map(|(_, found)| identity_of(found)) {
-            Some((device, inode)) => (Some(device), inode),
-            None => (None, self.view.inode_of(self.name.unwrap_or(bytes_of(self.path)))),
-        };
-        let is_plain = history.is_none() && real.is_some() != in_home.is_some();
-        let on_disk = if is_root { real.or(in_home) } else { in_home.or(real) };
-        Ok(Some(FolderStatus { inode, device, on_disk, modified, is_plain }))
+pub(super) fn of_folder(place: &Found<'_>) -> Result<Option<FolderStatus>> {
+    if !matches!(place.what, What::Folder(_)) {
+        return Ok(None);
     }
-
-    /// Its name under each root that holds it, nearest first.
-    pub(super) fn names(&self) -> Vec<&[u8]> {
-        let mut names: Vec<&[u8]> = self.view.roots.names(self.path).collect();
-        if let Some(name) = self.name.filter(|name| !names.contains(name)) {
-            names.insert(0, name);
+    let real = place.real_path().and_then(folder_at);
+    let in_home = place.folder_in_home()?.and_then(|path| folder_at(&path));
+    let mut history = None;
+    for name in place.names() {
+        if place.finder.has_source_folder(name)? && !place.finder.sources.layers().is_empty() {
+            history.get_or_insert_with(History::default).add(place.finder.sources.folder_history(name)?);
         }
-        names
     }
+    let times = [&real, &in_home].map(|folder| folder.as_ref().and_then(|(_, found)| found.modified().ok()));
+    let some_time = SystemTime::UNIX_EPOCH + SOME_TIME;
+    let modified = match history {
+        Some(mut history) => {
+            times.into_iter().for_each(|time| history.add(History::of_time(time)));
+            history.modified(some_time)
+        }
+        None => times[0].max(times[1]).unwrap_or(some_time),
+    };
+    let is_root = place.name.is_none_or(<[u8]>::is_empty);
+    let is_home_itself = is_root && place.real_path().is_none();
+    let numbered = real.as_ref().or(in_home.as_ref().filter(|_| is_home_itself || (history.is_none() && !is_root)));
+    let (device, inode) = match numbered.map(|(_, found)| identity_of(found)) {
+        Some((device, inode)) => (Some(device), inode),
+        None => (None, inode_of(place.finder.sources, place.name.unwrap_or(bytes_of(place.path)))),
+    };
+    let is_plain = history.is_none() && real.is_some() != in_home.is_some();
+    let on_disk = if is_root { real.or(in_home) } else { in_home.or(real) };
+    Ok(Some(FolderStatus { inode, device, on_disk, modified, is_plain }))
 }
