@@ -18,7 +18,7 @@ use crate::errors::{has_lost_name, os_error};
 use crate::handles::{Contents, path_of_open};
 use crate::nodes::Link;
 use crate::pins::Purpose;
-use crate::reading::{open_to_read, with_status};
+use crate::reading::{attributes, open_to_read, with_status};
 use crate::server::{Entry, Server, record};
 use crate::status::Status;
 
@@ -86,141 +86,143 @@ fn open_on_disk(place: &Place<'_>, change: Change, flags: i32, mode: u32) -> Res
     with_status(file)
 }
 
-impl Server {
-    /// After a first copy, the node is the copy. What was open moves there too, because all share the node's pages.
-    ///
-    /// It is only for a node that could not be changed in place. Under any other's name, another file is a replacement.
-    fn follow_copy(&self, node: u64) -> Result<()> {
-        let _one_move = self.following.lock();
-        let path = self.path(node)?;
-        let place = self.shown.view().at(&path)?;
-        let status = Status::of(&place)?;
-        if self.require_same(node, &status).is_err() && self.handles().any(node).is_some() {
-            let copy = Arc::new(open_to_read(&place)?.0);
-            self.locks.follow_copy(node, copy.file()?)?;
-            self.handles().replace_readers(node, &copy);
+/// After a first copy, the node is the copy. What was open moves there too, because all share the node's pages.
+///
+/// It is only for a node that could not be changed in place. Under any other's name, another file is a replacement.
+fn follow_copy(server: &Server, node: u64) -> Result<()> {
+    let _one_move = server.following.lock();
+    let path = server.path(node)?;
+    let place = server.shown.view().at(&path)?;
+    let status = Status::of(&place)?;
+    if server.require_same(node, &status).is_err() && server.handles().any(node).is_some() {
+        let copy = Arc::new(open_to_read(&place)?.0);
+        server.locks.follow_copy(node, copy.file()?)?;
+        server.handles().replace_readers(node, &copy);
+    }
+    server.nodes().set_status(node, status);
+    Ok(())
+}
+
+pub(crate) fn open_to_change(server: &Server, node: u64, change: Change, flags: i32) -> Result<u64> {
+    if let Some(pin) = server.pin(node, Purpose::Changing) {
+        server.record_node(node, Operation::Write);
+        let (contents, status) = with_status(open_file(&path_of_open(&pin.file), flags, 0)?)?;
+        return server.add_handle(node, contents, &status);
+    }
+    let by_name = server.at(node, |place| {
+        server.require_same(node, &Status::of(place)?)?;
+        let is_in_place = place.changes_in_place();
+        let (contents, status) = open_on_disk(place, change, flags, 0)?;
+        if !is_in_place {
+            follow_copy(server, node)?;
         }
-        self.nodes().set_status(node, status);
-        Ok(())
-    }
+        server.add_handle(node, contents, &status)
+    });
+    // The kernel then looks again, and creates the file if the program asked for that.
+    by_name.map_err(|cause| if has_lost_name(&cause) { os_error(libc::ESTALE) } else { cause })
+}
 
-    pub(crate) fn open_to_change(&self, node: u64, change: Change, flags: i32) -> Result<u64> {
-        if let Some(pin) = self.pin(node, Purpose::Changing) {
-            self.record_node(node, Operation::Write);
-            let (contents, status) = with_status(open_file(&path_of_open(&pin.file), flags, 0)?)?;
-            return self.add_handle(node, contents, &status);
-        }
-        let by_name = self.at(node, |place| {
-            self.require_same(node, &Status::of(place)?)?;
-            let is_in_place = place.changes_in_place();
-            let (contents, status) = open_on_disk(place, change, flags, 0)?;
-            if !is_in_place {
-                self.follow_copy(node)?;
-            }
-            self.add_handle(node, contents, &status)
-        });
-        // The kernel then looks again, and creates the file if the program asked for that.
-        by_name.map_err(|cause| if has_lost_name(&cause) { os_error(libc::ESTALE) } else { cause })
-    }
+pub(crate) fn create_file(server: &Server, parent: u64, name: &OsStr, flags: i32, mode: u32) -> Result<(Entry, u64)> {
+    let flags = flags | libc::O_CREAT;
+    let change = lpak_posix::change_of(flags).unwrap_or(Change::Add);
+    server.at_name(parent, name, |place| {
+        let (contents, status) = open_on_disk(place, change, flags, mode)?;
+        let entry = server.new_entry(parent, name, status);
+        let node = entry.attributes.ino.0;
+        let handle = server.add_handle(node, contents, &status).inspect_err(|_| server.nodes().forget(node, 1))?;
+        Ok((entry, handle))
+    })
+}
 
-    pub(crate) fn create_file(&self, parent: u64, name: &OsStr, flags: i32, mode: u32) -> Result<(Entry, u64)> {
-        let flags = flags | libc::O_CREAT;
-        let change = lpak_posix::change_of(flags).unwrap_or(Change::Add);
-        self.at_name(parent, name, |place| {
-            let (contents, status) = open_on_disk(place, change, flags, mode)?;
-            let entry = self.new_entry(parent, name, status);
-            let node = entry.attributes.ino.0;
-            let handle = self.add_handle(node, contents, &status).inspect_err(|_| self.nodes().forget(node, 1))?;
-            Ok((entry, handle))
-        })
-    }
+/// Makes anything but a regular file.
+pub(crate) fn add(
+    server: &Server,
+    parent: u64,
+    name: &OsStr,
+    make: impl FnMut(&Path) -> io::Result<()>,
+) -> Result<Entry> {
+    server.at_name(parent, name, |place| {
+        record(place, Operation::Write, false);
+        place.change_now(Change::Add, make)?;
+        Ok(server.new_entry(parent, name, Status::of(&place.view.at(place.path)?)?))
+    })
+}
 
-    /// Makes anything but a regular file.
-    pub(crate) fn add(&self, parent: u64, name: &OsStr, make: impl FnMut(&Path) -> io::Result<()>) -> Result<Entry> {
-        self.at_name(parent, name, |place| {
-            record(place, Operation::Write, false);
-            place.change_now(Change::Add, make)?;
-            Ok(self.new_entry(parent, name, Status::of(&place.view.at(place.path)?)?))
-        })
-    }
-
-    pub(crate) fn remove(&self, parent: u64, name: &OsStr, change: Change) -> Result<()> {
-        self.at_name(parent, name, |place| {
-            record(place, Operation::Write, true);
-            place.change_now(change, |path| {
-                if change == Change::RemoveFolder { fs::remove_dir(path) } else { fs::remove_file(path) }
-            })?;
-            self.nodes().detach(&(parent, name.into()));
-            Ok(())
-        })
-    }
-
-    pub(crate) fn set_attributes(&self, node: u64, handle: Option<u64>, mut new: NewAttributes) -> Result<Entry> {
-        // The file may have become read-only since it was opened.
-        if let (Some(handle), Some(size)) = (handle, new.size) {
-            let open = self.handles().get(node, handle)?;
-            open.file()?.set_len(size)?;
-            new.size = None;
-            if new.mode.is_none() {
-                return self.attributes(node);
-            }
-        }
-        let change = new.size.map_or(Change::Modify, |size| Change::Open { creates: false, truncates: size == 0 });
-        let by_name = self.at(node, |place| {
-            self.require_same(node, &Status::of(place)?)?;
-            record(place, Operation::Write, true);
-            let flags =
-                if matches!(place.what, What::Folder(_)) { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW };
-            let is_in_place = place.changes_in_place();
-            place.change_now(change, |path| new.apply(path, flags))?;
-            if is_in_place { Ok(()) } else { self.follow_copy(node) }
-        });
-        self.or_without_name(node, Purpose::Changing, by_name, |path| Ok(new.apply(path, AtFlags::empty())?))?;
-        self.attributes(node)
-    }
-
-    pub(crate) fn move_name(&self, from: Link, to: Link, flags: RenameFlags) -> Result<()> {
-        let _alone = self.renaming.write();
-        let (old_path, new_path) = (self.path_in(from.0, &from.1)?, self.path_in(to.0, &to.1)?);
-        let (old, new) = (self.shown.view().at(&old_path)?, self.shown.view().at(&new_path)?);
-        let onto = match flags {
-            RenameFlags::NOREPLACE => Onto::Refuse,
-            RenameFlags::EXCHANGE => Onto::Exchange,
-            _ => Onto::Replace,
-        };
-        record(&old, Operation::Write, true);
-        record(&new, Operation::Write, new.is_folder().is_some());
-        let are_in_place = [old.changes_in_place(), new.changes_in_place()];
-        old.rename(&new, onto, &mut |old, new| {
-            Ok(rustix::fs::renameat_with(CWD, old.unwrap_or(&old_path), CWD, new.unwrap_or(&new_path), flags)?)
+pub(crate) fn remove(server: &Server, parent: u64, name: &OsStr, change: Change) -> Result<()> {
+    server.at_name(parent, name, |place| {
+        record(place, Operation::Write, true);
+        place.change_now(change, |path| {
+            if change == Change::RemoveFolder { fs::remove_dir(path) } else { fs::remove_file(path) }
         })?;
-        let moved = self.nodes().detach(&from);
-        let replaced = self.nodes().detach(&to).filter(|_| onto == Onto::Exchange);
-        for (node, link, is_in_place) in [(moved, to, are_in_place[0]), (replaced, from, are_in_place[1])] {
-            let Some(node) = node else { continue };
-            self.nodes().attach(node, link);
-            if !is_in_place {
-                let _the_next_lookup_gives_a_new_node = self.follow_copy(node);
-            }
-        }
+        server.nodes().detach(&(parent, name.into()));
         Ok(())
-    }
+    })
+}
 
-    pub(crate) fn add_link(&self, node: u64, parent: u64, name: &OsStr) -> Result<Entry> {
-        self.at(node, |old| {
-            let new_path = self.path_in(parent, name)?;
-            let new = old.view.at(&new_path)?;
-            // What stays in its pack is as good as on another filesystem, and programs then copy it.
-            if matches!(old.what, What::Packed(_) | What::Loose { .. }) && old.check_writable().is_err() {
-                return Err(os_error(libc::EXDEV));
-            }
-            record(&new, Operation::Write, false);
-            let is_in_place = old.changes_in_place();
-            old.link(&new, &mut |from, to| fs::hard_link(from.unwrap_or(old.path), to.unwrap_or(&new_path)))?;
-            if !is_in_place {
-                self.follow_copy(node)?;
-            }
-            Ok(self.new_entry(parent, name, Status::of(&old.view.at(&new_path)?)?))
-        })
+pub(crate) fn set_attributes(server: &Server, node: u64, handle: Option<u64>, mut new: NewAttributes) -> Result<Entry> {
+    // The file may have become read-only since it was opened.
+    if let (Some(handle), Some(size)) = (handle, new.size) {
+        let open = server.handles().get(node, handle)?;
+        open.file()?.set_len(size)?;
+        new.size = None;
+        if new.mode.is_none() {
+            return attributes(server, node);
+        }
     }
+    let change = new.size.map_or(Change::Modify, |size| Change::Open { creates: false, truncates: size == 0 });
+    let by_name = server.at(node, |place| {
+        server.require_same(node, &Status::of(place)?)?;
+        record(place, Operation::Write, true);
+        let flags = if matches!(place.what, What::Folder(_)) { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW };
+        let is_in_place = place.changes_in_place();
+        place.change_now(change, |path| new.apply(path, flags))?;
+        if is_in_place { Ok(()) } else { follow_copy(server, node) }
+    });
+    server.or_without_name(node, Purpose::Changing, by_name, |path| Ok(new.apply(path, AtFlags::empty())?))?;
+    attributes(server, node)
+}
+
+pub(crate) fn move_name(server: &Server, from: Link, to: Link, flags: RenameFlags) -> Result<()> {
+    let _alone = server.renaming.write();
+    let (old_path, new_path) = (server.path_in(from.0, &from.1)?, server.path_in(to.0, &to.1)?);
+    let (old, new) = (server.shown.view().at(&old_path)?, server.shown.view().at(&new_path)?);
+    let onto = match flags {
+        RenameFlags::NOREPLACE => Onto::Refuse,
+        RenameFlags::EXCHANGE => Onto::Exchange,
+        _ => Onto::Replace,
+    };
+    record(&old, Operation::Write, true);
+    record(&new, Operation::Write, new.is_folder().is_some());
+    let are_in_place = [old.changes_in_place(), new.changes_in_place()];
+    old.rename(&new, onto, &mut |old, new| {
+        Ok(rustix::fs::renameat_with(CWD, old.unwrap_or(&old_path), CWD, new.unwrap_or(&new_path), flags)?)
+    })?;
+    let moved = server.nodes().detach(&from);
+    let replaced = server.nodes().detach(&to).filter(|_| onto == Onto::Exchange);
+    for (node, link, is_in_place) in [(moved, to, are_in_place[0]), (replaced, from, are_in_place[1])] {
+        let Some(node) = node else { continue };
+        server.nodes().attach(node, link);
+        if !is_in_place {
+            let _the_next_lookup_gives_a_new_node = follow_copy(server, node);
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn add_link(server: &Server, node: u64, parent: u64, name: &OsStr) -> Result<Entry> {
+    server.at(node, |old| {
+        let new_path = server.path_in(parent, name)?;
+        let new = old.view.at(&new_path)?;
+        // What stays in its pack is as good as on another filesystem, and programs then copy it.
+        if matches!(old.what, What::Packed(_) | What::Loose { .. }) && old.check_writable().is_err() {
+            return Err(os_error(libc::EXDEV));
+        }
+        record(&new, Operation::Write, false);
+        let is_in_place = old.changes_in_place();
+        old.link(&new, &mut |from, to| fs::hard_link(from.unwrap_or(old.path), to.unwrap_or(&new_path)))?;
+        if !is_in_place {
+            follow_copy(server, node)?;
+        }
+        Ok(server.new_entry(parent, name, Status::of(&old.view.at(&new_path)?)?))
+    })
 }

@@ -14,6 +14,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets, UnshareFlags};
 
 use crate::errors::{cannot, complain};
 use crate::processes::{start_server, try_in_child, unshare};
+use crate::requests::Requests;
 use crate::server::{Server, Shown, config};
 
 /// What lets this process mount.
@@ -100,8 +101,8 @@ fn serve(right: Right, shown: &Arc<Shown>, devices: &[File], points: &[PathBuf])
     }
     let mut sessions = Vec::new();
     for (device, point) in devices.iter().zip(points) {
-        let server = Server::new(shown.clone(), point.clone());
-        sessions.push(Session::from_fd(server, device.try_clone()?.into(), SessionACL::Owner, config())?.spawn()?);
+        let requests = Requests { server: Server::new(shown.clone(), point.clone()) };
+        sessions.push(Session::from_fd(requests, device.try_clone()?.into(), SessionACL::Owner, config())?.spawn()?);
     }
     sessions.into_iter().try_for_each(fuser::BackgroundSession::join)
 }

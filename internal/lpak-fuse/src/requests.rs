@@ -1,4 +1,4 @@
-//! The kernel's requests, each turned into a call of the server and a reply.
+//! The kernel's requests, each turned into a call to `reading` or `changing`, and a reply.
 
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
@@ -19,13 +19,13 @@ use lpak_reader::unstable::view::{Change, nearest_real_folder};
 use rustix::fs::{Access, CWD, FallocateFlags, FileType, Mode};
 use rustix::io::ReadWriteFlags;
 
-use crate::changing::{NewAttributes, restore_mode};
+use crate::changing::{self, NewAttributes, restore_mode};
 use crate::errors::errno;
 use crate::handles::Contents;
 use crate::held::{Held, Lock};
 use crate::locks::Holder;
 use crate::nodes::TOP;
-use crate::reading::folder_on_disk;
+use crate::reading::{self, folder_on_disk};
 use crate::server::{Entry, Server};
 
 /// Among the flags of an `open` that the kernel makes to run a file.
@@ -66,15 +66,20 @@ fn answer_open(reply: ReplyOpen, outcome: Result<(u64, FopenFlags)>) {
     }
 }
 
-impl Server {
+/// A server, as the kernel talks to it.
+pub(crate) struct Requests {
+    pub(crate) server: Server,
+}
+
+impl Requests {
     fn on_file<T>(&self, node: INodeNo, handle: FileHandle, work: impl FnOnce(&File) -> io::Result<T>) -> Result<T> {
-        Ok(work(self.contents(node.0, handle.0)?.file()?)?)
+        Ok(work(reading::contents(&self.server, node.0, handle.0)?.file()?)?)
     }
 
     fn held_by(&self, node: INodeNo, handle: FileHandle, owner: LockOwner) -> Result<Arc<Held>> {
-        let _no_move = self.following.lock();
-        let contents = self.contents(node.0, handle.0)?;
-        Ok(self.locks.held_by(Holder { node: node.0, owner: owner.0 }, handle.0, &contents)?)
+        let _no_move = self.server.following.lock();
+        let contents = reading::contents(&self.server, node.0, handle.0)?;
+        Ok(self.server.locks.held_by(Holder { node: node.0, owner: owner.0 }, handle.0, &contents)?)
     }
 
     /// Waiting is left to another thread, so that the holder's own calls are still served.
@@ -85,7 +90,7 @@ impl Server {
         };
         match held.try_lock(lock) {
             Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {
-                let (locks, request) = (self.locks.clone(), request.request_id().0);
+                let (locks, request) = (self.server.locks.clone(), request.request_id().0);
                 let wait = move || {
                     let outcome = locks.retry(|| held.try_lock(lock), blocks.then_some(request));
                     answer(reply, outcome.map_err(Into::into));
@@ -97,12 +102,12 @@ impl Server {
     }
 }
 
-impl Filesystem for Server {
+impl Filesystem for Requests {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
         let mut wanted =
             InitFlags::FUSE_ATOMIC_O_TRUNC | InitFlags::FUSE_AUTO_INVAL_DATA | InitFlags::FUSE_PARALLEL_DIROPS;
         // With no handles, the kernel keeps the locks itself.
-        if !self.skips_opening() {
+        if !self.server.skips_opening() {
             wanted |= InitFlags::FUSE_POSIX_LOCKS | InitFlags::FUSE_FLOCK_LOCKS;
         }
         config
@@ -111,26 +116,26 @@ impl Filesystem for Server {
     }
 
     fn interrupt(&self, _: &Request, request: RequestId) -> Result<(), Errno> {
-        self.locks.interrupt(request.0);
+        self.server.locks.interrupt(request.0);
         Ok(())
     }
 
     fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        answer_entry(reply, self.look_up(parent.0, name));
+        answer_entry(reply, reading::look_up(&self.server, parent.0, name));
     }
 
     fn forget(&self, _: &Request, node: INodeNo, lookups: u64) {
-        self.handles().forget_recent(node.0);
-        let mut nodes = self.nodes();
+        self.server.handles().forget_recent(node.0);
+        let mut nodes = self.server.nodes();
         nodes.forget(node.0, lookups);
         // A pin keeps a removed file's room on the disk.
         if nodes.status(node.0).is_none() {
-            self.pins().remove(node.0);
+            self.server.pins().remove(node.0);
         }
     }
 
     fn getattr(&self, _: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        answer_attributes(reply, self.attributes(node.0));
+        answer_attributes(reply, reading::attributes(&self.server, node.0));
     }
 
     fn setattr(
@@ -153,15 +158,18 @@ impl Filesystem for Server {
         reply: ReplyAttr,
     ) {
         let new = NewAttributes { mode, owner: (user, group), size, times: [accessed, modified] };
-        answer_attributes(reply, self.set_attributes(node.0, handle.map(|handle| handle.0), new));
+        answer_attributes(reply, changing::set_attributes(&self.server, node.0, handle.map(|handle| handle.0), new));
     }
 
     fn readlink(&self, _: &Request, node: INodeNo, reply: ReplyData) {
-        answer_data(reply, self.link_target(node.0).map(|target| target.as_os_str().as_bytes().into()));
+        answer_data(
+            reply,
+            reading::link_target(&self.server, node.0).map(|target| target.as_os_str().as_bytes().into()),
+        );
     }
 
     fn access(&self, _: &Request, node: INodeNo, wanted: AccessFlags, reply: ReplyEmpty) {
-        answer(reply, self.check_access(node.0, Access::from_bits_truncate(wanted.bits() as _)));
+        answer(reply, reading::check_access(&self.server, node.0, Access::from_bits_truncate(wanted.bits() as _)));
     }
 
     fn mknod(
@@ -180,24 +188,27 @@ impl Filesystem for Server {
             restore_mode(path, mode);
             Ok(())
         };
-        answer_entry(reply, self.add(parent.0, name, make));
+        answer_entry(reply, changing::add(&self.server, parent.0, name, make));
     }
 
     fn mkdir(&self, _: &Request, parent: INodeNo, name: &OsStr, mode: u32, _: u32, _: Owner, reply: ReplyEntry) {
         let make = |path: &Path| DirBuilder::new().mode(mode).create(path).map(|()| restore_mode(path, mode));
-        answer_entry(reply, self.add(parent.0, name, make));
+        answer_entry(reply, changing::add(&self.server, parent.0, name, make));
     }
 
     fn symlink(&self, _: &Request, parent: INodeNo, name: &OsStr, target: &Path, _: Owner, reply: ReplyEntry) {
-        answer_entry(reply, self.add(parent.0, name, |path| std::os::unix::fs::symlink(target, path)));
+        answer_entry(
+            reply,
+            changing::add(&self.server, parent.0, name, |path| std::os::unix::fs::symlink(target, path)),
+        );
     }
 
     fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        answer(reply, self.remove(parent.0, name, Change::RemoveFile));
+        answer(reply, changing::remove(&self.server, parent.0, name, Change::RemoveFile));
     }
 
     fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        answer(reply, self.remove(parent.0, name, Change::RemoveFolder));
+        answer(reply, changing::remove(&self.server, parent.0, name, Change::RemoveFolder));
     }
 
     fn rename(
@@ -212,28 +223,33 @@ impl Filesystem for Server {
         reply: ReplyEmpty,
     ) {
         let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
-        answer(reply, self.move_name((parent.0, name.into()), (new_parent.0, new_name.into()), flags));
+        answer(
+            reply,
+            changing::move_name(&self.server, (parent.0, name.into()), (new_parent.0, new_name.into()), flags),
+        );
     }
 
     fn link(&self, _: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        answer_entry(reply, self.add_link(node.0, parent.0, name));
+        answer_entry(reply, changing::add_link(&self.server, node.0, parent.0, name));
     }
 
     fn open(&self, _: &Request, node: INodeNo, OpenFlags(flags): OpenFlags, _: bool, reply: ReplyOpen) {
-        if self.skips_opening() {
+        if self.server.skips_opening() {
             return reply.error(Errno::ENOSYS);
         }
         if let Some(change) = lpak_posix::change_of(flags) {
             return answer_open(
                 reply,
-                self.open_to_change(node.0, change, flags).map(|handle| (handle, FopenFlags::empty())),
+                changing::open_to_change(&self.server, node.0, change, flags)
+                    .map(|handle| (handle, FopenFlags::empty())),
             );
         }
-        let opened = self.open_node(node.0, flags & FMODE_EXEC != 0).and_then(|(contents, status)| {
-            let never_changes = FopenFlags::FOPEN_KEEP_CACHE | FopenFlags::FOPEN_NOFLUSH;
-            let flags = if matches!(contents, Contents::Packed(_)) { never_changes } else { FopenFlags::empty() };
-            Ok((self.add_handle(node.0, contents, &status)?, flags))
-        });
+        let opened =
+            reading::open_node(&self.server, node.0, flags & FMODE_EXEC != 0).and_then(|(contents, status)| {
+                let never_changes = FopenFlags::FOPEN_KEEP_CACHE | FopenFlags::FOPEN_NOFLUSH;
+                let flags = if matches!(contents, Contents::Packed(_)) { never_changes } else { FopenFlags::empty() };
+                Ok((self.server.add_handle(node.0, contents, &status)?, flags))
+            });
         answer_open(reply, opened);
     }
 
@@ -249,7 +265,7 @@ impl Filesystem for Server {
         _: Owner,
         reply: ReplyCreate,
     ) {
-        match self.create_file(parent.0, name, flags, mode) {
+        match changing::create_file(&self.server, parent.0, name, flags, mode) {
             Ok((entry, handle)) => reply.created(
                 &entry.name_lasts,
                 &entry.attributes,
@@ -272,7 +288,10 @@ impl Filesystem for Server {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        answer_data(reply, self.contents(node.0, handle.0).and_then(|contents| contents.read(offset, size as usize)));
+        answer_data(
+            reply,
+            reading::contents(&self.server, node.0, handle.0).and_then(|contents| contents.read(offset, size as usize)),
+        );
     }
 
     fn write(
@@ -313,14 +332,14 @@ impl Filesystem for Server {
 
     fn fsync(&self, _: &Request, node: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
         let flush = |contents: Arc<Contents>| Ok(contents.file().map_or(Ok(()), File::sync_all)?);
-        answer(reply, self.contents(node.0, handle.0).and_then(flush));
+        answer(reply, reading::contents(&self.server, node.0, handle.0).and_then(flush));
     }
 
     fn flush(&self, _: &Request, node: INodeNo, _: FileHandle, owner: LockOwner, reply: ReplyEmpty) {
-        if self.skips_opening() {
+        if self.server.skips_opening() {
             return reply.error(Errno::ENOSYS);
         }
-        self.locks.end_owner(Holder { node: node.0, owner: owner.0 });
+        self.server.locks.end_owner(Holder { node: node.0, owner: owner.0 });
         reply.ok();
     }
 
@@ -334,20 +353,19 @@ impl Filesystem for Server {
         _: bool,
         reply: ReplyEmpty,
     ) {
-        self.locks.end_handle(handle.0);
-        self.handles().remove(node.0, handle.0);
+        self.server.locks.end_handle(handle.0);
+        self.server.handles().remove(node.0, handle.0);
         reply.ok();
     }
 
     fn opendir(&self, _: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        let opened = self
-            .check_access(node.0, Access::READ_OK)
-            .map(|()| self.handles().add(node.0, Arc::new(Contents::Listing(Vec::new()))));
+        let opened = reading::check_access(&self.server, node.0, Access::READ_OK)
+            .map(|()| self.server.handles().add(node.0, Arc::new(Contents::Listing(Vec::new()))));
         answer_open(reply, opened.map(|handle| (handle, FopenFlags::empty())));
     }
 
     fn readdir(&self, _: &Request, node: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
-        let contents = match self.listing(node.0, handle.0, offset == 0) {
+        let contents = match reading::listing(&self.server, node.0, handle.0, offset == 0) {
             Ok(contents) => contents,
             Err(cause) => return reply.error(errno(cause)),
         };
@@ -362,20 +380,21 @@ impl Filesystem for Server {
     }
 
     fn releasedir(&self, _: &Request, node: INodeNo, handle: FileHandle, _: OpenFlags, reply: ReplyEmpty) {
-        self.handles().remove(node.0, handle.0);
+        self.server.handles().remove(node.0, handle.0);
         reply.ok();
     }
 
     fn fsyncdir(&self, _: &Request, node: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
-        let written_to =
-            self.at(node.0, |place| place.folder_in_home()?.map_or_else(|| folder_on_disk(place), |own| Ok(Some(own))));
+        let written_to = self
+            .server
+            .at(node.0, |place| place.folder_in_home()?.map_or_else(|| folder_on_disk(place), |own| Ok(Some(own))));
         answer(reply, written_to.and_then(|path| Ok(path.map_or(Ok(()), |path| File::open(path)?.sync_all())?)));
     }
 
     /// Of the disk that takes the writes.
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        let of = |top: &Path| rustix::fs::statvfs(nearest_real_folder(self.shown.home().unwrap_or(top)));
-        match self.path(TOP).and_then(|top| Ok(of(&top).map_err(io::Error::from)?)) {
+        let of = |top: &Path| rustix::fs::statvfs(nearest_real_folder(self.server.shown.home().unwrap_or(top)));
+        match self.server.path(TOP).and_then(|top| Ok(of(&top).map_err(io::Error::from)?)) {
             Ok(disk) => reply.statfs(
                 disk.f_blocks,
                 disk.f_bfree,

@@ -13,8 +13,8 @@ use lpak_reader::unstable::tree::{Snapshot, snapshot};
 use lpak_reader::unstable::view::{Place, Roots, View, What};
 use lpak_reader::{Result, Vfs};
 
-use crate::errors::{complain, os_error};
-use crate::handles::{Contents, Handles};
+use crate::errors::{complain, has_lost_name, os_error};
+use crate::handles::{Contents, Handles, path_of_open};
 use crate::locks::Locks;
 use crate::nodes::Nodes;
 use crate::pins::{Pin, Pins, Purpose};
@@ -150,6 +150,24 @@ impl Server {
     ) -> Result<T> {
         let _no_rename = self.renaming.read();
         work(&self.shown.view().at(&self.path_in(parent, name)?)?)
+    }
+
+    /// If `by_name` failed because the node has lost its name, calls `again` with another path to its file.
+    pub(crate) fn or_without_name<T>(
+        &self,
+        node: u64,
+        purpose: Purpose,
+        by_name: Result<T>,
+        again: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
+        if !by_name.as_ref().is_err_and(has_lost_name) {
+            return by_name;
+        }
+        let (open, pin) = (self.handles().any(node), self.pin(node, purpose));
+        match open.as_deref().and_then(|open| open.file().ok()).or(pin.as_ref().map(|pin| &pin.file)) {
+            Some(file) => again(&path_of_open(file)),
+            None => by_name,
+        }
     }
 
     pub(crate) fn entry(&self, node: u64, status: Status) -> Entry {

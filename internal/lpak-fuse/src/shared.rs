@@ -19,6 +19,7 @@ use lpak_reader::{ErrorKind, Vfs};
 use crate::errors::cannot;
 use crate::handles::path_of_open;
 use crate::processes::prepare_to_serve;
+use crate::requests::Requests;
 use crate::server::{Server, Shown, config};
 
 /// How long an earlier run's mount may take to go.
@@ -88,7 +89,8 @@ impl Point {
         unmounter.args(["-c", UNMOUNT, "lpak-unmount"]).arg(point).current_dir("/").process_group(0);
         let mut unmounter = unmounter.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         let start = || {
-            Session::new(server, point, &config).and_then(|session| std::thread::Builder::new().spawn(|| session.run()))
+            Session::new(Requests { server }, point, &config)
+                .and_then(|session| std::thread::Builder::new().spawn(|| session.run()))
         };
         match start() {
             Ok(session) => Ok(Point { session, unmounter }),
