@@ -1,7 +1,5 @@
 //! The `lpak` command.
 
-#![forbid(unsafe_code)]
-
 mod commands;
 mod compressing;
 mod fetch_progress;

@@ -13,7 +13,7 @@ use rustix::process::{PidfdFlags, getpid, pidfd_open};
 
 use crate::errors::complain;
 use crate::namespace::{self, Right};
-use crate::processes::{Report, start_server, with_report};
+use crate::processes::{Report, require_one_thread, start_server, with_report};
 use crate::server::Shown;
 use crate::shared::SharedMount;
 
@@ -73,17 +73,30 @@ impl Cover {
     }
 }
 
-/// Mounts the tree at `roots`, for this process and its children. It must have one thread. After a failure it is as it was.
+/// Mounts the tree at `roots`, for this process and its children. After a failure it is as it was.
 ///
 /// A setgid program would lose the right to use the mount, so for one that `is_set_id`, that bit is made to do nothing.
-pub fn enter(vfs: &Vfs, roots: &[PathBuf], is_set_id: bool) -> io::Result<Entered> {
+///
+/// # Safety
+///
+/// The process must have one thread, because this forks, and the child goes on to allocate and take locks. It returns an
+/// error if `/proc` shows more, but an emulator may not count them there.
+#[allow(unsafe_code)]
+pub unsafe fn enter(vfs: &Vfs, roots: &[PathBuf], is_set_id: bool) -> io::Result<Entered> {
+    require_one_thread()?;
     let (mut cover, folder) = (Cover::of(roots, false)?, std::env::current_dir());
-    let variable = match Right::find(&cover.points) {
-        Ok(right) => namespace::enter(right, Shown::new(vfs, Roots::new(roots)), &cover.points).map(|()| None)?,
+    // SAFETY: the caller has one thread.
+    let variable = match unsafe { Right::find(&cover.points) } {
+        Ok(right) => {
+            // SAFETY: there is still one thread.
+            unsafe { namespace::enter(right, Shown::new(vfs, Roots::new(roots)), &cover.points) }?;
+            None
+        }
         Err(private) => {
             let both = |shared| io::Error::other(format!("{private}; and {shared}"));
             cover = Cover::of(roots, !rustix::process::geteuid().is_root()).map_err(both)?;
-            let mark = enter_shared(vfs, roots, &cover.points).map_err(both)?;
+            // SAFETY: there is still one thread.
+            let mark = unsafe { enter_shared(vfs, roots, &cover.points) }.map_err(both)?;
             is_set_id.then(|| rustix::thread::set_no_new_privs(true)).transpose()?;
             Some((MARK, mark))
         }
@@ -95,7 +108,11 @@ pub fn enter(vfs: &Vfs, roots: &[PathBuf], is_set_id: bool) -> io::Result<Entere
     Ok(Entered { variable, moved_to })
 }
 
-fn enter_shared(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf]) -> io::Result<String> {
+/// # Safety
+///
+/// The process must have one thread.
+#[allow(unsafe_code)]
+unsafe fn enter_shared(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf]) -> io::Result<String> {
     let (program, time) =
         (pidfd_open(getpid(), PidfdFlags::empty())?, std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
     let mark = format!("{}.{}", std::process::id(), time.as_nanos());
@@ -108,7 +125,8 @@ fn enter_shared(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf]) -> io::Result<
             }
         }
     };
-    with_report(|report| start_server(&[report.as_raw_fd(), program.as_raw_fd()], || serve(report)))?;
+    // SAFETY: the caller has one thread, and the server uses only the two descriptors that it keeps.
+    with_report(|report| unsafe { start_server(&[report.as_raw_fd(), program.as_raw_fd()], || serve(report)) })?;
     Ok(mark)
 }
 

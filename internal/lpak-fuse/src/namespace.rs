@@ -26,9 +26,17 @@ pub(crate) enum Right {
 
 impl Right {
     /// Found in a child, since a user namespace that turns out to allow nothing cannot be left.
-    pub(crate) fn find(points: &[PathBuf]) -> io::Result<Right> {
-        let attempt =
-            |right: Right| try_in_child(|| mount_all(&right.open_devices(points.len())?, points)).map(|()| right);
+    ///
+    /// # Safety
+    ///
+    /// The process must have one thread.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn find(points: &[PathBuf]) -> io::Result<Right> {
+        let attempt = |right: Right| {
+            let mount = || mount_all(&right.open_devices(points.len())?, points);
+            // SAFETY: the caller has one thread.
+            unsafe { try_in_child(mount) }.map(|()| right)
+        };
         match geteuid().is_root() {
             true => attempt(Right::Root).or_else(|_| attempt(Right::UserNamespace)),
             false => attempt(Right::UserNamespace),
@@ -72,17 +80,24 @@ fn mount_all(devices: &[File], points: &[PathBuf]) -> io::Result<()> {
 }
 
 /// The server is started before the mount namespace is made, so it stays outside, where the real files are.
-pub(crate) fn enter(right: Right, shown: Shown, points: &[PathBuf]) -> io::Result<()> {
+///
+/// # Safety
+///
+/// The process must have one thread.
+#[allow(unsafe_code)]
+pub(crate) unsafe fn enter(right: Right, shown: Shown, points: &[PathBuf]) -> io::Result<()> {
     let devices = right.open_devices(points.len())?;
     let shown = Arc::new(Shown { hides_owners: right == Right::UserNamespace, ..shown });
     let (mut waiting, mut mounted) = io::pipe()?;
     let kept = Vec::from_iter(devices.iter().map(File::as_raw_fd).chain([waiting.as_raw_fd()]));
-    start_server(&kept, || {
+    let serve_when_mounted = || {
         if waiting.read_exact(&mut [0]).is_ok() {
             serve(right, &shown, &devices, points)
                 .unwrap_or_else(|cause| complain(format_args!("the mount failed: {cause}")));
         }
-    })?;
+    };
+    // SAFETY: the caller has one thread, and the server uses only the descriptors in `kept`.
+    unsafe { start_server(&kept, serve_when_mounted) }?;
     mount_all(&devices, points)?;
     // Only this user's ids may use the mount, so a setgid program must keep them. A user namespace sees to that itself.
     if right == Right::Root {

@@ -1,4 +1,4 @@
-//! Forking. The caller must have one thread.
+//! Forking, which is sound only in a process with one thread.
 
 #![allow(unsafe_code)]
 
@@ -8,8 +8,31 @@ use std::os::fd::{AsRawFd, RawFd};
 
 use rustix::process::{Pid, Resource, Rlimit, WaitOptions};
 
+use crate::errors::cannot;
+
+/// A child has only the thread that forked, so a lock that another thread held would stay locked in it.
+pub(crate) fn require_one_thread() -> io::Result<()> {
+    // Not /proc/self/task, which under qemu-user lists the emulator's own threads too.
+    let status = std::fs::read("/proc/self/stat").map_err(cannot("read /proc/self/stat"))?;
+    match thread_count(&status) {
+        Some(0 | 1) => Ok(()),
+        Some(count) => Err(io::Error::other(format!("cannot start the server from a process with {count} threads"))),
+        None => Err(io::Error::other("cannot find the number of threads in /proc/self/stat")),
+    }
+}
+
+/// It is the 20th field. The second is the program's name, in brackets, which may hold any bytes.
+fn thread_count(status: &[u8]) -> Option<u32> {
+    let after_name = status.rsplit(|byte| *byte == b')').next()?;
+    str::from_utf8(after_name).ok()?.split_whitespace().nth(17)?.parse().ok()
+}
+
 /// Runs `work` in a child, and waits for that.
-fn fork(work: impl FnOnce()) -> io::Result<()> {
+///
+/// # Safety
+///
+/// The process must have one thread.
+unsafe fn fork(work: impl FnOnce()) -> io::Result<()> {
     // SAFETY: with one thread, the child may do all that the parent could.
     match unsafe { libc::fork() } {
         -1 => Err(io::Error::last_os_error()),
@@ -50,8 +73,13 @@ pub(crate) fn with_report(start: impl FnOnce(Report) -> io::Result<()>) -> io::R
 }
 
 /// Tries something that cannot be undone.
-pub(crate) fn try_in_child(attempt: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    with_report(|report| fork(|| _ = report.send(attempt())))
+///
+/// # Safety
+///
+/// The process must have one thread.
+pub(crate) unsafe fn try_in_child(attempt: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    // SAFETY: the caller has one thread.
+    with_report(|report| unsafe { fork(|| _ = report.send(attempt())) })
 }
 
 impl AsRawFd for Report {
@@ -61,17 +89,23 @@ impl AsRawFd for Report {
 }
 
 /// Runs `serve` in a process that the program cannot wait for, and that its terminal's signals do not reach. It keeps
-/// only stderr and the descriptors in `kept`, so that it holds open none of the program's pipes. `serve` must own those.
-pub(crate) fn start_server(kept: &[RawFd], serve: impl FnOnce()) -> io::Result<()> {
+/// only stderr and the descriptors in `kept`, so that it holds open none of the program's pipes.
+///
+/// # Safety
+///
+/// The process must have one thread. `serve` must use no other descriptor that is open now.
+pub(crate) unsafe fn start_server(kept: &[RawFd], serve: impl FnOnce()) -> io::Result<()> {
     // A process that adopts orphans would get the server back as its child.
     let adopts_orphans = rustix::process::child_subreaper()?;
     rustix::process::set_child_subreaper(None)?;
-    let outcome = fork(|| {
-        // SAFETY: as in `fork`.
+    let fork_again = || {
+        // SAFETY: the child of a fork has one thread.
         if unsafe { libc::fork() } == 0 && detach(kept).is_ok() {
             serve();
         }
-    });
+    };
+    // SAFETY: the caller has one thread.
+    let outcome = unsafe { fork(fork_again) };
     rustix::process::set_child_subreaper(adopts_orphans)?;
     outcome
 }
@@ -110,4 +144,15 @@ pub(crate) fn prepare_to_serve() {
 pub(crate) fn unshare(flags: rustix::thread::UnshareFlags) -> io::Result<()> {
     // SAFETY: only namespaces are asked for, and not a table of descriptors.
     Ok(unsafe { rustix::thread::unshare_unsafe(flags - rustix::thread::UnshareFlags::FILES) }?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::thread_count;
+
+    #[test]
+    fn threads_are_counted_whatever_the_program_is_called() {
+        assert_eq!(thread_count(b"7 (a) 1 \xff) S 1 7 7 0 -1 4194304 90 0 0 0 0 0 0 0 20 0 3 0 555\n"), Some(3));
+        assert_eq!(thread_count(b"7 (a) S 1"), None);
+    }
 }

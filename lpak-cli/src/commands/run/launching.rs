@@ -96,7 +96,10 @@ impl<'a> Target<'a> {
         let moved_to = launch.begin(vfs).map_err(misconfigured)?;
         let is_set_id = matches!(self.obstacle, Some((Obstacle::SetId, _)));
         let from_anywhere = if self.path.components().count() > 1 { absolute(&self.path)? } else { self.path.clone() };
-        Ok(lpak_fuse::enter(vfs, &launch.roots, is_set_id).map(|entered| {
+        #[allow(unsafe_code)]
+        // SAFETY: `main` comes straight here, and neither parsing arguments nor mounting starts a thread.
+        let entered = unsafe { lpak_fuse::enter(vfs, &launch.roots, is_set_id) };
+        Ok(entered.map(|entered| {
             vfs.warnings().iter().for_each(output::warn);
             let mut command = self.command(if entered.moved_to.is_some() { &from_anywhere } else { &self.path });
             command.envs(entered.variable).envs(entered.moved_to.or(moved_to).map(|folder| ("PWD", folder)));
