@@ -93,7 +93,7 @@ impl AsRawFd for Report {
 ///
 /// # Safety
 ///
-/// The process must have one thread. `serve` must use no other descriptor that is open now.
+/// The process must have one thread. `serve` must use no descriptor that is open now, but for those that it keeps.
 pub(crate) unsafe fn start_server(kept: &[RawFd], serve: impl FnOnce()) -> io::Result<()> {
     // A process that adopts orphans would get the server back as its child.
     let adopts_orphans = rustix::process::child_subreaper()?;

@@ -1,9 +1,12 @@
 //! What the tests of lpak's crates share. Everything here panics on failure.
 
 mod archives;
+pub mod comparing;
 mod keys;
 mod messages;
 mod scratch;
+#[cfg(unix)]
+mod scripts;
 pub mod server;
 mod tables;
 mod trees;
@@ -11,6 +14,8 @@ mod trees;
 pub use archives::{Zip, quake_pak, zip};
 pub use messages::mentions;
 pub use scratch::{Ran, Scratch, run};
+#[cfg(unix)]
+pub use scripts::{built_folder, run_script};
 pub use tables::{grp, hog, hog2, mvl, wad};
 pub use trees::{Node, Tree, noise, random_name, random_tree};
 

@@ -17,8 +17,6 @@ mod inspecting;
 #[cfg(has_shim)]
 mod interruptions;
 #[cfg(has_shim)]
-mod mount;
-#[cfg(has_shim)]
 mod names;
 #[cfg(has_shim)]
 mod nginx;
@@ -26,8 +24,6 @@ mod nginx;
 mod one_step;
 #[cfg(has_shim)]
 mod pack;
-#[cfg(has_shim)]
-mod player;
 #[cfg(has_shim)]
 mod proxies;
 #[cfg(has_shim)]
@@ -43,8 +39,6 @@ mod scale;
 #[cfg(has_shim)]
 mod sdl_example;
 #[cfg(has_shim)]
-mod shim;
-#[cfg(has_shim)]
 mod signing;
 #[cfg(has_shim)]
 mod single_file;
@@ -53,7 +47,7 @@ mod sizes;
 #[cfg(has_shim)]
 mod tables;
 
-use lpak_testing::{Ran, Scratch, run};
+use lpak_testing::Ran;
 
 const LPAK: &str = env!("CARGO_BIN_EXE_lpak");
 
@@ -67,18 +61,11 @@ trait Shell {
     }
 }
 
-impl Shell for Scratch {
+#[cfg(has_shim)]
+impl Shell for lpak_testing::Scratch {
     fn sh(&self, script: &str) -> Ran {
-        // Through links, because scripts and LD_PRELOAD would split a checkout's path at its spaces.
-        let links = Scratch::default();
-        links.link("built", LPAK.strip_suffix("/lpak").unwrap());
-        links.link("tests", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/c"));
-        let path = format!("{}:{}", links.path("built").display(), std::env::var("PATH").unwrap());
-        run(self.command("timeout").args(["-k1", "300", "sh", "-ec", script]).envs([
-            ("PATH", path.into()),
-            ("SHIM", links.path("built/lpak-shim")),
-            ("TESTS", links.path("tests")),
-        ]))
+        let built = std::path::Path::new(LPAK).parent().unwrap();
+        lpak_testing::run_script(self, built, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/c"), script)
     }
 }
 

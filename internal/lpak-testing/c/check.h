@@ -1,4 +1,4 @@
-/* What the shim's test programs share. Each runs in a folder with the tree that tests/it/shim/mod.rs describes. */
+/* What the test programs of the shim and the mount share. */
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
@@ -17,13 +17,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define HELLO "assets/hello.txt"
-#define HELLO_TEXT "hello world\n"
-#define HELLO_SIZE 12
-/* Byte i of it is i % 251. */
-#define BIG "assets/sub/big.bin"
-#define BIG_SIZE 200000
 
 #define CHECK(condition) \
     ((condition) ? (void)0 : (dprintf(2, "%s:%d: %s (errno %d)\n", __FILE__, __LINE__, #condition, errno), _exit(1)))
@@ -57,8 +50,6 @@ static inline int holds(int fd, const char *text) {
     char end;
     return reads(fd, text) && read(fd, &end, 1) == 0 && close(fd) == 0;
 }
-
-static inline int is_hello(int fd) { return holds(fd, HELLO_TEXT); }
 
 static inline int has_line(FILE *stream, const char *text) {
     char line[64];

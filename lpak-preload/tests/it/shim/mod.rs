@@ -10,9 +10,19 @@ mod side_effects;
 mod unserved;
 mod writes;
 
-use lpak_testing::{Scratch, Zip};
+use lpak_testing::{Ran, Scratch, Zip};
 
-use crate::Shell;
+trait Shell {
+    /// Runs a script in which `lpak` is a command, `$SHIM` is the shim, and `$TESTS` holds the C sources.
+    fn sh(&self, script: &str) -> Ran;
+}
+
+impl Shell for Scratch {
+    fn sh(&self, script: &str) -> Ran {
+        let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/c");
+        lpak_testing::run_script(self, lpak_testing::built_folder(), tests, script)
+    }
+}
 
 /// Starts a command that permissions apply to. They do to root as well, once it has no capabilities.
 const UNPRIVILEGED: &str = "$(test $(id -u) != 0 || echo setpriv --bounding-set=-all --inh-caps=-all)";

@@ -2,8 +2,7 @@
 
 use lpak_testing::{Scratch, noise};
 
-use super::{Game, UNPRIVILEGED};
-use crate::Shell;
+use super::{Game, Shell, UNPRIVILEGED};
 
 const HOME: &str = "home game\nhome-first\nroot .\n";
 

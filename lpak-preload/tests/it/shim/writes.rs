@@ -1,7 +1,6 @@
 use lpak_testing::Scratch;
 
-use super::Game;
-use crate::Shell;
+use super::{Game, Shell};
 
 #[test]
 fn packed_files_are_read_only_and_new_ones_go_to_disk_or_home() {

@@ -1,6 +1,6 @@
 use lpak_testing::{Scratch, mentions};
 
-use crate::Shell;
+use super::Shell;
 
 #[test]
 fn with_no_root_the_tree_is_beside_the_index_and_where_the_first_process_started() {

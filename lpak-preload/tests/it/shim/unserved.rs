@@ -2,7 +2,7 @@
 
 use lpak_testing::{Scratch, mentions};
 
-use crate::Shell;
+use super::Shell;
 
 const STATIC: &str = "cc -static $TESTS/launcher.c -o launcher";
 
@@ -82,7 +82,8 @@ fn info_lists_only_the_programs_that_started_unserved() {
         LPAK_TRACE=trace lpak run -- sh -c './forbidden; ./own; ./script'")
         .ok();
     let reason = "its interpreter ./launcher is statically linked";
-    let summary = game.json("lpak info packs.index --trace trace --json");
+    let summary = game.sh("lpak info packs.index --trace trace --json").ok();
+    let summary: serde_json::Value = serde_json::from_str(&summary).unwrap();
     assert_eq!(summary["trace"]["unserved"], serde_json::json!({"./script": reason}));
     mentions(game.sh("lpak info packs.index --trace trace").ok(), &["--mount (1)", reason]);
 }

@@ -183,7 +183,7 @@ fn a_program_that_starts_where_no_mount_can_be_is_moved_to_another_root() {
 
 fn passes_in_python(program: &str) {
     let scratch = game("root .\nhome ../saves\nhome-first");
-    scratch.sh(&format!("cp $TESTS/../python/{program} program.py")).ok();
+    scratch.sh(&format!("cp $TESTS/{program} program.py")).ok();
     play(&scratch, System::UserNamespaces, "cd game; python3 ../program.py").ok();
 }
 

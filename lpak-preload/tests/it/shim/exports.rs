@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use lpak_testing::Scratch;
 
-use crate::Shell;
+use super::Shell;
 
 /// Names that only a later glibc than the oldest supported one has.
 const OF_LATER_GLIBC: &str = "stat stat64 lstat lstat64 fstat fstat64 fstatat fstatat64 mknod mknodat _Fork close_range

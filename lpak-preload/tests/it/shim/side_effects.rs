@@ -2,8 +2,7 @@
 
 use lpak_testing::Scratch;
 
-use super::{Game, UNPRIVILEGED, passes_everywhere};
-use crate::Shell;
+use super::{Game, Shell, UNPRIVILEGED, passes_everywhere};
 
 #[test]
 fn the_limit_on_file_sizes_never_changes_and_does_not_stop_a_read() {

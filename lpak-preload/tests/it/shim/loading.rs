@@ -1,5 +1,4 @@
-use super::Game;
-use crate::Shell;
+use super::{Game, Shell};
 
 #[test]
 fn children_inherit_the_tree_and_packed_programs_start() {

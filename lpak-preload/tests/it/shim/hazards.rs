@@ -1,5 +1,4 @@
-use super::{Game, passes_everywhere};
-use crate::Shell;
+use super::{Game, Shell, passes_everywhere};
 
 #[test]
 fn calls_that_glibc_makes_by_itself_see_the_tree() {
