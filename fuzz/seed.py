@@ -97,6 +97,7 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     signature = (SIGNED / "site/lpak-manifest.json.minisig").read_bytes()
     return {
         "lpak2": read("base.lpak", "patch.lpak", "small"),
+        "checksums": [bytes(4), b"\0\0\x03\1\0\0\x09\2"],
         "frames": [b"\0\x20\0\x0c" + b"\xfe".join([REPEATING_FRAME] * 2)],
         "delta": [(GOLDEN / "version-2-delta.lpak").read_bytes()],
         "recipe": read("base.lpak", "small"),

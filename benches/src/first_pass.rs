@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 
+use crate::checking::unchecked;
 use crate::compression::{compressed, deflated};
 use crate::contender::{Contender, Sink, timed};
 use crate::data::{self, Names, c_program, mounted};
@@ -31,8 +32,8 @@ pub fn play(role: &str) {
     let (list, mut buffer, in_pieces) = (std::fs::read_to_string(list).unwrap(), buffer(), mode == "pieces");
     let (names, mut sink) = (Vec::from_iter(list.lines()), Sink(std::env::var_os("FIRST_PASS").is_none().then_some(0)));
     buffer.fill(1);
-    let time = if library == "lpak" {
-        let vfs = mounted(archive.as_ref());
+    let time = if library != "zip" {
+        let vfs = if library == "lpak" { mounted(archive.as_ref()) } else { unchecked(archive.as_ref()) };
         timed(|| {
             for name in names {
                 if in_pieces {
@@ -56,17 +57,23 @@ pub fn play(role: &str) {
     println!("{}", sink.0.unwrap_or(time.as_nanos() as u64));
 }
 
+/// This program, as the contender `lpak`, `unchecked` or `zip`.
+pub fn in_role(library: &str, mode: &str, names: &Names, archive: &Path) -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.env(ROLE, format!("{library} {mode}")).args([&names.file, archive]);
+    command
+}
+
 fn libraries<'a>(mode: &str, names: &Names, pack: &Path, zip: &Path) -> [Contender<'a>; 3] {
     [pack, zip].into_iter().for_each(data::evict);
-    let own = |library: &str, archive: &Path| {
-        let mut command = Command::new(std::env::current_exe().unwrap());
-        command.env(ROLE, format!("{library} {mode}")).args([&names.file, archive]);
-        command
-    };
     let mut physfs = c_program("physfs");
     physfs.arg(mode).args([&names.file, zip]);
-    [("lpak", own("lpak", pack)), ("PhysicsFS", physfs), ("zip crate", own("zip", zip))]
-        .map(|(name, command)| Contender::first_pass(name, command))
+    [
+        ("lpak", in_role("lpak", mode, names, pack)),
+        ("PhysicsFS", physfs),
+        ("zip crate", in_role("zip", mode, names, zip)),
+    ]
+    .map(|(name, command)| Contender::first_pass(name, command))
 }
 
 pub fn run(track: &mut Track) {

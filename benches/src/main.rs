@@ -1,6 +1,7 @@
 //! Races lpak against its peers, and prints each ratio. Start it with `benches/run`.
 
 mod chart;
+mod checking;
 mod cold;
 mod compression;
 mod contender;
@@ -23,8 +24,9 @@ use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 24] = [
+const GROUPS: [Group; 25] = [
     ("first", first_pass::run),
+    ("checks", checking::run),
     ("menu", starting::game),
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),

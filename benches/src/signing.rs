@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use lpak_reader::{Mount, Options, Vfs};
 
+use crate::checking;
 use crate::contender::{Contender, Sink, timed};
 use crate::data::{self, Names, kept, mounted, scratch, sh};
 use crate::race::{Target, Time, Track};
@@ -69,13 +70,10 @@ pub fn run(track: &mut Track) {
     let [lpak, unsigned] = track.race(work, 1, [later("lpak", mount()), later("unsigned", mounted(&pack))]);
     track.compare(work, lpak, unsigned, Target::Within(1.05));
 
-    let movie = signed(
-        "movie.signed.lpak",
-        "head -c 2000000000 /dev/urandom > movie; lpak pack movie --sign $key -o \"$out\"; rm movie",
-    );
+    let copy = format!("cp '{}' \"$out\"; lpak sign \"$out\" --key $key", checking::movie().display());
+    let movie = signed("movie.signed.lpak", &copy);
     let mount = trusted(&movie);
-    let start =
-        Contender::of("lpak", |_| assert_eq!(mount().open("movie").unwrap().read_at(&mut [0; 4096], 0).unwrap(), 4096));
+    let start = Contender::of("lpak", |_| checking::read_start_of_movie(&mount()));
     let b3sum = Contender::script("b3sum of it all", "", format!("b3sum --num-threads 1 '{}'", movie.display()));
     let work = "Mount, and read the first 4 KiB of 2 GB, signed";
     let [lpak, b3sum] = track.race(work, 1, [start, b3sum]);

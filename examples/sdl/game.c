@@ -57,7 +57,7 @@ int main(int count, char **arguments) {
     SDL_Surface *hero = NULL;
     if (watches) {
         /* Only what is mounted is watched, so the loose files are mounted too. The first call starts the watching. */
-        lpak_mount_options loose = {NULL, "assets", NULL, LPAK_OPTIONAL};
+        lpak_mount_options loose = {NULL, "assets", NULL, LPAK_OPTIONAL, NULL, NULL};
         if (lpak_mount(NULL, "assets", &loose, NULL) != LPAK_OK || lpak_watch(NULL, reload, &hero) != LPAK_OK) {
             SDL_SetError("%s", lpak_last_error());
             return fail();

@@ -12,7 +12,14 @@ pub fn exercise(archive: Vec<u8>) {
 }
 
 pub fn exercise_over(base: Option<&'static [u8]>, archive: Vec<u8>) {
-    let vfs = Vfs::with_options(Options::new().ignore_case(archive.len() % 2 == 1).max_file_size(MAX_FILE_SIZE));
+    // With checks on, nearly every change stops at a checksum, which a hostile archive would have right.
+    for verify in [true, false] {
+        let options = Options::new().verify(verify).ignore_case(archive.len() % 2 == 1).max_file_size(MAX_FILE_SIZE);
+        exercise_in(&Vfs::with_options(options), base, &archive);
+    }
+}
+
+fn exercise_in(vfs: &Vfs, base: Option<&'static [u8]>, archive: &[u8]) {
     if let Some(base) = base {
         vfs.mount(Mount::bytes("base", base)).unwrap();
     }
@@ -24,7 +31,7 @@ pub fn exercise_over(base: Option<&'static [u8]>, archive: Vec<u8>) {
     let names = vfs.files("");
     assert!(names.is_ok() || !is_intact, "a verified archive does not list: {names:?}");
     let names = names.unwrap_or_default();
-    names.iter().take(32).for_each(|name| read_both_ways(&vfs, name));
+    names.iter().take(32).for_each(|name| read_both_ways(vfs, name));
     // Four archives make the tree build its merged directory.
     for at in ["x", "x/y", "z"] {
         _ = vfs.mount(Mount::bytes("again", archive.clone()).at(at).empty_deletes());

@@ -1,6 +1,6 @@
 #![no_main]
 
-use lpak_reader::unstable::mounting::{PackageFile, compare_versions, parse_dependencies};
+use lpak_reader::unstable::packages::{PackageFile, compare_versions, parse_dependencies};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let dependencies = parse_dependencies(bytes).unwrap_or_default();

@@ -1,8 +1,8 @@
 #![no_main]
 
+use lpak_archive::PublicKey;
 use lpak_format::text::printable;
 use lpak_launch::Launch;
-use lpak_reader::unstable::keys::PublicKey;
 use lpak_reader::unstable::trace::parse_trace_line;
 
 // The parsers of one line: a trace's, a public key's, a URL, and what the shim is told by its parent.

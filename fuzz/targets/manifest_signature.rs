@@ -2,7 +2,7 @@
 
 //! The golden manifest's signature, a NUL, then what a folder remembers. No other manifest may pass.
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use lpak_remote::unstable::admit;
 
 const MANIFEST: &[u8] = include_bytes!("../../lpak-remote/tests/golden/signed/site/lpak-manifest.json");

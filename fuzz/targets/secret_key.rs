@@ -2,7 +2,7 @@
 
 //! No password is given, since checking one is slow by design.
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use lpak_writer::SigningKey;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use lpak_archive::{Archive, Hint};
 use lpak_reader::unstable::trace::{Operation, Outcome};
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::{MountInfo, Vfs};
@@ -155,8 +156,9 @@ fn names_opened(trace: &Path) -> Result<Vec<String>> {
 /// Every warning says that something was left out, except a guess at an encoding.
 fn has_lost_files(vfs: &Vfs) -> bool {
     let now = snapshot(vfs);
-    let guesses = now.tree().layers().iter().filter_map(|layer| layer.archive()?.guess());
-    vfs.warnings().len() > guesses.count()
+    let archives = now.tree().layers().iter().filter_map(|layer| layer.archive());
+    let guesses = archives.flat_map(Archive::warnings).filter(|warning| warning.hint == Some(Hint::Encoding));
+    now.warnings().len() > guesses.count()
 }
 
 /// Packing it would bring old files back, and leaving it out could lose real ones.

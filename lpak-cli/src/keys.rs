@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use lpak_writer::unstable::skip;
 use lpak_writer::{SigningKey, Writer};
 

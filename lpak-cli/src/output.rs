@@ -5,8 +5,10 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 
 use anyhow::{Result, anyhow};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use lpak_archive::Hint;
 use lpak_format::text::{is_unprintable, printable};
-use lpak_reader::unstable::Dialect;
+use lpak_reader::Vfs;
+use lpak_reader::unstable::tree::snapshot;
 
 /// Ends the command with this exit status. Whatever there was to say has been said.
 #[derive(Debug)]
@@ -77,7 +79,7 @@ pub fn printable_json(json: &str) -> String {
 }
 
 fn tell(label: &str, text: impl Display) {
-    let text = Dialect::Command.reword(&text.to_string());
+    let text = text.to_string();
     // With stderr closed there is no one to tell.
     let _ = io::stderr().write_all(format!("lpak: {label}{}\n", printable(&text)).as_bytes());
 }
@@ -90,9 +92,10 @@ pub fn error(text: impl Display) {
 pub fn explain(error: &anyhow::Error) -> String {
     let mut parts = Vec::new();
     for cause in error.chain() {
-        parts.push(cause.to_string());
         let wrapped = cause.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
         let own: &(dyn std::error::Error + 'static) = wrapped.map_or(cause, |wrapped| wrapped);
+        let worded = own.downcast_ref().map(|own: &lpak_reader::Error| own.message().worded(Hint::in_command));
+        parts.push(worded.unwrap_or_else(|| cause.to_string()));
         if own.is::<lpak_reader::Error>() || own.is::<lpak_writer::Error>() || own.is::<lpak_remote::Error>() {
             break;
         }
@@ -102,6 +105,11 @@ pub fn explain(error: &anyhow::Error) -> String {
 
 pub fn warn(text: impl Display) {
     tell("warning: ", text);
+}
+
+/// What mounting skipped or doubted.
+pub fn warn_about_mounts(vfs: &Vfs) {
+    snapshot(vfs).warnings().iter().for_each(|warning| warn(warning.worded(Hint::in_command)));
 }
 
 pub fn hint(text: impl Display) {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use elf::ElfBytes;
 use elf::endian::AnyEndian;
 use lpak_launch::Obstacle;
-use lpak_reader::unstable::mounting::compare_versions;
+use lpak_reader::unstable::packages::compare_versions;
 
 /// The file on disk that `execvp` would start.
 pub fn locate(typed: &OsStr) -> Option<PathBuf> {

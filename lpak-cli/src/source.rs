@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use lpak_reader::unstable::archive::{Encoding, OneFile};
-use lpak_reader::unstable::keys::PublicKey;
-use lpak_reader::unstable::mounting::{IndexFile, check_files, gamedir_order, mount_unchecked, with_index};
-use lpak_reader::unstable::tree::{Child, Glob, Kind, Tree};
+use lpak_archive::{Encoding, Kind, OneFile, PublicKey};
+use lpak_reader::unstable::mounting::{IndexFile, gamedir_order, mount_index, mount_unchecked, with_index};
+use lpak_reader::unstable::tree::{Child, Glob, Tree};
 use lpak_reader::{Mount, Options, Vfs};
 
 use crate::output::{self, bad_usage};
@@ -75,24 +74,19 @@ impl Source {
         path
     }
 
-    /// The tree as a game sees it, except that a patch can be looked at without its base. Each index is checked,
-    /// since a damaged one can hide files from a walk.
+    /// The tree as a game sees it, except that a patch can be looked at without its base. It is checked even if its index has
+    /// `verify off`.
     pub fn inspect(&self) -> Result<Vfs> {
         self.mount(Options::new().verify(true), &[], |index| index, mount_unchecked)
     }
 
-    /// As [`inspect`](Source::inspect), at a cost that does not grow with the archives.
-    pub fn glance(&self) -> Result<Vfs> {
-        self.mount(check_files(Options::new()), &[], |index| index, mount_unchecked)
-    }
-
-    /// As [`glance`](Source::glance), and a game in one file has its program's pack too. The keys, if there are any,
+    /// As [`inspect`](Source::inspect), and a game in one file has its program's pack too. The keys, if there are any,
     /// take the place of an index's own.
     pub fn with_all_packs(&self, keys: &[PublicKey]) -> Result<Vfs> {
-        let options = check_files(Options::new());
+        let options = Options::new().verify(true);
         match self {
             Source::Path(path, _) if OneFile::open(path)?.is_some() => {
-                Ok(IndexFile::read(path)?.without_home().with_keys(keys).mount(options)?)
+                Ok(mount_index(&IndexFile::read(path)?.without_home().with_keys(keys), options)?)
             }
             _ => self.mount(options, keys, |index| index, mount_unchecked),
         }
@@ -124,7 +118,7 @@ impl Source {
             Source::Gamedir(folder, _) => drop(vfs.mount(Mount::gamedir(folder).encoding(encoding))?),
             Source::Path(path, _) if is_index(path) => {
                 vfs = with_index(path, |index| {
-                    adjust(index.read()?).with_keys(keys).with_encoding(encoding).mount(options.clone())
+                    mount_index(&adjust(index.read()?).with_keys(keys).with_encoding(encoding), options.clone())
                 })?
             }
             Source::Path(path, _) => {
@@ -133,7 +127,7 @@ impl Source {
                 mount(&vfs, Mount::new(path).encoding(encoding))?;
             }
         }
-        vfs.warnings().iter().for_each(output::warn);
+        output::warn_about_mounts(&vfs);
         Ok(vfs)
     }
 }

@@ -1,19 +1,22 @@
-//! The checks that opening a pack leaves to `verify`, because they cost more as it grows.
+//! The checks of a whole index, which cost more as a pack grows.
 
 use alloc::vec::Vec;
 
 use crate::error::require;
 use crate::hash_index::probe;
-use crate::header::{SIGNED, START_SHIFT};
+use crate::header::{CHECKSUMS, SIGNED, START_SHIFT};
 use crate::name::{self, is_inside};
 use crate::signature::SignatureSection;
 use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, Key, Kind};
 
+pub fn check_index_crc(header: &Header, index: &Index<'_>) -> Result<(), FormatError> {
+    require(header.index_crc == index.crc(), "the index's checksum is wrong")
+}
+
 /// Checks the index's checksum, the pack's id, and every rule that entries obey.
 pub fn check_index(header: &Header, index: &Index<'_>) -> Result<(), FormatError> {
-    let (crc, id) = index.fingerprints(&header.base_id);
-    require(header.index_crc == crc, "the index's checksum is wrong")?;
-    require(header.id == id, "the pack's id does not match its index")?;
+    check_index_crc(header, index)?;
+    require(header.id == index.id(&header.base_id), "the pack's id does not match its index")?;
 
     // Earlier names that the current one starts with. `a.txt` sorts between `a` and `a/x`, so one is not enough.
     let mut prefixes: Vec<&[u8]> = Vec::new();
@@ -27,7 +30,7 @@ pub fn check_index(header: &Header, index: &Index<'_>) -> Result<(), FormatError
 
         let (offset, size) = (entry.offset.get(), entry.stored_size.get());
         require(entry.kind()? == Kind::File || size == 0, "a folder or deletion mark has bytes")?;
-        let end = offset.checked_add(size).filter(|end| *end <= header.pack_size.get());
+        let end = offset.checked_add(size).filter(|end| *end <= header.blobs_end());
         require(end.is_some() && (size == 0 || offset >= header.blobs_offset.get()), "a blob lies outside the blobs")?;
         require(offset.is_multiple_of(entry.alignment()), "a blob is not aligned")?;
         let is_announced = entry.required_features() & !header.required_features.get() == 0;
@@ -90,12 +93,12 @@ pub fn check_overlaps(index: &Index<'_>) -> Result<(), FormatError> {
 /// Offset and size of each run of bytes that no checksum covers, and that must be zero. `file_size` is the pack's own.
 pub fn padding_spans(header: &Header, index: &Index<'_>, file_size: u64) -> Result<Vec<(u64, u64)>, FormatError> {
     // An optional feature may keep data of its own between the sections, or after them.
-    let features = header.optional_features.get() % (1 << START_SHIFT);
+    let features = (header.optional_features.get() % (1 << START_SHIFT)) & !CHECKSUMS;
     let gaps_are_ours = features == if header.is_signed() { SIGNED } else { 0 };
     SignatureSection::of(header)?;
     require(!gaps_are_ours || file_size == header.pack_size.get(), "bytes follow the end of the pack")?;
     let spans = blob_spans(index);
-    let starts = spans.iter().map(|blob| blob.offset).chain([header.contents_size()]);
+    let starts = spans.iter().map(|blob| blob.offset).chain([header.blobs_end()]);
     let is_padded = |(blob, next): (&BlobSpan, u64)| {
         blob.end().checked_next_multiple_of(blob.alignment).is_some_and(|end| end <= next)
     };
@@ -103,7 +106,7 @@ pub fn padding_spans(header: &Header, index: &Index<'_>, file_size: u64) -> Resu
     let blobs = spans.into_iter().map(|blob| (blob.offset, blob.size));
     let (mut end, mut gaps) = (HEADER_SIZE as u64, Vec::new());
     for (offset, size) in
-        header.sections().into_iter().chain([header.base_digests()]).chain(blobs).chain([(header.contents_size(), 0)])
+        header.sections().into_iter().chain([header.base_digests()]).chain(blobs).chain([(header.blobs_end(), 0)])
     {
         let gap = offset.checked_sub(end).ok_or(FormatError::Damaged("two blobs overlap"))?;
         if gaps_are_ours && gap > 0 {

@@ -1,3 +1,5 @@
+use core::ops::Range;
+
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
@@ -10,9 +12,13 @@ pub const MAGIC: [u8; 4] = *b"LPAK";
 pub const HEADER_SIZE: usize = size_of::<Header>();
 pub const MAX_ENTRIES: usize = 1 << 24;
 pub(crate) const TOO_MANY_ENTRIES: FormatError = FormatError::TooLarge("16,777,216 entries in one archive");
+/// A multiple of every page size, so that a page which is mapped lies in one block.
+pub const BLOCK: u64 = 64 << 10;
+pub const CHECKSUM_SIZE: u64 = 4;
 pub(crate) const VERSION: u32 = 2;
-/// An optional feature.
-pub const SIGNED: u32 = 1;
+/// Optional features.
+pub(crate) const SIGNED: u32 = 1;
+pub(crate) const CHECKSUMS: u32 = 2;
 /// The optional features above these bits are a number: the size of the start, in units.
 pub(crate) const START_SHIFT: u32 = 8;
 pub(crate) const START_UNIT: u64 = 64 << 10;
@@ -74,6 +80,8 @@ impl Header {
         }
         let blobs = header.blobs_offset.get();
         require(end <= blobs && blobs <= header.pack_size.get(), "a section ends outside the pack")?;
+        let fits = |checksums: Range<u64>| blobs <= checksums.start && checksums.end <= header.pack_size.get();
+        require(header.checksums().is_none_or(fits), "the block checksums are not where the header says")?;
         Ok(header)
     }
 
@@ -123,6 +131,18 @@ impl Header {
     /// The pack's size without its signature.
     pub fn contents_size(&self) -> u64 {
         if self.is_signed() { self.signature_offset.get() } else { self.pack_size.get() }
+    }
+
+    /// Where the checksums of its blocks lie, if it has any. They end its contents, and cover all before them.
+    pub fn checksums(&self) -> Option<Range<u64>> {
+        let end = self.contents_size();
+        let start = end.saturating_sub(end.div_ceil(BLOCK + CHECKSUM_SIZE) * CHECKSUM_SIZE);
+        (self.optional_features.get() & CHECKSUMS != 0).then_some(start..end)
+    }
+
+    /// Where the last blob's padding ends.
+    pub fn blobs_end(&self) -> u64 {
+        self.checksums().map_or(self.contents_size(), |checksums| checksums.start)
     }
 
     /// The header once a signature has brought the pack to `pack_size`.

@@ -72,6 +72,36 @@ impl<'a> Index<'a> {
         }
     }
 
+    /// Calls `check` with each part of the index that a lookup of `key` reads, in any ASCII case, before that part is
+    /// used. Returns false if the lookup would search the table, and so may read any part.
+    pub fn check_lookup<E: From<FormatError>>(
+        &self,
+        key: Key<'_>,
+        mut check: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<bool, E> {
+        for slot in probe(key.hash, self.slots.len()).filter_map(|at| self.slots.get(at)) {
+            check(slot.as_bytes())?;
+            if slot.is_free() {
+                return Ok(true);
+            }
+            if let Some(found) = slot.candidate(key.hash) {
+                self.check_entry(found.position, &mut check)?;
+            }
+        }
+        Ok(false)
+    }
+
+    /// As [`check_lookup`](Index::check_lookup), for one entry and its name.
+    pub fn check_entry<E: From<FormatError>>(
+        &self,
+        position: u32,
+        mut check: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let entry = self.entry(position)?;
+        check(entry.as_bytes())?;
+        check(self.name(entry)?)
+    }
+
     /// Calls `each` with every name that equals this one if ASCII case is ignored.
     pub fn each_spelling(&self, key: Key<'_>, mut each: impl FnMut(&'a [u8], Found)) -> Result<(), FormatError> {
         let mut report = |found: Found| {
@@ -169,15 +199,16 @@ impl<'a> Index<'a> {
         [self.entries.as_bytes(), self.names, self.slots.as_bytes()]
     }
 
-    /// The index's CRC-32, and the id of a pack with this index and base.
-    pub(crate) fn fingerprints(&self, base: &PackId) -> (u32, PackId) {
+    pub(crate) fn crc(&self) -> u32 {
         let mut crc = crc32fast::Hasher::new();
+        self.sections().into_iter().for_each(|section| crc.update(section));
+        crc.finalize()
+    }
+
+    /// The id of a pack with this index and base.
+    pub(crate) fn id(&self, base: &PackId) -> PackId {
         let mut id = xxhash_rust::xxh3::Xxh3Default::new();
-        for section in self.sections() {
-            crc.update(section);
-            id.update(section);
-        }
-        id.update(base);
-        (crc.finalize(), id.digest128().to_le_bytes())
+        self.sections().into_iter().chain([&base[..]]).for_each(|section| id.update(section));
+        id.digest128().to_le_bytes()
     }
 }

@@ -4,7 +4,7 @@ use zerocopy::{FromZeros, IntoBytes};
 
 use crate::entry::{COMPRESSION, DELTAS};
 use crate::hash_index::{Slot, build_slots};
-use crate::header::{START_SHIFT, START_UNIT, TOO_MANY_ENTRIES, VERSION};
+use crate::header::{CHECKSUMS, START_SHIFT, START_UNIT, TOO_MANY_ENTRIES, VERSION};
 use crate::signature::Digest;
 use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, MAGIC, MAX_ENTRIES, Name, PackId, frame_checksum};
 
@@ -13,6 +13,8 @@ pub struct OwnedIndex {
     pub entries: Vec<Entry>,
     /// See [`Header::start_size`].
     pub start_size: u64,
+    /// Whether the pack ends in the checksums of its blocks.
+    pub has_checksums: bool,
     names: Vec<u8>,
     /// Empty, or with their checksum.
     base_digests: Vec<u8>,
@@ -28,6 +30,7 @@ impl OwnedIndex {
         let mut index = OwnedIndex {
             entries: Vec::with_capacity(sorted.len()),
             start_size: 0,
+            has_checksums: false,
             names: Vec::new(),
             base_digests: Vec::new(),
             slots: Vec::new(),
@@ -81,7 +84,7 @@ impl OwnedIndex {
         write: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
         let base_id = base.unwrap_or_default();
-        let (index_crc, id) = self.view().fingerprints(&base_id);
+        let (index_crc, id) = (self.view().crc(), self.view().id(&base_id));
         let own = if self.base_digests.is_empty() { 0 } else { COMPRESSION | DELTAS };
         let features = self.entries.iter().fold(own, |all, entry| all | entry.required_features());
         let start_units = self.start_size.div_ceil(START_UNIT).min((u32::MAX >> START_SHIFT).into()) as u32;
@@ -89,7 +92,7 @@ impl OwnedIndex {
             magic: MAGIC,
             version: VERSION.into(),
             required_features: features.into(),
-            optional_features: (start_units << START_SHIFT).into(),
+            optional_features: (start_units << START_SHIFT | if self.has_checksums { CHECKSUMS } else { 0 }).into(),
             pack_size: pack_size.into(),
             table_offset: (HEADER_SIZE as u64).into(),
             entry_count: (self.entries.len() as u64).into(),

@@ -7,6 +7,7 @@
 
 extern crate alloc;
 
+pub mod blocks;
 mod check;
 mod entry;
 mod error;
@@ -23,7 +24,7 @@ pub mod signature;
 pub mod text;
 pub mod v1;
 
-pub use check::{BlobSpan, blob_spans, check_index, check_overlaps, padding_spans};
+pub use check::{BlobSpan, blob_spans, check_index, check_index_crc, check_overlaps, padding_spans};
 pub use entry::{COPY, DELTA_FRAMES, Entry, Kind, LARGE_BLOB, PAGE, STORED, ZSTD_FRAMES, blob_alignment};
 pub use error::FormatError;
 pub use frames::{Frames, checked_frame, frame_checksum};

@@ -3,14 +3,13 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use crate::blocks::BLOCK;
 use crate::error::require;
-use crate::{FormatError, HEADER_SIZE, Header};
+use crate::{FormatError, Header};
 
 /// A BLAKE3 hash.
 pub type Digest = [u8; DIGEST_SIZE];
 pub const DIGEST_SIZE: usize = 32;
-/// A multiple of every page size, so that a page which is mapped lies in one block.
-pub const BLOCK: u64 = 64 << 10;
 /// A minisign public key, in base64.
 pub const KEY_SIZE: usize = 56;
 /// The trusted comment of a pack's signature.
@@ -50,23 +49,18 @@ impl SignatureSection {
     }
 }
 
-/// The part of a pack's first `size` bytes that a block's digest is of. Signing changes the header, so that is left out.
-pub fn block_of_pack(number: u64, size: u64) -> Range<u64> {
-    (number * BLOCK).max(HEADER_SIZE as u64).min(size)..(number * BLOCK).saturating_add(BLOCK).min(size)
-}
-
 /// What the key signs. `digest` is that of [`SignatureSection::top`].
 pub fn signed_message(header: &Header, digest: &Digest, key: &str) -> Vec<u8> {
     [b"lpak signature 1\n", header.bytes(), digest, key.as_bytes()].concat()
 }
 
-#[cfg(feature = "blocks")]
+#[cfg(feature = "digests")]
 pub fn digest_of(bytes: &[u8]) -> Digest {
     blake3::hash(bytes).into()
 }
 
 /// The digests of `hashes`, a block at a time.
-#[cfg(feature = "blocks")]
+#[cfg(feature = "digests")]
 pub fn top_of(hashes: &[Digest]) -> Vec<Digest> {
     hashes.as_flattened().chunks(BLOCK as usize).map(digest_of).collect()
 }

@@ -36,3 +36,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub fn key_line(text: &str) -> &str {
     text.trim_start_matches('\u{feff}').trim().rsplit(['\n', '\r']).next().unwrap_or_default().trim()
 }
+
+/// The lines that line numbers count.
+pub fn raw_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// Trimmed lines. A file that was joined from several may have a BOM on any of them.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    raw_lines(text).map(|line| line.trim_start_matches('\u{feff}').trim())
+}

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use lpak::unstable::{Host, set_host};
+use lpak_archive::Hint;
 use lpak_launch::{Launch, Launched, TREE_VARIABLE};
 use lpak_reader::Error;
 use lpak_reader::unstable::process::{MISCONFIGURED, discover, own_file};
@@ -82,7 +83,7 @@ fn start_as(library: impl FnOnce() -> OwnLibrary) {
 
 /// Skips exit handlers, which may belong to libraries whose constructors have not finished.
 pub fn exit_misconfigured(cause: &Error) -> ! {
-    kernel::complain(format_args!("{cause}"));
+    kernel::complain(format_args!("{}", cause.message().worded(Hint::in_command)));
     // SAFETY: it has no preconditions.
     unsafe { libc::_exit(MISCONFIGURED) }
 }
@@ -108,7 +109,9 @@ fn set_up(library: OwnLibrary) -> Result<(), Error> {
         ));
     }
     if !launch.is_inherited {
-        vfs.warnings().iter().for_each(|warning| kernel::complain(format_args!("warning: {warning}")));
+        for warning in snapshot(&vfs).warnings() {
+            kernel::complain(format_args!("warning: {}", warning.worded(Hint::in_command)));
+        }
         if let Some(folder) = launch.begin(&vfs)? {
             environment::set_variable(b"PWD", kernel::as_bytes(&folder));
         }

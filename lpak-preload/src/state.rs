@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use lpak_archive::KeptOpen;
 use lpak_files::ForkSafeLock;
-use lpak_reader::unstable::mounting::Hold;
 use lpak_reader::unstable::tree::{Snapshot, snapshot};
 use lpak_reader::unstable::view::{Roots, View, canonical};
 use once_cell::race::OnceBox;
@@ -23,7 +23,7 @@ pub struct Setup {
     /// `None` if there is no index to hand on.
     pub inheritance: Option<Inheritance>,
     /// Keeps the mounted set on disk through an update, for children.
-    pub _hold: Option<Hold>,
+    pub _hold: Option<KeptOpen>,
 }
 
 pub struct Current {

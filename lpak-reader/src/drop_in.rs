@@ -10,7 +10,6 @@ use crate::global::with_global;
 use crate::paths::{bytes_of, tidy, without_climbs};
 use crate::snapshot::Snapshot;
 use crate::trace::{self, Operation, Outcome};
-use crate::tree::explain_missing;
 use crate::view::{Change, Place, View, What};
 use crate::{ErrorKind, File, Result};
 
@@ -73,7 +72,7 @@ pub(crate) fn reading<T>(
             let unlayered = if is_missing { Outcome::Missing } else { Outcome::Disk };
             trace::record(place.layer().map_or(unlayered, |layer| Outcome::Hit(layer.path())), operation, name);
         }
-        if is_missing { Err(explain_missing(now.tree(), name)) } else { outcome }
+        if is_missing { Err(now.tree().explain_missing(name)) } else { outcome }
     };
     Ok(with_place(path, read)?.map_err(|cause| cannot("read", path, cause))?)
 }

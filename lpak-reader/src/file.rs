@@ -1,52 +1,11 @@
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Mutex;
 
-use crate::Bytes;
-use crate::byte_source::read_file_at;
-use crate::codec::{Blob, copy_start};
-use crate::decoded::{Decoded, Origin};
+use lpak_archive::{ArchiveFile, read_file_at};
 
-trait Stream: BufRead + Seek + Send + Sync {
-    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize>;
-}
-
-impl Stream for Cursor<Bytes> {
-    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
-        let rest = usize::try_from(offset).ok().and_then(|offset| self.get_ref().get(offset..));
-        Ok(copy_start(rest.unwrap_or_default(), out))
-    }
-}
-
-impl Stream for Decoded {
-    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
-        Decoded::read_at(self, out, offset)
-    }
-}
-
-impl Stream for BufReader<std::fs::File> {
-    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
-        let mut file = self.get_ref();
-        // Windows moves the cursor, and two threads must not each put back where the other had moved it to.
-        static CURSORS: Mutex<()> = Mutex::new(());
-        let _lock = cfg!(windows).then(|| CURSORS.lock());
-        let cursor = if cfg!(windows) { Some(file.stream_position()?) } else { None };
-        let mut filled = 0;
-        // The system refuses an offset that does not fit in 63 bits.
-        while filled < out.len() && offset < 1 << 62 {
-            match read_file_at(file, &mut out[filled..], offset + filled as u64) {
-                Ok(0) => break,
-                Ok(count) => filled += count,
-                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                Err(cause) => return Err(cause),
-            }
-        }
-        if let Some(cursor) = cursor {
-            file.seek(SeekFrom::Start(cursor))?;
-        }
-        Ok(filled)
-    }
-}
+/// How much of a packed file [`BufRead`] gets at a time.
+const BUFFER_SIZE: u64 = 256 << 10;
 
 /// An open file. It stays valid after its source is unmounted, and is never held in memory whole.
 pub struct File {
@@ -55,21 +14,15 @@ pub struct File {
 }
 
 impl File {
-    fn new(size: u64, stream: impl Stream + 'static) -> File {
-        File { size, stream: Box::new(stream) }
-    }
-
-    pub(crate) fn over(bytes: Bytes) -> File {
-        File::new(bytes.len() as u64, Cursor::new(bytes))
-    }
-
-    pub(crate) fn decoding(blob: Blob, origin: Origin) -> File {
-        File::new(blob.size, Decoded::new(blob, origin))
+    /// For lpak's own crates.
+    #[doc(hidden)]
+    pub fn packed(file: ArchiveFile) -> File {
+        File { size: file.size(), stream: Box::new(Packed { file, position: 0, buffer: Vec::new(), used: 0 }) }
     }
 
     pub(crate) fn on_disk(path: &Path) -> io::Result<File> {
         let file = lpak_files::settled(path, |path| std::fs::File::open(path))?;
-        Ok(File::new(file.metadata()?.len(), BufReader::new(file)))
+        Ok(File { size: file.metadata()?.len(), stream: Box::new(BufReader::new(file)) })
     }
 
     /// The size in bytes when it was opened.
@@ -119,6 +72,108 @@ impl Seek for File {
 impl std::fmt::Debug for File {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.debug_struct("File").field("len", &self.size).finish_non_exhaustive()
+    }
+}
+
+trait Stream: BufRead + Seek + Send + Sync {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize>;
+}
+
+impl Stream for BufReader<std::fs::File> {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
+        let mut file = self.get_ref();
+        // Windows moves the cursor, and two threads must not each put back where the other had moved it to.
+        static CURSORS: Mutex<()> = Mutex::new(());
+        let _lock = cfg!(windows).then(|| CURSORS.lock());
+        let cursor = if cfg!(windows) { Some(file.stream_position()?) } else { None };
+        let mut filled = 0;
+        // The system refuses an offset that does not fit in 63 bits.
+        while filled < out.len() && offset < 1 << 62 {
+            match read_file_at(file, &mut out[filled..], offset + filled as u64) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        if let Some(cursor) = cursor {
+            file.seek(SeekFrom::Start(cursor))?;
+        }
+        Ok(filled)
+    }
+}
+
+struct Packed {
+    file: ArchiveFile,
+    position: u64,
+    /// Only [`BufRead`] fills it. What is past `used` is the file from `position` on.
+    buffer: Vec<u8>,
+    used: usize,
+}
+
+impl Packed {
+    fn left(&self) -> u64 {
+        self.file.size().saturating_sub(self.position)
+    }
+}
+
+impl Stream for Packed {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
+        Ok(self.file.read_at(out, offset)?)
+    }
+}
+
+impl Read for Packed {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(out, self.position)?;
+        self.consume(count);
+        Ok(count)
+    }
+
+    fn read_to_end(&mut self, out: &mut Vec<u8>) -> io::Result<usize> {
+        let start = out.len();
+        // Unless it lies in memory, its size is only the archive's word, so room is made as the bytes really come.
+        let first_step = if self.file.can_be_borrowed() { usize::MAX } else { 256 << 10 };
+        while self.left() > 0 {
+            let (filled, step) = (out.len(), self.left().min((out.len() - start).max(first_step) as u64) as usize);
+            out.try_reserve(step)?;
+            out.resize(filled + step, 0);
+            self.read_exact(&mut out[filled..]).inspect_err(|_| out.truncate(filled))?;
+        }
+        Ok(out.len() - start)
+    }
+}
+
+impl BufRead for Packed {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.used == self.buffer.len() {
+            self.buffer.resize(self.left().min(BUFFER_SIZE) as usize, 0);
+            self.used = self.buffer.len();
+            self.file.read_at(&mut self.buffer, self.position)?;
+            self.used = 0;
+        }
+        Ok(&self.buffer[self.used..])
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.position = self.position.saturating_add(amount as u64);
+        self.used = self.used.saturating_add(amount).min(self.buffer.len());
+    }
+}
+
+impl Seek for Packed {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+            SeekFrom::End(offset) => self.file.size().checked_add_signed(offset),
+        };
+        let position =
+            position.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "seek to before the start"))?;
+        if position != self.position {
+            (self.position, self.used) = (position, self.buffer.len());
+        }
+        Ok(position)
     }
 }
 

@@ -20,7 +20,7 @@ pub fn read(path: impl AsRef<Path>) -> io::Result<Bytes> {
     let path = path.as_ref();
     reading(path, Operation::Open, |place| match &place.what {
         What::Packed(hit) => place.view.sources().read(hit),
-        _ => Ok(Bytes::aligned(std::fs::read(file_on_disk(place, path)?)?)),
+        _ => Ok(Bytes::aligned(std::fs::read(file_on_disk(place, path)?)?)?),
     })
 }
 

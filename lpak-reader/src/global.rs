@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
+use lpak_archive::OneFile;
+use lpak_files::ForkSafeLock;
 
 use crate::error::complain;
-use crate::one_file::OneFile;
 use crate::{Result, Vfs};
-use lpak_files::ForkSafeLock;
 
 /// The status of a process whose index will not mount: `EX_CONFIG` in `sysexits.h`.
 pub const MISCONFIGURED: i32 = 78;

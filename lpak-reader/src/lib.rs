@@ -9,35 +9,28 @@
 //!
 //! Names are relative and use `/`. A stored file is never copied: [`Bytes`] points into the mapped pack.
 //!
-//! Replace a pack by renaming a new file over it. Overwriting one in place while it is mapped, as `cp` does, can
-//! change the bytes under a reader or end the process with `SIGBUS`.
-//!
-//! The layers beneath these, from archives up to the view that a program meets, are in [`unstable`].
+//! Every index and every file is checked before it is used. A pack that is damaged, or is overwritten while it is
+//! mounted, gives an error that names it.
 
 #![warn(missing_docs)]
 
-mod advice;
-mod byte_source;
-mod bytes;
-mod case;
-mod codec;
-mod decoded;
 mod drop_in;
 mod error;
+mod extraction;
 mod file;
 pub mod fs;
+#[cfg(feature = "glob")]
+mod glob;
 mod global;
 mod home;
-mod key;
-mod lone;
 mod metadata;
 mod mods;
 mod mounting;
-mod one_file;
 mod options;
 mod pack;
 mod paths;
 mod prefetch;
+mod save;
 mod snapshot;
 mod source;
 mod trace;
@@ -47,15 +40,15 @@ mod vfs;
 mod view;
 #[cfg(feature = "watch")]
 mod watch;
+mod writing;
 
-pub use byte_source::ReadAt;
-pub use bytes::Bytes;
-pub use error::{Error, ErrorKind, Result};
 pub use file::File;
 pub use global::{clear_global, global, set_global};
+pub use lpak_archive::{Bytes, Error, ErrorKind, ReadAt, Result};
 pub use metadata::{DirEntry, Metadata, Provider};
 pub use mounting::{Mount, MountId, MountInfo};
 pub use options::Options;
 pub use pack::Pack;
 pub use prefetch::Prefetch;
-pub use vfs::{Save, Vfs};
+pub use save::Save;
+pub use vfs::Vfs;

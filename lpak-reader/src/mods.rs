@@ -58,7 +58,7 @@ impl Confinement {
     /// One for each of the mod's names that does not show now.
     pub(crate) fn warnings(&self, options: &Options) -> Vec<String> {
         let (path, mut warnings, mut more) = (self.layer.path().display(), Vec::new(), 0);
-        let alone = Tree::new(vec![self.layer.clone()], options.clone(), false);
+        let alone = Tree::new(vec![self.layer.clone()], options, false);
         let walked = alone.walk("", &mut |Child { name, hit, .. }| {
             match self.objection(name.as_bytes(), hit.node.kind)? {
                 Some(_) if warnings.len() == MAX_WARNINGS => more += 1,

@@ -1,14 +1,16 @@
+use lpak_archive::{Case, PublicKey};
+
 use crate::Result;
-use crate::case::Case;
-use crate::key::PublicKey;
 
 /// How a [`Vfs`](crate::Vfs) treats all of its sources.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) ignore_case: bool,
     pub(crate) windows_names: bool,
-    pub(crate) check_indexes: bool,
-    pub(crate) check_files: bool,
+    /// What the program has asked for.
+    pub(crate) verify: Option<bool>,
+    /// What the index has.
+    pub(crate) index_verify: Option<bool>,
     pub(crate) confine_links: bool,
     pub(crate) max_file_size: Option<u64>,
     pub(crate) keys: Vec<PublicKey>,
@@ -17,7 +19,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Exact names, no checksums, no size cap, and links in folders followed anywhere.
+    /// Exact names, checksums checked, no size cap, and links in folders followed anywhere.
     pub fn new() -> Options {
         Options::default()
     }
@@ -41,9 +43,15 @@ impl Options {
         }
     }
 
-    /// Checks each index when it is mounted, and each file's checksum before its first read.
+    /// Whether indexes and files are checked against their checksums before they are used. They are by default.
+    ///
+    /// If this and an index's `verify` line disagree, they are checked. Signatures are checked in any case.
     pub fn verify(self, on: bool) -> Options {
-        Options { check_indexes: on, check_files: on, ..self }
+        Options { verify: Some(on), ..self }
+    }
+
+    pub(crate) fn verifies(&self) -> bool {
+        self.verify.max(self.index_verify).unwrap_or(true)
     }
 
     /// Hides every link that leads out of the folder source that it is in.
@@ -65,9 +73,4 @@ impl Options {
         self.keys.push(PublicKey::parse(key)?);
         Ok(Options { keys_are_final: true, ..self })
     }
-}
-
-/// Checks each file before its first read, without the cost of checking whole indexes at mount.
-pub fn check_files(options: Options) -> Options {
-    Options { check_files: true, ..options }
 }

@@ -10,7 +10,7 @@ pub struct Pack {
 }
 
 impl Pack {
-    /// Maps an archive. For an `.lpak` this reads only the header, however many entries there are.
+    /// Maps an archive. For an `.lpak` this takes the same time, however many entries there are.
     pub fn open(path: impl AsRef<Path>) -> Result<Pack> {
         Pack::mount(Mount::new(path.as_ref()))
     }

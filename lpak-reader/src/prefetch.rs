@@ -8,15 +8,22 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::thread::JoinHandle;
 
-use crate::{Bytes, Error, Result};
+use lpak_archive::ByteSource;
+use lpak_format::Kind;
+
+use crate::error::cannot;
+use crate::trace::Operation;
+use crate::tree::{Hit, Tree};
+use crate::{Error, Result};
 
 /// The most that is waited for between two looks at whether to stop.
-const STEP: usize = 1 << 20;
+const STEP: u64 = 1 << 20;
 /// How far the system is told ahead, so that the disk is never idle.
 const AHEAD: u64 = 16 << 20;
 
-pub(crate) enum Load {
-    Mapped(Bytes),
+enum Load {
+    /// With its archive's path.
+    Mapped(ByteSource, Arc<Path>),
     /// With its size.
     Loose(PathBuf, u64),
 }
@@ -24,17 +31,59 @@ pub(crate) enum Load {
 impl Load {
     fn size(&self) -> u64 {
         match self {
-            Load::Mapped(bytes) => bytes.len() as u64,
+            Load::Mapped(bytes, _) => bytes.size(),
             Load::Loose(_, size) => *size,
         }
     }
 
     fn in_steps(self) -> Vec<Load> {
         match self {
-            Load::Mapped(bytes) => bytes.chunks(STEP).map(|step| Load::Mapped(bytes.part(step))).collect(),
+            Load::Mapped(bytes, path) => {
+                let starts = (0..bytes.size()).step_by(STEP as usize);
+                starts.map(|start| Load::Mapped(bytes.part(start, STEP), path.clone())).collect()
+            }
             loose => vec![loose],
         }
     }
+}
+
+/// Calls `each` with what there is to read of a file, or of everything in a folder.
+fn each_load(tree: &Tree, name: &str, each: &mut dyn FnMut(Load)) -> Result<()> {
+    let mut last_path: Arc<Path> = Path::new("").into();
+    let mut of_hit = |hit: Hit<'_>| {
+        if let Some(path) = hit.path_on_disk().filter(|_| hit.node.kind == Kind::File) {
+            each(Load::Loose(path.to_owned(), hit.node.size));
+        }
+        // One that cannot be opened says why when it is read.
+        let Some(file) = hit.packed().and_then(|(archive, id)| archive.file(id).ok()) else { return Ok(()) };
+        file.each_range(|path, source, range| {
+            if *last_path != *path {
+                last_path = path.into();
+            }
+            if source.is_mapped() {
+                each(Load::Mapped(source.part(range.start, range.end - range.start), last_path.clone()));
+            }
+        })
+    };
+    let walked = tree.require(name, Operation::Stat).and_then(|hit| match hit.node.kind {
+        Kind::File => of_hit(hit),
+        _ => tree.walk(&tree.require_folder(name)?, &mut |child| of_hit(child.hit)),
+    });
+    walked.map_err(|cause| cannot("prefetch", name, cause))
+}
+
+/// Asks the system to start reading, and does not wait for it.
+pub(crate) fn advise(tree: &Tree, name: &str) -> Result<()> {
+    if name.is_empty() {
+        let archives = tree.layers().iter().filter_map(|layer| layer.archive());
+        archives.for_each(|archive| archive.source().prefetch_whole_file());
+        return Ok(());
+    }
+    each_load(tree, name, &mut |load| {
+        if let Load::Mapped(bytes, _) = load {
+            bytes.prefetch();
+        }
+    })
 }
 
 /// Files that are being read from disk: see [`Vfs::begin_prefetch`](crate::Vfs::begin_prefetch).
@@ -72,19 +121,18 @@ impl Shared {
         let (mut unasked, mut ahead, mut outcome) = (loads.iter(), 0, Ok(()));
         for load in loads.iter().take_while(|_| !self.is_cancelled.load(Relaxed)) {
             while let Some(later) = (ahead < AHEAD).then(|| unasked.next()).flatten() {
-                if let Load::Mapped(bytes) = later {
+                if let Load::Mapped(bytes, _) = later {
                     bytes.prefetch();
                 }
                 ahead += later.size();
             }
             let done = self.state().done;
-            match load {
-                Load::Mapped(bytes) => bytes.iter().step_by(4096).chain(bytes.last()).for_each(touch),
+            outcome = outcome.and(match load {
+                Load::Mapped(bytes, path) => bytes.touch().map_err(|cause| cannot("prefetch", path, cause)),
                 Load::Loose(path, size) => {
-                    outcome =
-                        outcome.and(self.read_through(path, *size).map_err(|cause| Error::io("prefetch", path, cause)));
+                    self.read_through(path, *size).map_err(|cause| Error::io("prefetch", path, cause))
                 }
-            }
+            });
             if !self.is_cancelled.load(Relaxed) {
                 self.state().done = done + load.size();
             }
@@ -96,7 +144,7 @@ impl Shared {
     fn read_through(&self, path: &Path, size: u64) -> io::Result<()> {
         let mut rest = std::fs::File::open(path)?.take(size);
         while !self.is_cancelled.load(Relaxed) {
-            match io::copy(&mut (&mut rest).take(STEP as u64), &mut io::sink())? {
+            match io::copy(&mut (&mut rest).take(STEP), &mut io::sink())? {
                 0 => break,
                 count => self.state().done += count,
             }
@@ -117,12 +165,12 @@ fn process() -> u32 {
     if cfg!(unix) { std::process::id() } else { 0 }
 }
 
-fn touch(byte: &u8) {
-    std::hint::black_box(*byte);
-}
-
 impl Prefetch {
-    pub(crate) fn begin(loads: Vec<Load>) -> Result<Prefetch> {
+    pub(crate) fn begin<S: AsRef<str>>(tree: &Tree, names: impl IntoIterator<Item = S>) -> Result<Prefetch> {
+        let mut loads = Vec::new();
+        for name in names {
+            each_load(tree, name.as_ref(), &mut |load| loads.push(load))?;
+        }
         let (shared, total) = (Arc::<Shared>::default(), loads.iter().map(Load::size).sum());
         let own = shared.clone();
         let work = move || {
@@ -148,7 +196,7 @@ impl Prefetch {
         self.process != process() || self.shared.state().is_finished
     }
 
-    /// Waits until all is read. The error is that of the first loose file that could not be.
+    /// Waits until all is read. The error is that of the first file that could not be.
     pub fn wait(mut self) -> Result<()> {
         self.join()
     }

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lpak_archive::Message;
+use lpak_format::text::printable;
 use once_cell::race::OnceBox;
 
 use crate::mods::Confinement;
-use crate::mounting::Stack;
+use crate::mounting::{Stack, patches};
 use crate::tree::Tree;
 use crate::view::{Roots, View};
 
@@ -26,8 +28,8 @@ pub struct Snapshot {
 impl Snapshot {
     pub(crate) fn new(mut stack: Stack) -> Snapshot {
         // Mounting has reported any failure, unless it was unchecked. Reading the patch reports it then.
-        _ = stack.link_deltas();
-        let tree_of = |layers| Tree::new(layers, stack.options.clone(), crate::trace::trace_path().is_some());
+        _ = patches::link_deltas(&mut stack);
+        let tree_of = |layers| Tree::new(layers, &stack.options, crate::trace::trace_path().is_some());
         let mut layers: Vec<_> = stack.layers().map(|(_, layer)| layer.clone()).collect();
         layers.reverse();
         let others = || Vec::from_iter(layers.iter().filter(|layer| !layer.is_mod()).cloned());
@@ -88,10 +90,16 @@ impl Snapshot {
         })
     }
 
-    pub(crate) fn warnings(&self) -> Vec<String> {
+    /// As [`Vfs::warnings`](crate::Vfs::warnings), for a front end that has its own words for hints.
+    pub fn warnings(&self) -> Vec<Message> {
         let denials = self.mods.iter().rev().flat_map(|rules| rules.warnings(&self.stack.options));
-        let all = self.stack.warnings().into_iter().chain(denials);
-        all.map(|warning| lpak_format::text::printable(&warning).into_owned()).collect()
+        let all = self.stack.warnings().into_iter().chain(denials.map(Message::from));
+        all.map(|warning| Message { text: printable(&warning.text).into_owned(), ..warning }).collect()
+    }
+
+    /// Differs between trees that have other archives, or another text in their index.
+    pub fn fingerprint(&self) -> u64 {
+        self.stack.fingerprint()
     }
 
     /// The archives of gamedirs that were too damaged to mount.

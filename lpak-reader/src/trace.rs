@@ -1,7 +1,6 @@
 //! `LPAK_TRACE`: one line for each lookup, of the form `OUTCOME<tab>OPERATION<tab>NAME[<tab>SOURCE]`.
 //!
-//! Readers refuse an outcome or an operation that they do not know, but ignore further fields. So a program that the
-//! shim cannot serve is written as a `stat` on disk, followed by `unserved` and the reason.
+//! For a program that the shim cannot serve, the last field is the reason.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -67,7 +66,7 @@ pub fn record(outcome: Outcome<'_>, operation: Operation, name: &[u8]) {
         Outcome::Hit(source) => format!("hit\t{operation}\t{name}\t{}\n", printable(&source.to_string_lossy())),
         Outcome::Disk => format!("disk\t{operation}\t{name}\n"),
         Outcome::Missing => format!("missing\t{operation}\t{name}\n"),
-        Outcome::Unserved(reason) => format!("disk\t{operation}\t{name}\tunserved\t{}\n", printable(reason)),
+        Outcome::Unserved(reason) => format!("unserved\t{operation}\t{name}\t{}\n", printable(reason)),
     };
     let append = || std::fs::File::options().append(true).create(true).open(path);
     let opened = append().or_else(|cause| {
@@ -88,7 +87,7 @@ pub fn parse_trace_line(line: &str) -> Option<(Outcome<'_>, Operation, &str)> {
     let (outcome, operation, name) = (fields.next()?, fields.next()?, fields.next()?);
     let outcome = match outcome {
         "hit" => Outcome::Hit(Path::new(fields.next()?)),
-        "disk" if fields.next() == Some("unserved") => Outcome::Unserved(fields.next()?),
+        "unserved" => Outcome::Unserved(fields.next()?),
         "disk" => Outcome::Disk,
         "missing" => Outcome::Missing,
         _ => return None,

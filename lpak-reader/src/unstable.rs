@@ -1,63 +1,37 @@
 //! The layers that lpak's other crates build on, lowest first. **They may change in any release.**
 //!
+//! One archive by itself is in the crate `lpak-archive`, beneath all of these.
+//!
 //! | Layer | Answers |
 //! |---|---|
-//! | [`keys`] | who signed something |
-//! | [`archive`] | what is in one archive |
 //! | [`tree`] | which source decides a name |
-//! | [`mounting`] | what an index, a gamedir or a package mounts |
+//! | [`packages`] | which package is chosen, and which shadows which |
+//! | [`mounting`] | what an index or a gamedir mounts |
 //! | [`view`] | what a program finds at a path, and where its writes go |
 //! | [`trace`], [`process`] | what belongs to a whole process |
 
-pub use crate::advice::Dialect;
-pub use crate::error::error;
-#[cfg(feature = "watch")]
-pub use crate::watch::{Events, Happened, Reach, target_of};
-
-/// One archive, opened by itself.
-pub mod archive {
-    pub use crate::byte_source::ByteSource;
-    pub use crate::lone::LoneArchive;
-    pub use crate::one_file::OneFile;
-    pub use crate::source::{Archive, Encoding, Stamp};
-
-    /// A file's bytes, whether or not it opens as an archive.
-    pub fn map(path: &std::path::Path) -> std::io::Result<crate::Bytes> {
-        let file = std::fs::File::open(path)?;
-        crate::Bytes::map(&file, file.metadata()?.len())
-    }
-}
-
-/// Public keys, and checking what they signed.
-pub mod keys {
-    #[cfg(feature = "signatures")]
-    pub use crate::key::Mismatch;
-    pub use crate::key::PublicKey;
-}
-
 /// The layered tree. Start from [`snapshot`](tree::snapshot).
 pub mod tree {
-    pub use lpak_format::Kind;
-
-    pub use crate::case::Case;
-    pub use crate::snapshot::Snapshot;
-    pub use crate::source::{Location, Node};
-    pub use crate::tree::{Child, Hit, Layer, Tree};
+    pub use crate::extraction::Extraction;
     #[cfg(feature = "glob")]
-    pub use crate::vfs::Glob;
-    pub use crate::vfs::{Extraction, snapshot};
+    pub use crate::glob::Glob;
+    pub use crate::snapshot::Snapshot;
+    pub use crate::source::Node;
+    pub use crate::tree::{Child, Hit, Layer, Tree};
+    pub use crate::vfs::snapshot;
 }
 
-/// Indexes, gamedirs and packages, and more ways to mount.
+/// The names, versions and dependencies of packages.
+pub mod packages {
+    pub use crate::mounting::{PackageFile, compare_versions, dependencies_of, package_order, parse_dependencies};
+    pub use crate::tree::Dependency;
+}
+
+/// Indexes and gamedirs, and more ways to mount.
 pub mod mounting {
-    pub use crate::mounting::{
-        FETCH_FOLDER, FETCH_LOCK, Hold, IndexFile, KEPT_FOLDER, KeptSets, Listed, MAX_SOURCES, OpenIndex, Origin,
-        PackageFile, compare_versions, dependencies_of, gamedir_order, package_order, parse_dependencies, raw_lines,
-        signed_reader, with_index,
-    };
-    pub use crate::options::check_files;
-    pub use crate::tree::{Dependency, Placement};
-    pub use crate::vfs::{fingerprint, mount_all, mount_below, mount_unchecked, with_folders_redirected};
+    pub use crate::mounting::{IndexFile, Listed, MAX_SOURCES, OpenIndex, Origin, gamedir_order, with_index};
+    pub use crate::tree::Placement;
+    pub use crate::vfs::{mount_all, mount_below, mount_index, mount_unchecked, with_folders_redirected};
 }
 
 /// The tree as a program meets it: at its roots, over the real files there, and with home taking the writes.
@@ -81,4 +55,10 @@ pub mod process {
 
     pub use crate::drop_in::{open_to_read, open_to_write};
     pub use crate::global::{MISCONFIGURED, discover, mount_or_exit, own_file};
+}
+
+/// The system's word that something on disk has changed.
+#[cfg(feature = "watch")]
+pub mod watch {
+    pub use crate::watch::{Events, Happened, Reach, target_of};
 }

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lpak_reader::unstable::mounting::{PackageFile, mount_all, package_order};
-use lpak_reader::unstable::tree::{Child, Glob, Kind, snapshot};
+use lpak_archive::Kind;
+use lpak_reader::unstable::mounting::mount_all;
+use lpak_reader::unstable::packages::{PackageFile, package_order};
+use lpak_reader::unstable::tree::{Child, Glob, snapshot};
 use lpak_reader::{Mount, Options, Vfs};
 
 use crate::contents::{Contents, Dependency};

@@ -2,9 +2,10 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 
 use crate::manifest::Manifest;
+use crate::metadata;
 use crate::session::Session;
 use crate::transfer::{Hosts, Http, Site, Watcher};
 use crate::{Deadlines, ErrorKind, Planned, Progress, Remote, Result};
@@ -125,14 +126,16 @@ impl Client {
     /// If this fails or is killed, the folder has either its old set of archives or the new one.
     pub fn fetch(self, globs: &[&str]) -> Result<Fetched> {
         let (repairs, mut session) = (self.repairs, self.into_session()?);
-        let mut manifest = session.manifest()?;
+        let mut manifest = metadata::manifest(&mut session)?;
         let mut outcome = fetch_once(&mut session, &manifest, globs, repairs);
         for _ in 0..RESTARTS {
             // S3 refuses what is no longer there.
             let is_stale = |kind| matches!(kind, ErrorKind::Damaged | ErrorKind::NotFound | ErrorKind::Refused);
             let may_be_stale = outcome.as_ref().is_err_and(|cause| is_stale(cause.kind()));
-            let Some(newer) =
-                may_be_stale.then(|| session.manifest_past_caches().ok()).flatten().filter(|newer| *newer != manifest)
+            let Some(newer) = may_be_stale
+                .then(|| metadata::manifest_past_caches(&mut session).ok())
+                .flatten()
+                .filter(|newer| *newer != manifest)
             else {
                 break;
             };
@@ -150,7 +153,7 @@ fn fetch_once(session: &mut Session, manifest: &Manifest, globs: &[&str], repair
     };
     // To mount everything takes no search, so it does not depend on the searchable index.
     let is_plain = globs.is_empty() && manifest.archives.iter().all(|archive| !archive.on_demand);
-    let catalogue = (!is_plain).then(|| session.catalogue(manifest, true)).transpose()?;
+    let catalogue = (!is_plain).then(|| metadata::catalogue(session, manifest, true)).transpose()?;
     let mut folder = session.open_folder()?;
     if repairs {
         folder.forget_hashes();

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use lpak_format::{Entry, Kind, Name, OwnedIndex, id_text};
-use lpak_reader::unstable::archive::Archive;
-use lpak_reader::unstable::mounting::dependencies_of;
+use lpak_archive::{Archive, Item};
+use lpak_format::{Kind, Name, id_text};
+use lpak_reader::unstable::packages::dependencies_of;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -62,7 +62,7 @@ pub(crate) struct Dependency {
 impl Contents {
     pub(crate) fn of(archive: &Archive) -> Result<Contents> {
         let dependencies = dependencies_of(archive)?.into_iter().map(|(name, version)| Dependency { name, version });
-        let base = archive.header().and_then(|header| header.base());
+        let base = archive.base_id();
         let mut contents = Contents {
             id: archive.id().map(id_text),
             base: base.map(id_text),
@@ -70,18 +70,20 @@ impl Contents {
             dependencies: dependencies.collect(),
             ..Contents::default()
         };
-        let (index, mut files) = (archive.index(), Vec::new());
-        for entry in index.entries {
-            let name = String::from_utf8_lossy(index.name(entry).map_err(damaged)?).into_owned();
-            match entry.kind().map_err(damaged)? {
+        let mut files = Vec::new();
+        archive.each_name(|name, item| {
+            let name = String::from_utf8_lossy(name).into_owned();
+            match item.kind {
+                // It holds something, which implies it.
+                Kind::Folder if item.id.is_none() => {}
                 Kind::Folder => contents.empty_folders.push(name),
                 Kind::Deleted => contents.deleted.push(name),
                 Kind::File => {
-                    contents.executables.extend(entry.is_executable().then(|| name.clone()));
-                    files.push((name, entry.size.get()));
+                    contents.executables.extend(item.executable.then(|| name.clone()));
+                    files.push((name, item.size));
                 }
             }
-        }
+        })?;
         Ok(Contents { files: files.into_iter().collect(), ..contents })
     }
 
@@ -90,26 +92,20 @@ impl Contents {
         self.base.iter().chain(&self.refers_to)
     }
 
-    /// A pack with these names and sizes, but no bytes. Mounting such packs answers questions about the whole tree by
-    /// the reader's own rules.
+    /// A pack with these names and sizes, but no bytes.
     pub(crate) fn outline(&self) -> Result<Vec<u8>> {
-        let file = |name: &String, is_executable: bool| Some(Entry::file(0, *self.files.get(name)?, 0, is_executable));
-        let all = (self.executables.iter().map(|name| (name, file(name, true))))
-            .chain(self.files.iter().map(|(name, size)| (name, Some(Entry::file(0, *size, 0, false)))))
-            .chain(self.empty_folders.iter().map(|name| (name, Some(Entry::bare(Kind::Folder)))))
-            .chain(self.deleted.iter().map(|name| (name, Some(Entry::bare(Kind::Deleted)))));
-        let mut entries = Vec::new();
-        for (name, entry) in all {
-            let name = Name::new(name).map_err(|cause| damaged(format_args!("the name {name} is illegal: {cause}")))?;
-            entries.extend(entry.map(|entry| (name, entry)));
+        let item = |kind: Kind, size: u64, executable: bool| Item { kind, size, executable, id: None };
+        let executable = |name| Some((name, item(Kind::File, *self.files.get(name)?, true)));
+        let all = (self.executables.iter().filter_map(executable))
+            .chain(self.files.iter().map(|(name, size)| (name, item(Kind::File, *size, false))))
+            .chain(self.empty_folders.iter().map(|name| (name, item(Kind::Folder, 0, false))))
+            .chain(self.deleted.iter().map(|name| (name, item(Kind::Deleted, 0, false))));
+        let mut items = Vec::new();
+        for (name, item) in all {
+            let legal =
+                Name::new(name).map_err(|cause| damaged(format_args!("the name {name} is illegal: {cause}")))?;
+            items.push((legal, item));
         }
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|a, b| a.0 == b.0);
-        let index = OwnedIndex::new(entries.iter().map(|(name, entry)| (name, *entry))).map_err(damaged)?;
-        let mut pack = Vec::new();
-        index
-            .write(index.blobs_offset(), None, |bytes| std::io::Write::write_all(&mut pack, bytes))
-            .map_err(damaged)?;
-        Ok(pack)
+        lpak_archive::outline(items).map_err(damaged)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use lpak_reader::{Mount, Options, Vfs};
 
 use crate::Result;

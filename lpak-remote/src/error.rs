@@ -1,6 +1,5 @@
 use std::fmt::Display;
 use std::io;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -45,10 +44,6 @@ pub struct Error {
     /// How long the server asked to be left alone.
     wait: Option<Duration>,
 }
-
-// Programs may rely on these, and `io::Error` lacks them. An error never changes, so no panic leaves one half made.
-impl UnwindSafe for Error {}
-impl RefUnwindSafe for Error {}
 
 impl Display for Error {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -149,17 +144,5 @@ impl From<lpak_writer::Error> for Error {
             _ => ErrorKind::InvalidInput,
         };
         Error { path: cause.path().map(Path::to_owned), ..error(kind, &cause) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_error_can_cross_catch_unwind() {
-        let error = cannot("read", Path::new("a"))(io::Error::other("gone"));
-        assert_eq!(std::panic::catch_unwind(|| error.kind()).unwrap(), ErrorKind::Io);
-        assert_eq!(std::panic::catch_unwind(move || error).unwrap().kind(), ErrorKind::Io);
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use lpak_reader::unstable::archive;
+use lpak_archive::{Encoding, OpenOptions, PublicKey};
 use lpak_reader::unstable::mounting::MAX_SOURCES;
 use lpak_reader::{Mount, Options};
 use serde::de::DeserializeOwned;
@@ -179,10 +179,10 @@ impl Archive {
         Some(self.encoding.as_str()).filter(|label| !label.is_empty())
     }
 
-    /// Opens the file at `path` with this archive's encoding.
-    pub(crate) fn open(&self, path: &Path, options: &Options) -> Result<archive::Archive> {
-        let encoding = self.encoding_label().map(archive::Encoding::for_label).transpose()?;
-        Ok(archive::Archive::open(path, options, encoding)?)
+    /// Opens the file at `path` with this archive's encoding. If there are `keys`, one must have signed it.
+    pub(crate) fn open(&self, path: &Path, keys: &[PublicKey]) -> Result<lpak_archive::Archive> {
+        let encoding = self.encoding_label().map(Encoding::for_label).transpose()?;
+        Ok(lpak_archive::Archive::open(path, &OpenOptions { keys: keys.into(), encoding, ..OpenOptions::default() })?)
     }
 
     /// Gives `mount` this archive's options.

@@ -7,6 +7,7 @@ use lpak_reader::{Bytes, DirEntry, File, Metadata, Mount, MountId, Vfs};
 use crate::catalogue::Catalogue;
 use crate::local::Folder;
 use crate::manifest::Manifest;
+use crate::metadata;
 use crate::session::Session;
 use crate::{ErrorKind, Result};
 
@@ -26,10 +27,10 @@ pub struct Remote {
 
 impl Remote {
     pub(crate) fn new(mut session: Session) -> Result<Remote> {
-        let (manifest, is_online) = match session.manifest() {
+        let (manifest, is_online) = match metadata::manifest(&mut session) {
             Ok(manifest) => (manifest, true),
             Err(cause) => {
-                let Some(cached) = session.cached_manifest().filter(|_| cause.is_transient()) else {
+                let Some(cached) = metadata::cached_manifest(&session).filter(|_| cause.is_transient()) else {
                     return Err(cause);
                 };
                 session.http.watcher.warn(format_args!("{cause}; using the last copy"));
@@ -37,7 +38,7 @@ impl Remote {
             }
         };
         Ok(Remote {
-            catalogue: session.catalogue(&manifest, is_online)?,
+            catalogue: metadata::catalogue(&mut session, &manifest, is_online)?,
             vfs: Vfs::with_options(manifest.options()),
             mounts: manifest.archives.iter().map(|_| OnceLock::new()).collect(),
             ready: manifest.archives.iter().map(|archive| (archive.name.clone(), OnceLock::new())).collect(),

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 
 use crate::Result;
 use crate::catalogue::package_file;
 use crate::local::Folder;
 use crate::manifest::{Archive, Manifest};
-use crate::transfer::{Hosts, Http, Planned, Update};
+use crate::transfer::{self, Hosts, Http, Planned, Update};
 
 pub(crate) struct Session {
     pub(crate) hosts: Hosts,
@@ -58,7 +58,7 @@ impl Session {
     ) -> Result<Vec<Planned>> {
         let updates = self.updates(folder, manifest, wanted);
         let unstaged = updates.iter().filter(|update| !folder.is_staged(update.archive));
-        unstaged.map(|update| self.http.plan(&self.hosts.origin, update)).collect()
+        unstaged.map(|update| transfer::plan(&mut self.http, &self.hosts.origin, update)).collect()
     }
 
     /// Makes the `wanted` archives the published ones, and `packs.index` list `listed`.
@@ -75,7 +75,7 @@ impl Session {
             self.http.watcher.progress.number = number;
             folder.make_room_for(update.archive)?;
             if !folder.is_staged(update.archive) {
-                self.http.update(&mut self.hosts, update)?;
+                transfer::update(&mut self.http, &mut self.hosts, update)?;
             }
         }
         let staged = BTreeSet::from_iter(updates.iter().map(|update| update.archive.name.clone()));

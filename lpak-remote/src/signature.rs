@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lpak_reader::unstable::keys::{Mismatch, PublicKey};
+use lpak_archive::{Mismatch, PublicKey};
 #[cfg(not(target_arch = "wasm32"))]
 use lpak_writer::{SigningKey, unstable::signature_lines};
 

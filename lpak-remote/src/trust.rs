@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use serde::{Deserialize, Serialize};
 
 use crate::signature::{self, not_trusted};

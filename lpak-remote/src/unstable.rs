@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::Result;
 use crate::catalogue::Catalogue;
 use crate::contents::NameIndex;
+
 pub use crate::description::{Described, Description, admit, index_fingerprint};
 use crate::manifest::Manifest;
 #[cfg(not(target_arch = "wasm32"))]

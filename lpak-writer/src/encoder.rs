@@ -9,13 +9,21 @@ use crate::compression::{Compression, QUICK_LEVEL};
 use crate::item::{Coding, Item};
 use crate::old_file::{DELTA_FRAME_SIZE_LOG, OldFile, Source};
 
-/// Raise this whenever the same file and level may give another blob.
+/// Raise this whenever the same file and level may give another blob, and add to `RELEASES`.
 const REVISION: u32 = 0;
 
-/// What an entry records, so that a later run knows whether it would write the same blob.
-pub(crate) fn encoder_number(level: Compression) -> u8 {
-    let release = (zstd_safe::version_number() + REVISION) % 31;
-    (release as u8) << 2 | (level as u8 + 1)
+/// The number of each version of zstd and revision, from 1 to 31. None is ever given again. 29 stood for two versions.
+const RELEASES: [(u32, u32, u8); 2] = [(10507, 0, 1), (10600, 0, 2)];
+
+/// What an entry records, so that a later run knows whether it would write the same blob. `None` with a zstd that is not
+/// listed: its blobs are never reused.
+pub(crate) fn encoder_number(level: Compression) -> Option<u8> {
+    number_of(zstd_safe::version_number(), level)
+}
+
+fn number_of(zstd_version: u32, level: Compression) -> Option<u8> {
+    let (.., release) = RELEASES.iter().find(|(zstd, revision, _)| (*zstd, *revision) == (zstd_version, REVISION))?;
+    Some(release << 2 | (level as u8 + 1))
 }
 
 pub(crate) struct Encoder {
@@ -95,4 +103,19 @@ fn compress(context: &mut CCtx<'_>, bytes: &[u8]) -> io::Result<Vec<u8>> {
 
 fn failure(code: usize) -> io::Error {
     io::Error::other(zstd_safe::get_error_name(code))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_listed_zstd_has_a_number_of_its_own_and_ours_is_listed() {
+        let numbers = std::collections::HashSet::<u8>::from_iter(RELEASES.map(|(.., number)| number));
+        assert_eq!(numbers.len(), RELEASES.len());
+        assert!(numbers.iter().all(|number| (1..32).contains(number) && *number != 29));
+        assert_ne!(number_of(10507, Compression::Fast), number_of(10600, Compression::Fast));
+        assert_eq!(number_of(10538, Compression::Fast), None);
+        assert!(encoder_number(Compression::Fast).is_some(), "add this version of zstd to RELEASES");
+    }
 }

@@ -1,5 +1,4 @@
 use std::io;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 
 /// What kind of thing went wrong.
@@ -28,10 +27,6 @@ pub struct Error {
     path: Option<PathBuf>,
     cause: Option<io::Error>,
 }
-
-// Programs may rely on these, and `io::Error` lacks them. An error never changes, so no panic leaves one half made.
-impl UnwindSafe for Error {}
-impl RefUnwindSafe for Error {}
 
 impl std::fmt::Display for Error {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -88,17 +83,5 @@ impl Error {
 
     pub(crate) fn too_large(cause: lpak_format::FormatError) -> Error {
         Error::new(ErrorKind::TooLarge, format!("the pack would be {cause}"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_error_can_cross_catch_unwind() {
-        let error = Error::io("read", Path::new("a"), io::Error::other("gone"));
-        assert_eq!(std::panic::catch_unwind(|| error.kind()).unwrap(), ErrorKind::Io);
-        assert_eq!(std::panic::catch_unwind(move || error).unwrap().kind(), ErrorKind::Io);
     }
 }

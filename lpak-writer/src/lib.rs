@@ -20,8 +20,7 @@
 
 mod anchors;
 mod blobs;
-#[cfg(any(feature = "patch", feature = "sign"))]
-mod block_hashes;
+mod blocks;
 #[cfg(feature = "zstd")]
 mod compress_ahead;
 mod compression;

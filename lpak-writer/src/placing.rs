@@ -74,7 +74,8 @@ impl Placing<'_> {
 
     #[cfg(feature = "zstd")]
     fn read_and_compress(&self, level: crate::Compression, consume: Consume<'_>) -> Result<(), Error> {
-        let old = crate::reuse::OldPack::open(self.out, self.items, crate::encoder::encoder_number(level));
+        let encoder = crate::encoder::encoder_number(level);
+        let old = encoder.and_then(|encoder| crate::reuse::OldPack::open(self.out, self.items, encoder));
         let read = |consume: Consume<'_>| self.read(consume);
         crate::compress_ahead::compress_in_order(self.items, level, self.threads, old.as_ref(), read, consume)
     }
@@ -82,12 +83,13 @@ impl Placing<'_> {
     /// A pack in which nothing shrank stays the same as one that was never to be compressed.
     #[cfg(feature = "zstd")]
     fn note_encoder(&self, level: crate::Compression, index: &mut OwnedIndex) {
+        let Some(encoder) = crate::encoder::encoder_number(level) else { return };
         if index.entries.iter().all(|entry| entry.codec != lpak_format::ZSTD_FRAMES) {
             return;
         }
         for (number, item) in self.items.iter().enumerate() {
             if item.size > 0 && matches!(item.coding, crate::item::Coding::Any) {
-                index.entries[self.order.position_of(number)].set_encoder(crate::encoder::encoder_number(level));
+                index.entries[self.order.position_of(number)].set_encoder(encoder);
             }
         }
     }

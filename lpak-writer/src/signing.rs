@@ -6,10 +6,9 @@ use std::path::Path;
 
 use lpak_files::AtomicFile;
 use lpak_format::signature::{COMMENT, SignatureSection, digest_of, signed_message, top_of};
-use lpak_format::{HEADER_SIZE, Header};
 
 use crate::Error;
-use crate::block_hashes::block_hashes;
+use crate::blocks::{read_header, sum_blocks};
 use crate::key::{SigningKey, signature_lines};
 
 /// Signs a version 2 pack as it is, in place of any signature that it has. The file is replaced atomically.
@@ -31,20 +30,10 @@ pub fn sign(pack: impl AsRef<Path>, key: &SigningKey) -> Result<(), Error> {
     replace().map_err(|cause| Error::io("sign", pack.as_ref(), cause))
 }
 
-fn read_header(mut pack: &File) -> io::Result<Header> {
-    let mut start = Vec::new();
-    pack.rewind()?;
-    pack.take(HEADER_SIZE as u64).read_to_end(&mut start)?;
-    if lpak_format::version_of(&start).is_none_or(|version| version < 2) {
-        return Err(io::Error::other("only a version 2 .lpak can hold a signature (lpak pack --from makes one)"));
-    }
-    Header::parse(&start).map_err(io::Error::other)
-}
-
-/// `pack` ends with its last blob. Returns its new size.
+/// `pack` has no signature. Returns its new size.
 pub(crate) fn append_signature(mut pack: &File, key: &SigningKey) -> io::Result<u64> {
     let header = read_header(pack)?;
-    let hashes = block_hashes(pack, header.contents_size())?;
+    let hashes = sum_blocks(pack, header.contents_size(), digest_of)?;
     let (top, header) = (top_of(&hashes), header.signed(SignatureSection::after(header.contents_size()).seal.end));
     let message = signed_message(&header, &digest_of(top.as_flattened()), key.public_key());
     let seal = [key.public_key(), &signature_lines(key, &message, COMMENT)].concat();

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 use lpak_files::AtomicFile;
+use lpak_format::blocks::checksums_size;
 use lpak_format::signature::Digest;
 use lpak_format::{Entry, Kind, OwnedIndex, PackId, v1};
 
 use crate::blobs::{Style, same_bytes};
+use crate::blocks::append_checksums;
 use crate::gather::Gathered;
 use crate::item::{Content, Item, legal_name};
 use crate::order::Order;
@@ -308,7 +310,12 @@ impl Writer {
         let style =
             if self.is_version_1 { Style::Version1 } else { self.compression.map_or(Style::Stored, Style::Compressed) };
         let placing = Placing { out: &self.out, items, order, style, threads: self.threads };
-        placing.run(index, summary, file, |progress| report(&mut self.on_progress, progress))
+        placing.run(index, summary, file, |progress| report(&mut self.on_progress, progress))?;
+        if !self.is_version_1 {
+            index.has_checksums = true;
+            summary.pack_size += checksums_size(summary.pack_size);
+        }
+        Ok(())
     }
 
     /// Any doubt makes it differ.
@@ -318,12 +325,14 @@ impl Writer {
         self.out.metadata().is_ok_and(|old| old.is_file() && old.len() == size) && compare().unwrap_or(false)
     }
 
+    /// And the checksums, which cover it.
     fn write_index(&self, index: &OwnedIndex, mut file: &File) -> Result<(), Error> {
         file.rewind().map_err(|cause| self.cannot_write(cause))?;
         let written = if self.is_version_1 {
             file.write_all(&v1::encode(&index.view()).map_err(Error::too_large)?)
         } else {
-            index.write(self.gathered.summary.pack_size, self.base, |bytes| file.write_all(bytes))
+            let written = index.write(self.gathered.summary.pack_size, self.base, |bytes| file.write_all(bytes));
+            written.and_then(|()| append_checksums(file))
         };
         written.map_err(|cause| self.cannot_write(cause))
     }

@@ -17,7 +17,7 @@
  * Threads Any number of threads may use one tree, and mount or unmount while others read. A stream is for one thread at a
  *         time. Do not free an object while another thread uses it. On Linux, no call is a cancellation point.
  *
- * Replace a pack by renaming a new file over it. Overwriting a mapped pack in place can raise SIGBUS.
+ * Every byte is checked before you get it. A pack that is damaged, or is overwritten while mounted, is LPAK_DAMAGED.
  */
 #ifndef LPAK_H
 #define LPAK_H
@@ -62,9 +62,10 @@ typedef struct lpak_vfs lpak_vfs;
 /* Flags for a new tree. */
 enum {
     LPAK_IGNORE_CASE = 1,   /* lookups ignore ASCII case */
-    LPAK_VERIFY = 2,        /* check each index at mount, and each file's checksum before its first read */
+    LPAK_VERIFY = 2,        /* check checksums, which is the default, even if the index has "verify off" */
     LPAK_CONFINE_LINKS = 4, /* hide links that lead out of a folder source */
-    LPAK_WINDOWS_NAMES = 8  /* lookups take a backslash for '/', and ignore case, outside ASCII too */
+    LPAK_WINDOWS_NAMES = 8, /* lookups take a backslash for '/', and ignore case, outside ASCII too */
+    LPAK_NO_VERIFY = 16     /* do not check checksums, unless the index has "verify on". Signatures are still checked */
 };
 
 /* A tree of your own: empty if index is NULL, or else what that packs.index lists. A file larger than max_file_size
@@ -83,8 +84,8 @@ enum {
     LPAK_EMPTY_DELETES = 0x200, /* an empty file in an archive is a deletion mark */
     LPAK_GAMEDIR = 0x400,       /* the path is a Quake-style game folder */
     LPAK_PACKAGE = 0x800,       /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
-    LPAK_ENCODING = 0x1000,     /* see lpak_more_mount_options */
-    LPAK_UNTRUSTED = 0x2000,    /* the same */
+    LPAK_ENCODING = 0x1000,     /* use the field encoding */
+    LPAK_UNTRUSTED = 0x2000,    /* use the field untrusted */
     LPAK_BENEATH = 0x4000       /* it goes beneath the others. What is mounted already keeps its place */
 };
 
@@ -94,16 +95,11 @@ typedef struct lpak_mount_options {
     const char *at;    /* expose it under this folder */
     const char *group; /* a label to unmount by */
     unsigned flags;
-} lpak_mount_options;
-
-/* For more options, pass the address of base, with the flag of each field that you set. */
-typedef struct lpak_more_mount_options {
-    lpak_mount_options base;
-    const char *encoding; /* LPAK_ENCODING: that of the names, if the archive declares none, such as "shift_jis" */
-    /* LPAK_UNTRUSTED: the source is a mod, which needs no signature and provides only names inside these prefixes. "." is
-     * everywhere, and NULL ends the list. It never shadows home, deletes nothing, and gives no program or library. */
+    const char *encoding; /* with LPAK_ENCODING: that of the names, if the archive declares none, such as "shift_jis" */
+    /* With LPAK_UNTRUSTED: the source is a mod, which needs no signature and provides only names inside these prefixes.
+     * "." is everywhere, and NULL ends the list. It never shadows home, deletes nothing, and gives no program or library. */
     const char *const *untrusted;
-} lpak_more_mount_options;
+} lpak_mount_options;
 
 /* Mounts an archive or a folder above the others. options and id may be NULL. */
 int lpak_mount(lpak_vfs *vfs, const char *path, const lpak_mount_options *options, uint64_t *id);

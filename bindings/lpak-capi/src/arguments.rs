@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 
-use lpak_reader::unstable::error;
+use lpak_archive::error;
 use lpak_reader::{ErrorKind, Result};
 
 use crate::errors::invalid;

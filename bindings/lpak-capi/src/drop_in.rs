@@ -5,8 +5,8 @@ use std::io;
 use std::path::Path;
 
 use libc::FILE;
+use lpak_archive::error;
 use lpak_posix::{change_of, flags_of};
-use lpak_reader::unstable::error;
 use lpak_reader::unstable::process::{open_to_read, open_to_write};
 use lpak_reader::{ErrorKind, Result, fs};
 

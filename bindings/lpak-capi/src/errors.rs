@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lpak_reader::unstable::{Dialect, error};
+use lpak_archive::{Hint, error};
 use lpak_reader::{Error, ErrorKind, Result};
 
 use crate::cancellation::uncancelled;
@@ -28,6 +28,19 @@ fn code_of(kind: ErrorKind) -> c_int {
     }
 }
 
+/// The words for a hint.
+pub fn in_c(hint: Hint) -> Option<&'static str> {
+    Some(match hint {
+        Hint::Optional => "set LPAK_OPTIONAL if it may be absent",
+        Hint::From => "see from in lpak_mount_options",
+        Hint::Packages => "name one with lpak_add_packages",
+        Hint::Untrusted => "if it is a mod, set LPAK_UNTRUSTED",
+        Hint::Encoding => "such as \"shift_jis\" with LPAK_ENCODING",
+        Hint::Home => "give it one with lpak_set_home",
+        Hint::Repair => Hint::REPAIR,
+    })
+}
+
 pub fn invalid(message: &str) -> Error {
     error(ErrorKind::InvalidInput, message)
 }
@@ -39,10 +52,7 @@ pub fn attempt<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
     outcome.inspect_err(|cause| {
         // A thread that is ending has no one left to read it.
         let _ = LAST.try_with(|last| {
-            last.replace((
-                code_of(cause.kind()),
-                CString::new(Dialect::C.reword(&cause.to_string())).unwrap_or_default(),
-            ))
+            last.replace((code_of(cause.kind()), CString::new(cause.message().worded(in_c)).unwrap_or_default()))
         });
     })
 }

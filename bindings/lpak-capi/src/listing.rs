@@ -4,11 +4,12 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use lpak_reader::unstable::{Dialect, error};
+use lpak_archive::error;
+use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::{ErrorKind, Metadata, Result, Vfs};
 
 use crate::arguments::{Text, required};
-use crate::errors::status;
+use crate::errors::{in_c, status};
 use crate::host::{mounting, reading};
 
 #[repr(C)]
@@ -103,9 +104,9 @@ pub extern "C" fn lpak_which(vfs: Option<&Vfs>, name: Text, visit: Visitor, cont
 pub extern "C" fn lpak_warnings(vfs: Option<&Vfs>, visit: Visitor, context: *mut c_void) -> c_int {
     status(|| {
         visit_all(
-            reading(vfs, |vfs| Ok(vfs.warnings()))?
+            reading(vfs, |vfs| Ok(snapshot(vfs).warnings()))?
                 .into_iter()
-                .map(|warning| (Dialect::C.reword(&warning).into(), None)),
+                .map(|warning| (warning.worded(in_c).into(), None)),
             visit,
             context,
         )

@@ -67,5 +67,5 @@ pub fn duplicate(descriptor: c_int) -> Result<File> {
 #[cfg(not(unix))]
 pub fn duplicate(_: c_int) -> Result<File> {
     let message = "a descriptor cannot be mounted on this system; use lpak_mount_reader";
-    Err(lpak_reader::unstable::error(lpak_reader::ErrorKind::Unsupported, message))
+    Err(lpak_archive::error(lpak_reader::ErrorKind::Unsupported, message))
 }

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::io::{Seek, SeekFrom, Write};
 
-use lpak_reader::unstable::error;
+use lpak_archive::error;
 use lpak_reader::{Error, Result, Save, Vfs};
 
 use crate::arguments::{Text, bytes, required};

@@ -12,6 +12,7 @@ const IGNORE_CASE: c_uint = 1;
 const VERIFY: c_uint = 2;
 const CONFINE_LINKS: c_uint = 4;
 const WINDOWS_NAMES: c_uint = 8;
+const NO_VERIFY: c_uint = 16;
 
 // Apart from those of a tree, so that one in the wrong place is refused.
 const OPTIONAL: c_uint = 0x100;
@@ -29,32 +30,8 @@ pub struct MountOptions {
     at: Text,
     group: Text,
     flags: c_uint,
-}
-
-/// A caller may have only as much of this as its flags name.
-#[repr(C)]
-pub struct MoreOptions {
-    first: MountOptions,
     encoding: Text,
     untrusted: TextList,
-}
-
-#[derive(Default)]
-struct Extras<'a> {
-    encoding: Option<&'a Text>,
-    untrusted: Option<&'a TextList>,
-}
-
-/// # Safety
-/// `options` is null, or points to as much as its flags say.
-unsafe fn parts<'a>(options: *const MoreOptions) -> (Option<&'a MountOptions>, Extras<'a>) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let Some(first) = options.cast::<MountOptions>().as_ref() else { return Default::default() };
-        let encoding = (first.flags & ENCODING != 0).then(|| &(*options).encoding);
-        let untrusted = (first.flags & UNTRUSTED != 0).then(|| &(*options).untrusted);
-        (Some(first), Extras { encoding, untrusted })
-    }
 }
 
 fn known(flags: c_uint, all: c_uint) -> Result<impl Fn(c_uint) -> bool> {
@@ -65,25 +42,17 @@ fn known(flags: c_uint, all: c_uint) -> Result<impl Fn(c_uint) -> bool> {
     }
 }
 
-fn mount(
-    vfs: Option<&Vfs>,
-    mut mount: Mount,
-    options: Option<&MountOptions>,
-    extras: Extras<'_>,
-    id: Option<&mut u64>,
-) -> Result<()> {
+fn mount(vfs: Option<&Vfs>, mut mount: Mount, options: Option<&MountOptions>, id: Option<&mut u64>) -> Result<()> {
     if let Some(options) = options {
+        let has = |flag: c_uint| options.flags & flag != 0;
         mount = mount.from(options.from.optional_name()?.unwrap_or("")).at(options.at.optional_name()?.unwrap_or(""));
         mount = options.group.optional_name()?.into_iter().fold(mount, Mount::group);
-        mount = if options.flags & OPTIONAL != 0 { mount.optional() } else { mount };
-        mount = if options.flags & EMPTY_DELETES != 0 { mount.empty_deletes() } else { mount };
-        mount = if options.flags & BENEATH != 0 { mount.beneath() } else { mount };
-    }
-    if let Some(label) = extras.encoding {
-        mount = mount.encoding(label.optional_name()?);
-    }
-    if let Some(prefixes) = extras.untrusted {
-        mount = prefixes.names()?.into_iter().fold(mount, Mount::untrusted);
+        mount = if has(OPTIONAL) { mount.optional() } else { mount };
+        mount = if has(EMPTY_DELETES) { mount.empty_deletes() } else { mount };
+        mount = if has(BENEATH) { mount.beneath() } else { mount };
+        mount = if has(ENCODING) { mount.encoding(options.encoding.optional_name()?) } else { mount };
+        mount =
+            if has(UNTRUSTED) { options.untrusted.names()?.into_iter().fold(mount, Mount::untrusted) } else { mount };
     }
     let mounted = mounting(vfs, |vfs| vfs.mount(mount))?;
     id.into_iter().for_each(|id| *id = mounted.0);
@@ -93,12 +62,12 @@ fn mount(
 #[unsafe(no_mangle)]
 pub extern "C" fn lpak_vfs_new(index: Text, flags: c_uint, max_file_size: u64) -> Option<Box<Vfs>> {
     boxed(|| {
-        let has = known(flags, IGNORE_CASE | VERIFY | CONFINE_LINKS | WINDOWS_NAMES)?;
+        let has = known(flags, IGNORE_CASE | VERIFY | CONFINE_LINKS | WINDOWS_NAMES | NO_VERIFY)?;
         let options = Options::new()
             .ignore_case(has(IGNORE_CASE))
             .windows_names(has(WINDOWS_NAMES))
-            .verify(has(VERIFY))
             .confine_links(has(CONFINE_LINKS));
+        let options = if has(VERIFY | NO_VERIFY) { options.verify(has(VERIFY)) } else { options };
         let options = if max_file_size == 0 { options } else { options.max_file_size(max_file_size) };
         if index.raw().is_ok() {
             unhooked(|| Vfs::from_index_with(index.path()?, options))
@@ -120,14 +89,12 @@ pub extern "C" fn lpak_trust(vfs: Option<&Vfs>, keys: TextList) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lpak_mount(
+pub extern "C" fn lpak_mount(
     vfs: Option<&Vfs>,
     path: Text,
-    options: *const MoreOptions,
+    options: Option<&MountOptions>,
     id: Option<&mut u64>,
 ) -> c_int {
-    // SAFETY: the header asks for this.
-    let (options, extras) = unsafe { parts(options) };
     status(|| {
         let has = known(options.map_or(0, |options| options.flags), FOR_ANY_SOURCE | GAMEDIR | PACKAGE)?;
         let source = match (has(GAMEDIR), has(PACKAGE)) {
@@ -139,7 +106,7 @@ pub unsafe extern "C" fn lpak_mount(
             },
             (true, true) => return Err(invalid("a source cannot be both a gamedir and a package")),
         };
-        mount(vfs, source, options, extras, id)
+        mount(vfs, source, options, id)
     })
 }
 
@@ -149,66 +116,53 @@ pub unsafe extern "C" fn lpak_mount_memory(
     label: Text,
     data: *const c_void,
     size: usize,
-    options: *const MoreOptions,
+    options: Option<&MountOptions>,
     id: Option<&mut u64>,
 ) -> c_int {
     status(|| {
         // SAFETY: the caller keeps the memory for as long as anything refers to it.
         let source = Mount::bytes(label.path()?, unsafe { bytes(data, size) }?);
-        // SAFETY: the header asks for this.
-        unsafe { mount_archive(vfs, source, options, id) }
+        mount_archive(vfs, source, options, id)
     })
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lpak_mount_fd(
+pub extern "C" fn lpak_mount_fd(
     vfs: Option<&Vfs>,
     label: Text,
     descriptor: c_int,
     offset: u64,
     size: u64,
-    options: *const MoreOptions,
+    options: Option<&MountOptions>,
     id: Option<&mut u64>,
 ) -> c_int {
     status(|| {
         let end = offset.checked_add(size).ok_or_else(|| invalid("the range ends past the largest offset"))?;
         let source = Mount::file_range(label.path()?, unhooked(|| duplicate(descriptor))?, offset..end);
-        // SAFETY: the header asks for this.
-        unsafe { mount_archive(vfs, source, options, id) }
+        mount_archive(vfs, source, options, id)
     })
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lpak_mount_reader(
+pub extern "C" fn lpak_mount_reader(
     vfs: Option<&Vfs>,
     label: Text,
     callbacks: Option<&Callbacks>,
-    options: *const MoreOptions,
+    options: Option<&MountOptions>,
     id: Option<&mut u64>,
 ) -> c_int {
     status(|| {
         // First, so that every failure closes it.
         let reader = required(callbacks.and_then(Reader::adopt))?;
         let source = Mount::reader(label.path()?, reader);
-        // SAFETY: the header asks for this.
-        unsafe { mount_archive(vfs, source, options, id) }
+        mount_archive(vfs, source, options, id)
     })
 }
 
 /// For an archive that has no path, and so cannot be a gamedir or a package.
-///
-/// # Safety
-/// As for [`parts`].
-unsafe fn mount_archive(
-    vfs: Option<&Vfs>,
-    source: Mount,
-    options: *const MoreOptions,
-    id: Option<&mut u64>,
-) -> Result<()> {
-    // SAFETY: the caller's promise.
-    let (options, extras) = unsafe { parts(options) };
+fn mount_archive(vfs: Option<&Vfs>, source: Mount, options: Option<&MountOptions>, id: Option<&mut u64>) -> Result<()> {
     known(options.map_or(0, |options| options.flags), FOR_ANY_SOURCE).map(drop)?;
-    mount(vfs, source, options, extras, id)
+    mount(vfs, source, options, id)
 }
 
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 use std::ffi::{c_int, c_void};
 use std::io::Write;
 
-use lpak_reader::unstable::error;
+use lpak_archive::error;
 use lpak_reader::{ErrorKind, Vfs};
 
 use crate::arguments::{Text, bytes, room};

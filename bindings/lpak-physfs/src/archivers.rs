@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use lpak_reader::{ErrorKind, Options};
+use lpak_archive::{ErrorKind, OpenOptions};
 
 use crate::abi::{self, ArchiveInfo, ArchiverFunctions, Io};
 use crate::error::{Code, Failed, Result, complain, fail};
@@ -93,7 +93,7 @@ impl Archiver {
         text::is_same_in_any_case(self.extension().to_bytes(), extension)
     }
 
-    fn try_reading(&self, input: &Input, name: &CStr, options: &Options) -> Tried {
+    fn try_reading(&self, input: &Input, name: &CStr, options: &OpenOptions) -> Tried {
         if self.functions.is_none() {
             return self.try_built_in(input, name, options);
         }
@@ -103,7 +103,7 @@ impl Archiver {
         }
     }
 
-    fn try_built_in(&self, input: &Input, name: &CStr, options: &Options) -> Tried {
+    fn try_built_in(&self, input: &Input, name: &CStr, options: &OpenOptions) -> Tried {
         let mut start = [0; 16];
         input.fill(&mut start, 0)?;
         let signed_as = FORMATS.iter().find(|format| format.signatures.iter().any(|bytes| start.starts_with(bytes)));
@@ -171,7 +171,7 @@ pub fn open_to_read(
     archivers: &[Arc<Archiver>],
     input: &Input,
     name: &CStr,
-    options: &Options,
+    options: &OpenOptions,
 ) -> Result<(Source, Arc<Archiver>)> {
     first_to_open(archivers, name, |archiver| archiver.try_reading(input, name, options))
 }

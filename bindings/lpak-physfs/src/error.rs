@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::io::{self, Write};
 
-use lpak_reader::ErrorKind;
+use lpak_archive::ErrorKind;
 
 /// The codes that the library itself gives. A game may set any number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,8 +118,8 @@ pub fn complain(message: impl std::fmt::Display) {
     let _ = io::stderr().write_all(format!("lpak: {message}\n").as_bytes());
 }
 
-impl From<lpak_reader::Error> for Failed {
-    fn from(cause: lpak_reader::Error) -> Failed {
+impl From<lpak_archive::Error> for Failed {
+    fn from(cause: lpak_archive::Error) -> Failed {
         let code = match cause.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory => Code::NotFound,
             ErrorKind::IsADirectory => Code::NotAFile,

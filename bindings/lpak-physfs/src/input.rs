@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use lpak_reader::ReadAt;
-use lpak_reader::unstable::archive::{ByteSource, LoneArchive};
+use lpak_archive::{ByteSource, ReadAt};
 use parking_lot::Mutex;
 
 use crate::abi::Release;
@@ -18,15 +17,11 @@ use crate::handles::Handle;
 use crate::stream::{ForeignIo, Stream};
 use crate::{call_lock, os};
 
-/// An archive that is deflated inside another is unpacked into memory, up to this size.
-const MOST_TO_UNPACK: u64 = 256 << 20;
-
 enum Origin {
     File(std::fs::File, PathBuf),
     Memory(&'static [u8], Option<Release>),
     Io(Mutex<ForeignIo>),
     Handle(Arc<Handle>),
-    Unpacked(Arc<Handle>, Vec<u8>),
 }
 
 struct Shared {
@@ -60,15 +55,8 @@ impl Input {
     }
 
     pub fn handle(handle: Arc<Handle>) -> Result<Input> {
-        let (size, seeks_slowly) = handle.with(|file| Ok((file.length()?, file.seeks_slowly())))?;
-        let mut bytes = Vec::new();
-        if !seeks_slowly || size > MOST_TO_UNPACK || bytes.try_reserve_exact(size as usize).is_err() {
-            return Ok(Input::new(Origin::Handle(handle), size));
-        }
-        bytes.resize(size as usize, 0);
-        let count = handle.with(|file| file.read_at(&mut bytes, 0))?;
-        bytes.truncate(count);
-        Ok(Input::new(Origin::Unpacked(handle, bytes), count as u64))
+        let size = handle.with(|file| file.length())?;
+        Ok(Input::new(Origin::Handle(handle), size))
     }
 
     /// From now on it is ours to release, unless it is the game's own io and one of the game's archivers took that over.
@@ -92,11 +80,12 @@ impl Input {
         Ok(Some(io.as_ptr()))
     }
 
-    pub fn byte_source(&self) -> ByteSource {
-        match self.0.origin {
-            Origin::Memory(..) | Origin::Unpacked(..) => LoneArchive::memory(InMemory(self.clone())),
-            _ => ByteSource::Reader(Arc::new(self.clone()), 0..self.0.size),
-        }
+    pub fn byte_source(&self) -> io::Result<ByteSource> {
+        Ok(match &self.0.origin {
+            Origin::File(file, _) => ByteSource::file(file.try_clone()?, 0..self.0.size),
+            Origin::Memory(bytes, _) => ByteSource::memory(InMemory { bytes, _input: self.clone() }),
+            Origin::Io(_) | Origin::Handle(_) => ByteSource::reader(self.clone()),
+        })
     }
 
     pub fn stream(&self) -> Box<dyn Stream> {
@@ -124,9 +113,7 @@ impl Input {
                     outcome => return Ok(outcome?),
                 }
             },
-            Origin::Memory(..) | Origin::Unpacked(..) => {
-                Ok(io::Read::read(&mut self.in_memory().get(offset as usize..).unwrap_or_default(), out)?)
-            }
+            Origin::Memory(bytes, _) => Ok(io::Read::read(&mut bytes.get(offset as usize..).unwrap_or_default(), out)?),
             Origin::Io(io) => {
                 let _lock = call_lock::lock();
                 let mut io = io.lock();
@@ -137,14 +124,6 @@ impl Input {
                 let _lock = call_lock::lock();
                 handle.with(|file| file.read_at(out, offset))
             }
-        }
-    }
-
-    fn in_memory(&self) -> &[u8] {
-        match &self.0.origin {
-            Origin::Memory(bytes, _) => bytes,
-            Origin::Unpacked(_, bytes) => bytes,
-            _ => &[],
         }
     }
 }
@@ -158,7 +137,7 @@ impl Drop for Shared {
             // SAFETY: the game gave this function for these bytes, and nothing reads them any more.
             Origin::Memory(bytes, Some(release)) => unsafe { release(bytes.as_ptr().cast::<c_void>().cast_mut()) },
             Origin::Io(io) => io.get_mut().is_owned = true,
-            Origin::Handle(handle) | Origin::Unpacked(handle, _) => handle.discard(),
+            Origin::Handle(handle) => handle.discard(),
             Origin::Memory(_, None) | Origin::File(..) => {}
         }
     }
@@ -174,11 +153,15 @@ impl ReadAt for Input {
     }
 }
 
-struct InMemory(Input);
+struct InMemory {
+    bytes: &'static [u8],
+    /// Releases them when its last clone goes.
+    _input: Input,
+}
 
 impl AsRef<[u8]> for InMemory {
     fn as_ref(&self) -> &[u8] {
-        self.0.in_memory()
+        self.bytes
     }
 }
 

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
 
-use lpak_reader::Options;
+use lpak_archive::{OpenOptions, PublicKey};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use crate::abi::ArchiveInfo;
@@ -35,7 +35,7 @@ pub struct State {
     pub archive_types: ArchiveTypes,
     pub mounts: Arc<[Mount]>,
     pub write_dir: Option<Mount>,
-    options: Options,
+    options: OpenOptions,
 }
 
 #[derive(Default)]
@@ -59,15 +59,15 @@ pub struct Library {
     _lock: CallGuard,
 }
 
-fn options_from_environment() -> Result<Options> {
-    let mut options = Options::new();
-    for key in std::env::var_os(TRUST_VARIABLE).unwrap_or_default().to_string_lossy().split_whitespace() {
-        options = options.trust(key).map_err(|cause| {
-            complain(format_args!("{TRUST_VARIABLE}: {cause}"));
-            Code::InvalidArgument.record()
-        })?;
-    }
-    Ok(options)
+fn options_from_environment() -> Result<OpenOptions> {
+    let texts = std::env::var_os(TRUST_VARIABLE).unwrap_or_default();
+    let keys = texts.to_string_lossy().split_whitespace().map(PublicKey::parse).collect::<lpak_archive::Result<_>>();
+    let keys = keys.map_err(|cause| {
+        complain(format_args!("{TRUST_VARIABLE}: {cause}"));
+        Code::InvalidArgument.record()
+    })?;
+    // A game may write over a pack that it has mounted, and go on to read from its other mounts.
+    Ok(OpenOptions { keys, copies_index: true, ..OpenOptions::default() })
 }
 
 impl Library {

@@ -1,29 +1,40 @@
 //! Patches and their bases. A game that appends its mounts gives the patch first, so either may come first.
 
+use std::collections::{HashMap, HashSet};
+
+use lpak_archive::{Archive, PackId};
+
 use crate::error::{Code, Result, complain, fail};
 use crate::mount::Mount;
-use crate::source::Archive;
 
-fn packs(mounts: &[Mount]) -> impl Iterator<Item = (&Mount, &Archive)> {
-    mounts.iter().filter_map(|mount| Some((mount, mount.source.archive().filter(|archive| archive.id().is_some())?)))
+fn pack_of(mount: &Mount) -> Option<(PackId, &Archive)> {
+    let archive = &mount.source.archive()?.contents;
+    Some((archive.id()?, archive))
+}
+
+fn has_patch(mounts: &[Mount]) -> bool {
+    mounts.iter().filter_map(pack_of).any(|(_, pack)| pack.needed_ids().next().is_some())
 }
 
 /// Gives each delta patch its bases. Fails if a base would shadow its patch, and so show a mix of two versions.
 pub fn link(mounts: &[Mount]) -> Result<()> {
-    let packs = Vec::from_iter(packs(mounts));
-    for (position, (mount, pack)) in packs.iter().enumerate() {
-        let is_shadowing = |(above, base): &&(&Mount, &Archive)| above.point == mount.point && pack.needs(base);
-        if let Some((base, _)) = packs[..position].iter().find(is_shadowing) {
+    if !has_patch(mounts) {
+        return Ok(());
+    }
+    let mut above: HashMap<(&[u8], PackId), &Mount> = HashMap::new();
+    for mount in mounts {
+        let Some((id, pack)) = pack_of(mount) else { continue };
+        if let Some(base) = pack.needed_ids().find_map(|base| above.get(&(&*mount.point, base))) {
             let (patch, base) = (mount.name.to_string_lossy(), base.name.to_string_lossy());
             complain(format_args!("{patch} is a patch for {base}, and must come before it in the search path"));
             return fail(Code::InvalidArgument);
         }
+        above.entry((&mount.point, id)).or_insert(mount);
     }
-    for (position, (_, pack)) in packs.iter().enumerate().rev() {
-        if pack.contents.archive().depth().is_none() {
-            let beneath = Vec::from_iter(packs[position + 1..].iter().map(|(_, base)| &base.contents));
-            pack.contents.link(&beneath).inspect_err(|cause| complain(cause))?;
-        }
+    let mut beneath: HashMap<PackId, &Archive> = HashMap::new();
+    for (id, pack) in mounts.iter().rev().filter_map(pack_of) {
+        pack.link(|id| beneath.get(id).copied()).inspect_err(|cause| complain(cause))?;
+        beneath.entry(id).or_insert(pack);
     }
     Ok(())
 }
@@ -35,12 +46,16 @@ pub fn is_lent_to_patch(mount: &Mount) -> bool {
 
 /// A patch shows nothing until all that it needs is beneath it. Alone or over another version, it would make a mix.
 pub fn mark_waiting(mounts: &mut [Mount]) {
-    for position in (0..mounts.len()).rev() {
-        let (mount, beneath) = (&mounts[position], &mounts[position + 1..]);
-        let is_there = |id| {
-            packs(beneath).any(|(base, pack)| !base.is_waiting && base.point == mount.point && pack.id() == Some(id))
-        };
-        let lacks_base = mount.source.archive().is_some_and(|own| !own.contents.archive().needed_ids().all(is_there));
-        mounts[position].is_waiting = lacks_base;
+    if !has_patch(mounts) {
+        return;
+    }
+    let mut shown: HashSet<(Vec<u8>, PackId)> = HashSet::new();
+    for mount in mounts.iter_mut().rev() {
+        let Some((id, pack)) = pack_of(mount) else { continue };
+        let has_bases = pack.needed_ids().all(|base| shown.contains(&(mount.point.clone(), base)));
+        if has_bases {
+            shown.insert((mount.point.clone(), id));
+        }
+        mount.is_waiting = !has_bases;
     }
 }

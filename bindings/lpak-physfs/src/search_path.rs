@@ -60,7 +60,7 @@ impl SearchPath {
         Err(Failed)
     }
 
-    /// After any failure the next mount is tried, as in PhysicsFS.
+    /// After any failure the next mount is tried, as in PhysicsFS, unless that would show an older file for a damaged one.
     pub fn open(&self, name: &[u8]) -> Result<*const Handle> {
         if self.mounts.is_empty() {
             return fail(Code::NotFound);
@@ -69,6 +69,7 @@ impl SearchPath {
             match mount.open(name, self.permits_links, Access::Read) {
                 Ok(handle) => return Ok(handle),
                 Err(failed) if mount.pack_says(name, Archive::is_patch_with_folder) => return Err(failed),
+                Err(failed) if mount.source.archive().is_some() && Code::Corrupt.is_last() => return Err(failed),
                 Err(_) => {}
             }
         }

@@ -1,9 +1,8 @@
 //! One archive on a host, and how its bytes come to be believed.
 
+use lpak_archive::PublicKey;
 use lpak_format::signature::SignatureSection;
 use lpak_format::{FormatError, HEADER_SIZE, Header, id_text, version_of};
-use lpak_reader::unstable::keys::PublicKey;
-use lpak_reader::unstable::mounting::signed_reader;
 use lpak_reader::{Mount, ReadAt};
 use lpak_remote::unstable::Described;
 use serde::Serialize;
@@ -99,6 +98,6 @@ impl Archive {
         if start != header.bytes() {
             return Err(Failure::new(Kind::Damaged, "its header is not the one that it had a moment ago"));
         }
-        Ok(signed_reader(&self.label, self.bytes, keys))
+        Ok(Mount::reader(&self.label, self.bytes).signed_by(keys))
     }
 }

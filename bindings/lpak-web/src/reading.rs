@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use lpak_format::{Entry, FormatError, MAX_CHAIN, Reference};
-use lpak_reader::ReadAt;
-use lpak_reader::unstable::tree::{self, Layer, Location, snapshot};
+use lpak_archive::{ArchiveFile, Checksum};
+use lpak_reader::unstable::tree::snapshot;
 
 use crate::failure::{Failure, Kind, Result};
 use crate::host::{self, not_yet};
@@ -43,19 +42,14 @@ pub(crate) fn read(opened: &Tree, name: &str) -> Result<()> {
     // Only a part of a published tree is mounted, so its top source is not asked: the whole tree has named the owner.
     let hit = (tree.providers(&tree.resolve(name)?)?.into_iter())
         .find(|hit| hit.layer.path() == Path::new(&found.owner))
-        .filter(|hit| hit.node.kind == tree::Kind::File && hit.node.size == found.size)
+        .filter(|hit| hit.node.kind == lpak_format::Kind::File && hit.node.size == found.size)
         .ok_or_else(|| damaged("it lacks the file that the published index gives it"))?;
-    let entry = match (hit.layer.archive(), &hit.node.location) {
-        (Some(pack), Location::Entry(position)) if pack.header().is_some() => Some(pack.index().entry(*position)?),
-        _ => None,
-    };
-    if let Some(entry) = entry
-        && !want_blobs(opened, tree, hit.layer, entry)?
-    {
+    let file = tree.open_packed(&hit)?.ok_or_else(|| damaged("it is not an archive"))?;
+    if !want_ranges(opened, &file)? {
         return Err(not_yet().into());
     }
 
-    let (file, mut crc) = (tree.open(&hit)?, crc32fast::Hasher::new());
+    let mut crc = crc32fast::Hasher::new();
     let mut buffer = host::zeroed(found.size.min(PART_SIZE) as usize)?;
     for offset in (0..found.size).step_by(PART_SIZE as usize) {
         let part = &mut buffer[..(found.size - offset).min(PART_SIZE) as usize];
@@ -66,40 +60,27 @@ pub(crate) fn read(opened: &Tree, name: &str) -> Result<()> {
         host::output(part);
     }
     // On every read, and for every codec: a frame of another version of the pack passes its own check.
-    if entry.is_some_and(|entry| entry.crc != crc.finalize()) {
+    if matches!(file.checksum(), Some(Checksum::Crc32(expected)) if expected != crc.finalize()) {
         return Err(damaged("its checksum is wrong"));
     }
     Ok(())
 }
 
-/// Asks for a file's whole blob, and for those beneath that it refers to, and says whether they are all here.
+/// Asks for all that reading a file needs, in the packs beneath it too, and says whether that is all here.
 ///
 /// This only saves round trips. The reader asks for whatever else it comes to need.
-fn want_blobs<'a>(opened: &Tree, tree: &'a tree::Tree, mut layer: &'a Layer, mut entry: &'a Entry) -> Result<bool> {
-    let mut is_all_here = true;
-    for _ in 0..=MAX_CHAIN {
-        let is_its_source = |label: &str| layer.path() == Path::new(label);
-        let Some(archive) = opened.archives.values().find(|archive| is_its_source(&archive.label)) else { break };
-        let (offset, size) = (entry.offset.get(), entry.stored_size.get());
-        if size > MAX_FILE_SIZE {
-            return Err(FormatError::TooLarge("2 GB in one file").into());
+fn want_ranges(opened: &Tree, file: &ArchiveFile) -> Result<bool> {
+    let (mut is_all_here, mut is_too_large) = (true, false);
+    file.each_range(|path, _, range| {
+        is_too_large |= range.end - range.start > MAX_FILE_SIZE;
+        let archive = opened.archives.values().find(|archive| path == Path::new(&archive.label));
+        if let Some(pack) = archive.filter(|archive| archive.header.is_some() && !is_too_large) {
+            is_all_here &= pack.bytes.want(range);
         }
-        if archive.header.is_some() {
-            is_all_here &= archive.bytes.want(offset..offset.saturating_add(size));
-        }
-        if entry.base_number().is_none() {
-            break;
-        }
-        let mut start = [0; size_of::<Reference>()];
-        archive.bytes.read_at(&mut start, offset)?;
-        let Some(beneath) = referred_to(tree, Reference::parse(&start)?) else { break };
-        (layer, entry) = beneath;
+    })?;
+    if is_too_large {
+        Err(Failure::new(Kind::TooLarge, "it is past the limit of 2 GB in one file"))
+    } else {
+        Ok(is_all_here)
     }
-    Ok(is_all_here)
-}
-
-fn referred_to(tree: &tree::Tree, reference: Reference) -> Option<(&Layer, &Entry)> {
-    let has_the_id = |layer: &Layer| layer.archive().is_some_and(|pack| pack.id() == Some(reference.pack));
-    let layer = tree.layers().iter().rev().find(|layer| has_the_id(layer))?;
-    Some((layer, layer.archive()?.index().entry(reference.position.get()).ok()?))
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use lpak_reader::{ErrorKind, Metadata};
 use lpak_remote::unstable::{Described, Description, admit, index_fingerprint};
 use serde::Deserialize;

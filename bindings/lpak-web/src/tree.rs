@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use lpak_reader::unstable::mounting::mount_below;
 use lpak_reader::{MountId, Options, Vfs};
 use lpak_remote::unstable::{Described, Description};

@@ -11,6 +11,7 @@ mod advisory;
 mod atomic_file;
 mod bounded;
 mod cache;
+mod fetched;
 mod folders;
 mod fork_safe_lock;
 mod identity;
@@ -22,6 +23,7 @@ mod nameless;
 mod sealed;
 #[cfg(target_os = "linux")]
 mod size_limit;
+mod stamp;
 mod temporary;
 #[cfg(windows)]
 mod windows;
@@ -30,6 +32,7 @@ mod windows_names;
 pub use atomic_file::{AtomicFile, replace, scratch_beside, sweep_beside};
 pub use bounded::read_within;
 pub use cache::is_cached;
+pub use fetched::{FETCH_FOLDER, FETCH_LOCK, KEPT_FOLDER, KeptSet, KeptSets, is_fetched};
 pub use folders::{child_of, make_folder, make_folder_all, make_folders_inside, names_in};
 pub use fork_safe_lock::{ForkSafeGuard, ForkSafeLock};
 pub use identity::Identity;
@@ -38,5 +41,6 @@ pub use lock::Lock;
 pub use mode::{grant_owner, mode_of, set_mode};
 #[cfg(target_os = "linux")]
 pub use sealed::MemoryFile;
+pub use stamp::Stamp;
 pub use temporary::{discard_into, is_temporary, sweep};
 pub use windows_names::{can_hold, windows_objection};

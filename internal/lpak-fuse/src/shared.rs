@@ -56,7 +56,7 @@ impl Covered {
             point.display(),
             folder.display()
         );
-        Err(lpak_reader::unstable::error(ErrorKind::InvalidInput, message))
+        Err(lpak_archive::error(ErrorKind::InvalidInput, message))
     }
 }
 

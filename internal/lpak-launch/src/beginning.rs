@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use lpak_reader::unstable::mounting::KeptSets;
+use lpak_files::KeptSets;
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::unstable::view::canonical;
 use lpak_reader::{ErrorKind, Result, Vfs};
@@ -46,6 +46,6 @@ impl Launch {
 fn move_to(home: &Path) -> Result<()> {
     let moved = lpak_files::make_folder_all(home, &mut Vec::new()).and_then(|()| env::set_current_dir(home));
     moved.map_err(|cause| {
-        lpak_reader::unstable::error(ErrorKind::Io, format_args!("cannot move to home {}: {cause}", home.display()))
+        lpak_archive::error(ErrorKind::Io, format_args!("cannot move to home {}: {cause}", home.display()))
     })
 }

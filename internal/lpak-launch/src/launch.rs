@@ -2,7 +2,9 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-use lpak_reader::unstable::mounting::{Hold, OpenIndex, fingerprint, with_index};
+use lpak_archive::KeptOpen;
+use lpak_reader::unstable::mounting::{OpenIndex, mount_index, with_index};
+use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::{Mount, Options, Result, Vfs};
 
 /// The environment variable that holds a [`Launch`]. It is private to lpak: its form may change in any release.
@@ -45,7 +47,7 @@ pub struct Launched {
     /// What to tell children.
     pub set: Set,
     /// Keeps the set for them.
-    pub hold: Option<Hold>,
+    pub hold: Option<KeptOpen>,
     /// Whether the parent has another set, which was not to be had.
     pub differs_from_parent: bool,
 }
@@ -116,7 +118,7 @@ impl Launch {
         let encoding = self.encoding.as_deref();
         let hold_and_mount = |index: &OpenIndex<'_>| {
             let hold = index.hold();
-            Ok((index.read()?.with_encoding(encoding).mount(Options::new())?, index.id(), hold))
+            Ok((mount_index(&index.read()?.with_encoding(encoding), Options::new())?, index.id(), hold))
         };
         let (vfs, index_id, hold) = match &self.index {
             Some(path) => with_index(path, |current| match wanted {
@@ -128,7 +130,7 @@ impl Launch {
         for mount in self.gamedirs.iter().map(Mount::gamedir).chain(self.packs.iter().map(Mount::new)) {
             vfs.mount(mount.encoding(encoding))?;
         }
-        let set = Set { index_id, fingerprint: fingerprint(&vfs) };
+        let set = Set { index_id, fingerprint: snapshot(&vfs).fingerprint() };
         let differs_from_parent = self.parents_set.is_some_and(|parents| parents.fingerprint != set.fingerprint);
         Ok(Launched { vfs, set, hold, differs_from_parent })
     }

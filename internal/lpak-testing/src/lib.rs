@@ -4,6 +4,7 @@ mod archives;
 pub mod comparing;
 mod keys;
 mod messages;
+mod packs;
 mod scratch;
 #[cfg(unix)]
 mod scripts;
@@ -17,7 +18,7 @@ pub use scratch::{Ran, Scratch, run};
 #[cfg(unix)]
 pub use scripts::{built_folder, run_script};
 pub use tables::{grp, hog, hog2, mvl, wad};
-pub use trees::{Node, Tree, noise, random_name, random_tree};
+pub use trees::{Node, Tree, lines, noise, random_name, random_tree};
 
 /// Stands for the tests that this platform cannot build, so that their absence does not look like a pass.
 #[macro_export]

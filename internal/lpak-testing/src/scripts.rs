@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use crate::{Ran, Scratch, run};
 
 /// Libraries that `lpak-cli` depends on, so that cargo builds its programs again when one changes.
-const LIBRARIES: [&str; 8] = ["capi", "files", "format", "fuse", "launch", "posix", "preload", "reader"];
+const LIBRARIES: [&str; 9] = ["archive", "capi", "files", "format", "fuse", "launch", "posix", "preload", "reader"];
 
 /// Runs a script in which `lpak` is the command in `built`, and `$SHIM` is the shim. `$TESTS` is the folder `tests`, and
 /// `$SHARED_TESTS` holds the C programs that several crates run.

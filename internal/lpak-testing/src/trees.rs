@@ -27,6 +27,11 @@ pub fn noise(seed: u64, size: usize) -> Vec<u8> {
     bytes
 }
 
+/// Bytes that shrink, and that differ at every offset.
+pub fn lines(size: usize) -> Vec<u8> {
+    (0u32..).flat_map(|number| format!("line {number}\n").into_bytes()).take(size).collect()
+}
+
 /// From few parts, so that names collide. `a.txt` and `a-b` sort between `a` and `a/x`.
 pub fn random_name(rng: &mut Rng) -> String {
     const PARTS: [&str; 7] = ["a", if cfg!(windows) { "Z" } else { "A" }, "a.txt", "a-b", "b", "é 日", ".x"];

@@ -19,7 +19,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     if names.is_empty() {
         return Err(bad_usage("give the NAME of a file"));
     }
-    let vfs = source.glance()?;
+    let vfs = source.inspect()?;
     for name in names {
         let mut file = vfs.open(&name)?;
         while let bytes @ [_, ..] = file.fill_buf()?

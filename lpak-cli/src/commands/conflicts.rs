@@ -1,5 +1,6 @@
 use anyhow::{Context, Result};
-use lpak_reader::unstable::tree::{Child, Hit, Kind, Tree, snapshot};
+use lpak_archive::Kind;
+use lpak_reader::unstable::tree::{Child, Hit, Tree, snapshot};
 use lpak_writer::unstable::same_bytes;
 use serde_json::json;
 

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use lpak_reader::unstable::tree::{Child, Extraction, Kind, snapshot};
+use lpak_archive::Kind;
+use lpak_reader::unstable::tree::{Child, Extraction, snapshot};
 
 use crate::interrupt;
 use crate::output::{self, FAILED, Output, count, size};

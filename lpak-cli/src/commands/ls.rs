@@ -1,5 +1,6 @@
 use anyhow::Result;
-use lpak_reader::unstable::tree::{Child, Hit, Kind, snapshot};
+use lpak_archive::Kind;
+use lpak_reader::unstable::tree::{Child, Hit, snapshot};
 use serde_json::{Value, json};
 
 use crate::output::Output;

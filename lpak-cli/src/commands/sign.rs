@@ -20,7 +20,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let key = keys::read_secret(&arguments.key)?;
     for path in &arguments.pack {
         ensure!(path.is_file() || !path.exists(), "cannot sign {}: it is not a regular file", path.display());
-        let open = lpak_reader::unstable::archive::Archive::open(path, &Default::default(), None);
+        let open = lpak_archive::Archive::open(path, &Default::default());
         let checked = open.and_then(|pack| pack.verify().into_iter().next().map_or(Ok(()), Err));
         checked.with_context(|| format!("cannot sign {}", path.display()))?;
         lpak_writer::sign(path, &key)?;

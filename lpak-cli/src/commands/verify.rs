@@ -1,5 +1,5 @@
 use anyhow::Result;
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 use lpak_reader::unstable::mounting::gamedir_order;
 use lpak_reader::unstable::tree::snapshot;
 
@@ -36,7 +36,7 @@ pub fn check(source: &Source, keys: &[PublicKey], as_json: bool, out: &mut Outpu
                 problems.extend(archive.verify().iter().map(ToString::to_string));
             }
         }
-        Err(cause) => problems.push(cause.to_string()),
+        Err(cause) => problems.push(output::explain(&cause)),
     }
     if matches!(source, Source::Path(path, _) if gamedir_order(path, &[]).is_ok_and(|inside| !inside.is_empty())) {
         problems.push(format!("{}: the archives in it were not checked", source.path().display()));

@@ -1,5 +1,6 @@
 use anyhow::Result;
-use lpak_reader::unstable::tree::{Kind, snapshot};
+use lpak_archive::Kind;
+use lpak_reader::unstable::tree::snapshot;
 
 use super::ls;
 use crate::output::{Output, bad_usage, count};
@@ -20,7 +21,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let (source, mut words) = arguments.source.with_words(arguments.name, 1)?;
     let typed = words.pop().ok_or_else(|| bad_usage("give the NAME of a file or folder"))?;
-    let vfs = source.glance()?;
+    let vfs = source.inspect()?;
     let now = snapshot(&vfs);
     if let Ok(name) = now.tree().resolve(&typed) {
         let hits = now.tree().providers(&name)?;

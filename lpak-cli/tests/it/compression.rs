@@ -37,11 +37,12 @@ fn the_shim_decodes_only_what_is_read_and_fails_at_damage() {
     scratch.sh("lpak pack --compress=fast assets/numbers").ok();
     let (mut pack, numbers) = (scratch.read("game.lpak"), scratch.read("assets/numbers"));
     let mut zip = Zip { deflates: true, ..Zip::default() }.add("assets/numbers", &numbers).finish();
-    for archive in [&mut pack, &mut zip] {
+    // A zip has only a checksum of the whole file.
+    for (archive, start) in [(&mut pack, "1\n2\n"), (&mut zip, "")] {
         let near_end = archive.len() - 1000;
         archive[near_end] ^= 1;
         scratch.write("archive", archive);
-        assert_eq!(scratch.sh("rm -rf assets; lpak run --pack archive -- head -c4 assets/numbers").ok(), "1\n2\n");
+        assert_eq!(scratch.sh("rm -rf assets; lpak run --pack archive -- head -c4 assets/numbers").text(), start);
         scratch.sh("lpak run --pack archive -- md5sum assets/numbers").ends(1, &["Input/output error"]);
     }
 }

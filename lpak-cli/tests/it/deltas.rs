@@ -125,7 +125,30 @@ fn a_large_file_at_the_end_of_a_chain_decodes_its_base_once() {
         vfs.mount(Mount::new(scratch.path(format!("{version}.lpak")))).unwrap();
     }
     assert!(*vfs.read("assets/a").unwrap() == bytes);
-    assert_eq!(count.load(Relaxed) / (scratch.read("0.lpak").len() / 10), 10);
+    // A frame is read with the whole blocks that it lies in.
+    assert!(count.load(Relaxed) < 2 * scratch.read("0.lpak").len(), "{count:?}");
+}
+
+#[test]
+fn patches_that_each_reorder_a_file_do_not_multiply_the_cost_of_reading_it() {
+    let (scratch, mut bytes) = (Scratch::with(&[("packs.index", "0.lpak\n")]), noise(1, 24 << 20));
+    let mut rng = fastrand::Rng::with_seed(1);
+    scratch.write("assets/a", &bytes);
+    scratch.sh("lpak pack -o 0.lpak").ok();
+    let (vfs, count) = (Vfs::new(), Arc::default());
+    vfs.mount(Mount::reader("base", Counted(scratch.read("0.lpak"), Arc::clone(&count)))).unwrap();
+    for version in 1..=6 {
+        let mut parts = Vec::from_iter(bytes.chunks(3 << 20));
+        rng.shuffle(&mut parts);
+        bytes = parts.concat();
+        bytes.rotate_left(rng.usize(1..3 << 20));
+        scratch.write("assets/a", &bytes);
+        let diff = format!("lpak diff packs.index assets --delta --compress=fast -o {version}.lpak");
+        scratch.sh(&format!("{diff}; echo {version}.lpak >> packs.index")).ok();
+        vfs.mount(Mount::new(scratch.path(format!("{version}.lpak")))).unwrap();
+    }
+    assert!(*vfs.read("assets/a").unwrap() == bytes);
+    assert!(count.load(Relaxed) < 20 * bytes.len(), "{count:?}");
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn the_compressed_example_is_the_golden_pack() {
 
 #[test]
 fn the_worked_example_is_what_pack_writes() {
-    let expected = with_dump(vec![0; 0x1e0], 0);
+    let expected = with_dump(vec![0; 0x1e4], 0);
     let scratch = Scratch::with(&[("in/a.txt", "hello\n"), ("in/a/twin", "hello\n"), ("in/a/Run", "#!/bin/sh\n")]);
     scratch.sh("mkdir in/saves; chmod +x in/a/Run; lpak pack -C in .").ok();
     assert_eq!(scratch.read("game.lpak"), expected);

@@ -23,13 +23,15 @@ pub fn is_on() -> bool {
     DEPTH.get() > 0
 }
 
-/// Signals wait meanwhile, or a handler's `open` would step aside too.
+/// Signals wait meanwhile, or a handler's `open` would step aside too. `SIGBUS` cannot wait: if it is blocked, a fault
+/// in a pack's mapping ends the process.
 pub fn enter() {
     if DEPTH.get() == 0 {
         let (mut all, mut mask, mut cancel_state) = (MaybeUninit::uninit(), MaybeUninit::zeroed(), 0);
         // SAFETY: each pointer is to a local of the right type, and `mask` starts out zeroed.
         let mask = unsafe {
             libc::sigfillset(all.as_mut_ptr());
+            libc::sigdelset(all.as_mut_ptr(), libc::SIGBUS);
             libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), mask.as_mut_ptr());
             pthread_setcancelstate(CANCEL_DISABLE, &mut cancel_state);
             mask.assume_init()

@@ -116,7 +116,6 @@ pub fn scratch_folder(prefix: &str) -> Result<Vec<u8>> {
 }
 
 pub fn complain(message: std::fmt::Arguments<'_>) {
-    let message = lpak_reader::unstable::Dialect::Command.reword(&message.to_string());
     // With stderr closed there is no one to tell.
     let _ = rustix::io::write(rustix::stdio::stderr(), format!("lpak: {message}\n").as_bytes());
 }

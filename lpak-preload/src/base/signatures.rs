@@ -24,7 +24,8 @@ const PLAIN_SOCKETS: &str = "#include <sys/types.h>
 #include <sys/socket.h>
 #pragma pop_macro(\"__GNUC_PREREQ\")
 ";
-const HEADERS: &str = "aio dirent fcntl fts ftw glob libintl poll spawn stdio stdlib termios unistd utime sys/epoll
+const HEADERS: &str =
+    "aio dirent fcntl fts ftw glob libintl poll signal spawn stdio stdlib termios unistd utime sys/epoll
     sys/file sys/inotify sys/ioctl sys/mman sys/select sys/sendfile sys/stat sys/statfs sys/statvfs sys/time
     sys/uio sys/xattr";
 

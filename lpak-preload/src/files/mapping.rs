@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use super::packed_file::PackedFile;
+use crate::base::errno::Result;
 use crate::base::machine::page_size;
 
 unsafe extern "C" {
@@ -20,9 +21,10 @@ pub unsafe fn view(
     protection: c_int,
     flags: c_int,
     offset: i64,
-) -> Option<*mut c_void> {
-    let pages = file.own_pages()?;
-    let (offset, length) = (usize::try_from(offset).ok()?, length.checked_next_multiple_of(page_size())?);
+) -> Result<Option<*mut c_void>> {
+    let (Ok(offset), Some(length)) = (usize::try_from(offset), length.checked_next_multiple_of(page_size())) else {
+        return Ok(None);
+    };
     let is_fixed = flags & libc::MAP_FIXED != 0;
     let is_allowed = match flags & !(libc::MAP_FIXED | libc::MAP_NORESERVE | libc::MAP_POPULATE | libc::MAP_DENYWRITE) {
         libc::MAP_PRIVATE => true,
@@ -32,11 +34,12 @@ pub unsafe fn view(
     // Zeros must follow the end of the file. The pack has them only up to its own page size, which may be smaller.
     let fits = offset.is_multiple_of(page_size())
         && length > 0
-        && offset.checked_add(length)? <= pages.len().next_multiple_of(lpak_format::PAGE as usize);
+        && offset.saturating_add(length) as u64 <= file.status.size.next_multiple_of(lpak_format::PAGE);
     // The pack may be on a filesystem that forbids execution.
     if !(is_allowed && fits) || protection & libc::PROT_EXEC != 0 {
-        return None;
+        return Ok(None);
     }
+    let Some(pages) = file.own_pages(offset as u64..(offset + length) as u64)? else { return Ok(None) };
     let how = libc::MREMAP_MAYMOVE | libc::MREMAP_DONTUNMAP | if is_fixed { libc::MREMAP_FIXED } else { 0 };
     let saved = crate::base::errno::get();
     // SAFETY: the range is inside a private file mapping that is never written. DONTUNMAP leaves it mapped, and its
@@ -54,5 +57,5 @@ pub unsafe fn view(
         }
     };
     crate::base::errno::set(saved);
-    (view != libc::MAP_FAILED).then_some(view)
+    Ok((view != libc::MAP_FAILED).then_some(view))
 }

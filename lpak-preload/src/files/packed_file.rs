@@ -1,20 +1,16 @@
-//! A packed file that the program has open. Its bytes are read from the mapping, or decoded as they are asked for.
+//! A packed file that the program has open.
 
 use std::ffi::c_int;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::BufRead;
+use std::ops::Range;
 use std::os::fd::OwnedFd;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use lpak_format::LARGE_BLOB;
-use lpak_reader::unstable::archive::ByteSource;
-use lpak_reader::unstable::tree::{Hit, Location};
+use lpak_archive::{ArchiveFile, Bytes};
+use lpak_reader::unstable::tree::Hit;
 use lpak_reader::unstable::view::{FileStatus, Place};
-use lpak_reader::{Bytes, File};
-use once_cell::race::OnceBox;
 
 use super::copy;
-use crate::base::errno::{Errno, Result, contained, of_io, of_reader};
+use crate::base::errno::{Errno, Result, contained, of_reader};
 use crate::base::{kernel, machine};
 
 /// Leaves the top bits of an offset free for a descriptor's state.
@@ -22,121 +18,27 @@ pub const MAX_OFFSET: u64 = (1 << 61) - 1;
 
 #[derive(Clone)]
 pub struct PackedFile {
-    contents: Contents,
+    file: ArchiveFile,
     pub status: FileStatus,
     pub path: Box<[u8]>,
-}
-
-#[derive(Clone)]
-enum Contents {
-    /// `owns_pages`: it starts a page of a mapped pack, and zeros fill its last page.
-    Stored {
-        bytes: Bytes,
-        owns_pages: bool,
-    },
-    Encoded(Arc<Encoded>),
-}
-
-struct Encoded {
-    file: File,
-    crc: u32,
-    /// For a stored file of a signed, mapped pack: its blob, and then the same once it has all been checked.
-    in_place: Option<(ByteSource, OnceBox<Bytes>)>,
-    /// A zip's entry can be decoded only from its start, so each jump back costs as much as its offset.
-    is_sequential: bool,
-    last_end: AtomicU64,
-    decoded_again: AtomicU64,
-    /// All of it, once jumping back has cost more than that does.
-    whole: OnceBox<Vec<u8>>,
-}
-
-impl Encoded {
-    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<()> {
-        let size = self.file.len();
-        let jumps_back = self.is_sequential && self.last_end.swap(offset + out.len() as u64, Relaxed) > offset;
-        if jumps_back && self.decoded_again.fetch_add(offset, Relaxed) > size && self.whole.get().is_none() {
-            let mut whole = Vec::new();
-            // Without the memory it is only slow.
-            if BufReader::new(InOrder { file: &self.file, offset: 0 }).read_to_end(&mut whole).is_ok() {
-                self.whole.get_or_init(|| Box::new(whole));
-            }
-        }
-        match self.whole.get().and_then(|whole| whole.get(offset as usize..)?.get(..out.len())) {
-            Some(bytes) => out.copy_from_slice(bytes),
-            None => _ = self.file.read_at(out, offset)?,
-        }
-        Ok(())
-    }
-}
-
-struct InOrder<'a> {
-    file: &'a File,
-    offset: u64,
-}
-
-impl Read for InOrder<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let count = self.file.read_at(out, self.offset)?;
-        self.offset += count as u64;
-        Ok(count)
-    }
 }
 
 impl PackedFile {
     #[inline]
     pub fn open(place: &Place<'_>, hit: &Hit<'_>) -> Result<PackedFile> {
-        let contents = match place.view.sources().stored(hit).map_err(of_reader)? {
-            Some(bytes) => {
-                let owns_pages = hit.node.size >= LARGE_BLOB
-                    && bytes.as_ptr().addr().is_multiple_of(machine::page_size())
-                    && hit.layer.archive().is_some_and(|archive| archive.is_mapped_pack());
-                Contents::Stored { bytes, owns_pages }
-            }
-            None => Contents::Encoded(Arc::new(PackedFile::encoded(place, hit)?)),
-        };
-        Ok(PackedFile { contents, status: place.file_status(hit), path: kernel::as_bytes(place.path).into() })
-    }
-
-    fn encoded(place: &Place<'_>, hit: &Hit<'_>) -> Result<Encoded> {
-        let (Some(archive), Location::Entry(position)) = (hit.layer.archive(), &hit.node.location) else {
-            return Err(Errno::IO);
-        };
-        Ok(Encoded {
-            file: place.view.sources().open(hit).map_err(of_reader)?,
-            crc: archive.index().entry(*position).map_err(|cause| of_reader(cause.into()))?.crc.get(),
-            in_place: archive
-                .unchecked_blob(&hit.node)
-                .filter(|_| archive.is_mapped_pack())
-                .map(|blob| (blob, OnceBox::new())),
-            is_sequential: archive.header().is_none(),
-            last_end: AtomicU64::new(0),
-            decoded_again: AtomicU64::new(0),
-            whole: OnceBox::new(),
-        })
+        let file = place.view.sources().open_packed(hit).map_err(of_reader)?.ok_or(Errno::IO)?;
+        Ok(PackedFile { file, status: place.file_status(hit), path: kernel::as_bytes(place.path).into() })
     }
 
     /// Whether one copy would do for both.
     pub fn is_same(&self, other: &PackedFile) -> bool {
-        let have_same_bytes = match (&self.contents, &other.contents) {
-            (Contents::Stored { bytes: a, .. }, Contents::Stored { bytes: b, .. }) => a.as_ptr() == b.as_ptr(),
-            (Contents::Encoded(a), Contents::Encoded(b)) => a.crc == b.crc,
-            _ => false,
-        };
-        have_same_bytes && self.status == other.status && self.path == other.path
+        self.file.is_same(&other.file) && self.status == other.status && self.path == other.path
     }
 
-    /// Its bytes, if they have pages of a private mapping to themselves.
-    pub fn own_pages(&self) -> Option<&[u8]> {
-        match &self.contents {
-            Contents::Stored { bytes, owns_pages: true } => Some(bytes),
-            Contents::Stored { .. } => None,
-            Contents::Encoded(encoded) => {
-                let (blob, checked) = encoded.in_place.as_ref()?;
-                let bytes =
-                    contained(|| checked.get_or_try_init(|| blob.load().map(Box::new)).map_err(of_reader)).ok()?;
-                bytes.as_ptr().addr().is_multiple_of(machine::page_size()).then_some(bytes)
-            }
-        }
+    /// Its bytes, if they have pages of a private mapping to themselves. Those in `range` have been checked.
+    pub fn own_pages(&self, range: Range<u64>) -> Result<Option<Bytes>> {
+        let pages = contained(|| self.file.own_pages(range).map_err(of_reader))?;
+        Ok(pages.filter(|pages| pages.as_ptr().addr().is_multiple_of(machine::page_size())))
     }
 
     /// How many of `wanted` bytes there are from `offset`.
@@ -154,22 +56,12 @@ impl PackedFile {
         }
         // SAFETY: the caller's promise. The bytes are only written.
         let out = unsafe { std::slice::from_raw_parts_mut(out, count) };
-        match &self.contents {
-            Contents::Stored { bytes, .. } => out.copy_from_slice(&bytes[offset as usize..][..count]),
-            Contents::Encoded(encoded) => contained(|| encoded.read_at(out, offset).map_err(of_io))?,
-        }
-        Ok(())
+        contained(|| self.file.read_at(out, offset).map(drop).map_err(of_reader))
     }
 
     /// All of it, from the start.
-    pub fn contents(&self) -> Box<dyn BufRead + '_> {
-        match &self.contents {
-            Contents::Stored { bytes, .. } => Box::new(&bytes[..]),
-            Contents::Encoded(encoded) => {
-                let capacity = self.available(0, 1 << 20);
-                Box::new(BufReader::with_capacity(capacity, InOrder { file: &encoded.file, offset: 0 }))
-            }
-        }
+    pub fn contents(&self) -> impl BufRead + use<> {
+        lpak_reader::File::packed(self.file.clone())
     }
 
     pub fn copy(&self) -> Result<OwnedFd> {

@@ -13,8 +13,9 @@ use lpak_files::MemoryFile;
 use rustix::fs::{OFlags, SeekFrom};
 use rustix::io::{DupFlags, FdFlags};
 
+use super::aside::{self, Aside};
+use super::mapped_copy::CopyInUse;
 use super::packed_file::{MAX_OFFSET, PackedFile};
-use super::shared_offset::{self, SharedOffset};
 use super::{copy, placeholder};
 use crate::base::errno::{Result, contained};
 use crate::base::fd_table::FdTable;
@@ -32,7 +33,9 @@ const SHARED: u64 = 1 << 61;
 pub struct Served {
     pub file: PackedFile,
     offset: AtomicU64,
-    pub shared: SharedOffset,
+    /// Holds the offset, once that is shared.
+    pub shared: Aside,
+    pub mapped_copy: CopyInUse,
     /// As `F_GETFL` gives them.
     pub flags: AtomicI32,
     placeholder_inode: u32,
@@ -66,8 +69,11 @@ pub fn descriptor_for(mut file: PackedFile, flags: c_int, offset: u64) -> Result
     if is_serving()
         && let Some((fd, placeholder_inode)) = placeholder::new(inheritable).filter(|(fd, _)| fd.as_raw_fd() > 2)
     {
-        let (shared, flags) = (SharedOffset::default(), status_flags(flags).into());
-        match TABLE.insert(fd.as_raw_fd(), Served { file, offset: offset.into(), shared, flags, placeholder_inode }) {
+        let (shared, flags) = (Aside::default(), status_flags(flags).into());
+        match TABLE.insert(
+            fd.as_raw_fd(),
+            Served { file, offset: offset.into(), shared, mapped_copy: CopyInUse::default(), flags, placeholder_inode },
+        ) {
             Ok(()) => return Ok(fd.into_raw_fd()),
             Err(served) => file = served.file,
         }
@@ -209,11 +215,18 @@ impl Served {
 
     /// For a duplicate of its placeholder. The offset must be shared already.
     pub fn twin(&self) -> Option<Served> {
-        let shared = SharedOffset::default();
+        let shared = Aside::default();
         shared.keep(self.shared.descriptor()?).ok()?;
         let (offset, flags) =
             ((SHARED | self.offset.load(Acquire) & MAX_OFFSET).into(), self.flags.load(Relaxed).into());
-        Some(Served { file: self.file.clone(), offset, shared, flags, placeholder_inode: self.placeholder_inode })
+        Some(Served {
+            file: self.file.clone(),
+            offset,
+            shared,
+            mapped_copy: CopyInUse::default(),
+            flags,
+            placeholder_inode: self.placeholder_inode,
+        })
     }
 
     /// Serves a [`twin`](Served::twin) under `fd`, or else makes that real.
@@ -288,7 +301,7 @@ pub fn promote_if_named(path: &[u8]) -> Result<()> {
 #[inline]
 pub fn forget(fd: c_int) {
     base_folder::forget_descriptor(fd);
-    if shared_offset::may_be_within(&(fd as u32..=fd as u32)) {
+    if aside::may_be_within(&(fd as u32..=fd as u32)) {
         rescue_shared_offsets(fd as u32..=fd as u32);
     }
     if !vfork::is_child() {

@@ -1,18 +1,21 @@
 //! Gets served descriptors ready for another process or another number, with at most one copy of each file.
+//!
+//! After `fork` or `dup`, two descriptors share an offset, and either may yet need a real descriptor that shares it too.
+//! Copying the file before each `fork` would do that, at the cost of its size. Instead the shim keeps aside a descriptor on
+//! a copy that is still empty. The kernel holds the offset there, for every process, and the first that needs the bytes
+//! fills them in.
 
 use std::ffi::c_int;
 use std::os::fd::{AsFd, OwnedFd};
 
 use lpak_files::MemoryFile;
 
+use super::aside::SMALL_FILE;
 use super::copy;
 use super::served::{self, Served};
 use crate::base::errno::{Result, contained, of_io};
 use crate::base::slot::Reading;
 use crate::base::{kernel, vfork};
-
-/// Up to this size, a copy costs less than keeping a descriptor aside does.
-const SMALL_FILE: u64 = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {

@@ -1,9 +1,8 @@
-//! Reading, seeking, mapping and polling a served descriptor.
+//! Reading, seeking and polling a served descriptor.
 
 use libc::{iovec, pollfd};
 
 use super::prelude::*;
-use crate::files::mapping;
 
 /// The most that Linux moves in one call.
 const MAX_READ: usize = 0x7fff_f000;
@@ -129,30 +128,6 @@ pub unsafe fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64 {
     };
     // SAFETY: the program gave these buffers to be filled.
     serve().unwrap_or_else(|| unsafe { lseek::real(fd, offset, whence) })
-}
-
-#[hook(also(mmap64))]
-pub unsafe fn mmap(
-    address: *mut c_void,
-    length: usize,
-    protection: c_int,
-    flags: c_int,
-    fd: c_int,
-    offset: i64,
-) -> *mut c_void {
-    if flags & libc::MAP_ANONYMOUS == 0
-        && let Some(served) = served::get(fd)
-    {
-        // SAFETY: it asks no more of its arguments than this call does.
-        if let Some(view) = unsafe { mapping::view(&served.file, address, length, protection, flags, offset) } {
-            return view;
-        }
-        if let Err(cause) = served::promote(fd) {
-            return fail::<isize>(cause) as *mut c_void;
-        }
-    }
-    // SAFETY: the program's own arguments are passed on.
-    unsafe { mmap::real(address, length, protection, flags, fd, offset) }
 }
 
 #[hook(also(posix_fadvise64))]

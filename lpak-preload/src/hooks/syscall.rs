@@ -3,7 +3,7 @@
 use libc::*;
 
 use super::prelude::{Arguments, CPath, Errno, fail, served, state};
-use super::{attributes, control, io, modify, open, paths, process, readdir, rename, share, stat};
+use super::{attributes, control, io, memory, modify, open, paths, process, readdir, rename, share, stat};
 use crate::files::sharing::{self, Sharing};
 
 /// The sixth argument is on the stack, so each of these is declared with all of them.
@@ -83,7 +83,7 @@ translations! {
     SYS_preadv => io::preadv[a b c d],
     SYS_preadv2 => io::preadv2[a b c d f],
     SYS_lseek => io::lseek[a b c],
-    SYS_mmap => io::mmap[a b c d e f],
+    SYS_mmap => memory::mmap[a b c d e f],
     #[cfg(target_arch = "x86_64")] SYS_stat => stat::stat[a b],
     #[cfg(target_arch = "x86_64")] SYS_lstat => stat::lstat[a b],
     SYS_fstat => stat::fstat[a b],

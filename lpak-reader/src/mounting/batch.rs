@@ -5,11 +5,11 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::kept::KeptSet;
+use lpak_files::{KeptSet, Stamp};
+
 use super::limits::Tally;
 use super::mount::Mount;
 use super::package_file::Catalogue;
-use crate::source::Stamp;
 use crate::tree::Layer;
 
 #[derive(Clone, Default)]

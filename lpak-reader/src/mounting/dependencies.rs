@@ -1,13 +1,13 @@
 //! A package's `DEPS` file.
 
+use lpak_archive::{Archive, Case};
+use lpak_format::text::lines;
 use lpak_format::{Key, Kind};
 
-use super::text::lines;
-use crate::case::Case;
 use crate::error::error;
-use crate::source::{Archive, Node, Source};
+use crate::source::Source;
 use crate::tree::Dependency;
-use crate::{Bytes, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 const MAX_DEPS_SIZE: u64 = 1 << 20;
 
@@ -38,17 +38,13 @@ fn deps_too_large() -> Error {
 
 /// The packages that an archive's `DEPS` names.
 pub fn dependencies_of(archive: &Archive) -> Result<Vec<Dependency>> {
-    parse_found(archive.find(Key::new(b"DEPS"), Case::Ascii)?, |node| archive.read(node))
+    dependencies_in(&Source::Archive(archive.clone()))
 }
 
 pub(super) fn dependencies_in(source: &Source) -> Result<Vec<Dependency>> {
-    parse_found(source.find(Key::new(b"DEPS"), Case::Ascii)?, |node| source.read(node, MAX_DEPS_SIZE))
-}
-
-fn parse_found(found: Option<Node>, read: impl FnOnce(&Node) -> Result<Bytes>) -> Result<Vec<Dependency>> {
-    match found.filter(|node| node.kind == Kind::File) {
+    match source.find(Key::new(b"DEPS"), Case::Ascii)?.filter(|node| node.kind == Kind::File) {
         Some(node) if node.size > MAX_DEPS_SIZE => Err(deps_too_large()),
-        Some(node) => parse_dependencies(&read(&node)?),
+        Some(node) => parse_dependencies(&source.read(&node, MAX_DEPS_SIZE)?),
         None => Ok(Vec::new()),
     }
 }

@@ -5,6 +5,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use lpak_archive::Message;
+
 use super::limits::{MAX_SOURCES, too_many_sources};
 use super::opener::Opener;
 use super::package_file::is_package_extension;
@@ -29,6 +31,13 @@ pub fn gamedir_order(folder: &Path, extra: &[&str]) -> io::Result<Vec<OsString>>
     Ok(ranked.into_iter().map(|(_, _, name)| name).collect())
 }
 
+/// Whether a gamedir or a folder of packages may take something with this extension for a source.
+#[cfg(feature = "watch")]
+pub(crate) fn is_source_extension(extension: &std::ffi::OsStr) -> bool {
+    let is_package = |text: &str| is_package_extension(text, false) || is_package_extension(text, true);
+    extension.eq_ignore_ascii_case("pak") || extension.to_str().is_some_and(is_package)
+}
+
 fn leads_out(path: &Path, folder: &Path) -> bool {
     !canonical(path).starts_with(canonical(folder))
 }
@@ -40,7 +49,7 @@ pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
     }
     for path in names.iter().map(|name| folder.join(name)) {
         if opener.is_mod() && leads_out(&path, folder) {
-            opener.warnings.push(format!("skipped {}: it is a link that leads out of a mod", path.display()));
+            opener.warnings.push(format!("skipped {}: it is a link that leads out of a mod", path.display()).into());
             continue;
         }
         let Some(path) = opener.stack.locate(&path) else { continue };
@@ -49,7 +58,8 @@ pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
             // Whoever can alter a patch must not get to choose that the game runs without it.
             Err(cause) if opener.needs_signature() => return Err(cause.in_file(&path)),
             Err(cause) => {
-                opener.warnings.push(format!("skipped {}: {cause}", path.display()));
+                let Message { text, hint } = cause.message().clone();
+                opener.warnings.push(Message { text: format!("skipped {}: {text}", path.display()), hint });
                 opener.skipped.push(path.into_owned());
             }
         }
@@ -62,11 +72,11 @@ pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
             let path = folder.join(name);
             opener
                 .warnings
-                .push(format!("a gamedir's loose files, such as {}, are unsigned and left out", path.display()));
+                .push(format!("a gamedir's loose files, such as {}, are unsigned and left out", path.display()).into());
         }
         return Ok(());
     }
-    let loose = Folder::new(folder, opener.options().confine_links, names.into_iter().collect())?;
+    let loose = Folder::new(folder, opener.confines_links(), names.into_iter().collect())?;
     opener.push(Source::Folder(Arc::new(loose)));
     Ok(())
 }

@@ -6,25 +6,41 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lpak_archive::{Encoding, OneFile, PublicKey};
+use lpak_files::KeptSet;
+use lpak_format::text::lines;
+
 use super::batch::Batch;
+use super::changes::{self, widens_trust};
 use super::dependencies::parse_dependency;
-use super::kept::KeptSet;
 use super::limits::{MAX_SOURCES, too_many_sources};
 use super::mount::{Mount, Origin};
+use super::mounted::{Listing, in_index};
 use super::package_file::catalogue;
-use super::stack::{Listing, Stack};
-use super::text::lines;
-use super::trust::widens_trust;
-use crate::advice::Dialect;
+use super::patches::check_bases;
+use super::stack::Stack;
 use crate::error::error;
 use crate::home::Home;
-use crate::key::PublicKey;
-use crate::one_file::OneFile;
-use crate::source::Encoding;
 use crate::tree::Placement;
 use crate::{Error, ErrorKind, Options, Result};
 
 const NO_LINE: usize = 0;
+const KEYWORDS_WITH_A_VALUE: [&str; 14] = [
+    "at",
+    "encoding",
+    "from",
+    "gamedir",
+    "group",
+    "home",
+    "max-file-size",
+    "names",
+    "pack",
+    "package",
+    "packages",
+    "root",
+    "trust",
+    "untrusted",
+];
 
 /// A parsed `packs.index`. Each item is kept with its line number.
 #[derive(Default)]
@@ -39,7 +55,7 @@ pub struct IndexFile {
     pub ignore_case: bool,
     /// Whether it has the line `names windows`.
     pub windows_names: bool,
-    verify: bool,
+    verify: Option<bool>,
     keys: Vec<PublicKey>,
     max_file_size: Option<u64>,
     /// For the sources that have no `encoding` line.
@@ -88,6 +104,14 @@ fn invalid(message: impl std::fmt::Display) -> Error {
     error(ErrorKind::InvalidInput, message)
 }
 
+fn parse_switch(word: &str, state: &str) -> Result<bool> {
+    match state.to_ascii_lowercase().as_str() {
+        "" | "on" => Ok(true),
+        "off" => Ok(false),
+        _ => Err(invalid(format_args!("\"{word}\" takes \"on\" or \"off\", not \"{state}\""))),
+    }
+}
+
 impl IndexFile {
     /// In bytes.
     pub const MAX_SIZE: u64 = 4 << 20;
@@ -98,7 +122,7 @@ impl IndexFile {
     }
 
     pub(super) fn read_open(path: &Path, file: &File) -> Result<IndexFile> {
-        if let Some(game) = OneFile::read(file).map_err(|cause| cause.in_file(path))? {
+        if let Some(game) = OneFile::read(path, file).map_err(|cause| cause.in_file(path))? {
             return IndexFile::of_one_file(path, game);
         }
         let mut bytes = Vec::new();
@@ -110,8 +134,8 @@ impl IndexFile {
     fn of_one_file(path: &Path, game: OneFile) -> Result<IndexFile> {
         let mut index = IndexFile::parse(path, &game.settings)?;
         index.list(NO_LINE, Mount::new(path));
-        if !game.program.is_empty() {
-            index.list(NO_LINE, Mount::bytes(path, game.program));
+        if let Some(program) = game.program {
+            index.list(NO_LINE, Mount::over(path, program));
         }
         Ok(index)
     }
@@ -135,7 +159,7 @@ impl IndexFile {
 
     fn at_line(&self, number: usize, cause: Error) -> Error {
         let line = if number == NO_LINE { String::new() } else { format!(":{number}") };
-        cause.in_dialect(Dialect::Index).within(format_args!("{}{line}", self.path.display())).about(&self.path)
+        cause.with_wording(in_index).within(format_args!("{}{line}", self.path.display())).about(&self.path)
     }
 
     fn folder(&self) -> &Path {
@@ -151,7 +175,7 @@ impl IndexFile {
             line.split_once(char::is_whitespace).map_or((line, ""), |(word, value)| (word, value.trim()));
         match (word.to_ascii_lowercase().as_str(), value) {
             ("splash" | "splashbg", _) => {}
-            ("pack" | "gamedir" | "packages" | "package" | "from" | "at" | "group" | "root" | "home", "") => {
+            (keyword, "") if KEYWORDS_WITH_A_VALUE.contains(&keyword) => {
                 return Err(invalid(format_args!("\"{word}\" needs a value")));
             }
             ("pack", path) => self.list(number, Mount::new(self.path_of(path))),
@@ -164,25 +188,21 @@ impl IndexFile {
             ("from", prefix) => self.amend(number, word, |mount| mount.from(prefix))?,
             ("at", prefix) => self.amend(number, word, |mount| mount.at(prefix))?,
             ("group", name) => self.amend(number, word, |mount| mount.group(name))?,
-            ("encoding", label) if !label.is_empty() => {
+            ("encoding", label) => {
                 Encoding::for_label(label)?;
                 self.amend(number, word, |mount| mount.encoding(label))?;
             }
             ("names", rules) if rules.eq_ignore_ascii_case("windows") => self.windows_names = true,
-            ("names", rules) if !rules.is_empty() => {
+            ("names", rules) => {
                 return Err(invalid(format_args!("\"{word}\" takes only \"windows\", not \"{rules}\"")));
             }
-            ("untrusted", prefix) if !prefix.is_empty() => self.amend(number, word, |mount| mount.untrusted(prefix))?,
-            ("trust", key) if !key.is_empty() => self.keys.push(PublicKey::parse(key)?),
-            ("max-file-size", size) if !size.is_empty() => {
+            ("untrusted", prefix) => self.amend(number, word, |mount| mount.untrusted(prefix))?,
+            ("trust", key) => self.keys.push(PublicKey::parse(key)?),
+            ("max-file-size", size) => {
                 let size = size
                     .parse()
                     .map_err(|_| invalid(format_args!("\"{word}\" takes a number of bytes, not \"{size}\"")))?;
                 self.max_file_size = self.max_file_size.into_iter().chain([size]).min();
-            }
-            // Alone on a line, these have always been paths.
-            ("untrusted" | "trust" | "max-file-size", "") if !self.path_of(word).exists() => {
-                return Err(invalid(format_args!("\"{word}\" needs a value")));
             }
             ("root", path) => self.roots.push(self.path_of(path)),
             ("home", _) if self.home.is_some() => return Err(invalid("there is a \"home\" line already")),
@@ -191,8 +211,9 @@ impl IndexFile {
             ("empty-deletes", "") => self.amend(number, word, Mount::empty_deletes)?,
             ("home-first", "") => self.home_first = Some(number),
             ("ignorecase", "") => self.ignore_case = true,
-            ("verify", "") => self.verify = true,
-            ("optional" | "empty-deletes" | "home-first" | "ignorecase" | "verify", _) => {
+            // If lines disagree, the checks stay on.
+            ("verify", state) => self.verify = self.verify.max(Some(parse_switch(word, state)?)),
+            ("optional" | "empty-deletes" | "home-first" | "ignorecase", _) => {
                 return Err(invalid(format_args!("\"{word}\" takes no value, and goes on a line of its own")));
             }
             (_, "") => self.list(number, Mount::new(self.path_of(word))),
@@ -265,9 +286,7 @@ impl IndexFile {
         if !options.keys_are_final && !self.keys.is_empty() {
             options.keys = self.keys.clone();
         }
-        if self.verify {
-            options = options.verify(true);
-        }
+        options.index_verify = self.verify;
         let absolute = |path: &Path| std::path::absolute(path).map_err(|cause| Error::io("find", path, cause));
         let mut stack = Stack::with_options(options);
         stack.roots = self.roots.iter().map(|root| absolute(root)).collect::<Result<_>>()?;
@@ -279,7 +298,8 @@ impl IndexFile {
         }
         stack.batch = Some(Batch::new(catalogue(&stack.package_folders, self.kept.as_ref()).ok(), self.kept.clone()));
         for Listed { lines, mount } in &self.sources {
-            let mounted = stack.mount(mount.clone(), None).and_then(|id| stack.check_bases(Some(id)));
+            let mounted =
+                changes::mount(&mut stack, mount.clone(), None).and_then(|id| check_bases(&mut stack, Some(id)));
             mounted.map_err(|cause| self.at_line(lines[0], cause))?;
         }
         stack.batch = None;

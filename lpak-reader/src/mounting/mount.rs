@@ -1,14 +1,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use lpak_archive::{ByteSource, Encoding, PublicKey};
 use lpak_format::name;
 
-use crate::byte_source::{ByteSource, FileRange, ReadAt};
 use crate::error::error;
-use crate::key::PublicKey;
-use crate::source::Encoding;
 use crate::tree::{Package, Placement};
-use crate::{Bytes, ErrorKind, Result};
+use crate::{ErrorKind, ReadAt, Result};
 
 /// Something to mount, and how.
 #[derive(Clone, Debug)]
@@ -56,17 +54,30 @@ impl Mount {
 
     /// An archive in memory, which is not copied. `label` stands for its path.
     pub fn bytes(label: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Mount {
-        Mount::of(Origin::Bytes(label.into(), ByteSource::Memory(Bytes::from_owner(bytes))))
+        Mount::over(label, ByteSource::memory(bytes))
     }
 
     /// An archive that is part of an open file, as Android gives an asset. It is read on request, and never mapped.
     pub fn file_range(label: impl Into<PathBuf>, file: std::fs::File, range: Range<u64>) -> Mount {
-        Mount::reader(label, FileRange(file, range))
+        Mount::over(label, ByteSource::file(file, range))
     }
 
     /// An archive that `reader` gives on request. Its index is read now, and each file is copied when it is read.
     pub fn reader(label: impl Into<PathBuf>, reader: impl ReadAt) -> Mount {
-        Mount::of(Origin::Bytes(label.into(), ByteSource::over(reader)))
+        Mount::over(label, ByteSource::reader(reader))
+    }
+
+    /// For lpak's own crates.
+    #[doc(hidden)]
+    pub fn over(label: impl Into<PathBuf>, source: ByteSource) -> Mount {
+        Mount::of(Origin::Bytes(label.into(), source))
+    }
+
+    /// For lpak's own crates. One of `keys` must have signed this pack, though the tree's other sources need not be.
+    /// The keys count for nothing if the tree has its own, or if the pack is a mod.
+    #[doc(hidden)]
+    pub fn signed_by(self, keys: &[PublicKey]) -> Mount {
+        Mount { keys: keys.to_vec(), ..self }
     }
 
     /// A Quake-style game folder: its PAKs, then its other archives, then its loose files.
@@ -153,12 +164,6 @@ impl Mount {
         }
         Ok(())
     }
-}
-
-/// As [`Mount::reader`], for a pack that one of `keys` must have signed, though the tree's other sources need not be.
-/// The keys count for nothing if the tree has its own, or if the pack is a mod.
-pub fn signed_reader(label: impl Into<PathBuf>, reader: impl ReadAt, keys: &[PublicKey]) -> Mount {
-    Mount { keys: keys.to_vec(), ..Mount::reader(label, reader) }
 }
 
 /// Names one [`Mount`] in a [`Vfs`](crate::Vfs). No two mounts in a process have the same id.

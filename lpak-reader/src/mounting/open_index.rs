@@ -7,11 +7,12 @@
 use std::fs::File;
 use std::path::Path;
 
+use lpak_archive::KeptOpen;
+use lpak_files::{KeptSet, KeptSets, Stamp};
+
 use super::index_file::IndexFile;
-use super::kept::{KeptSet, KeptSets};
 use crate::error::error;
-use crate::source::Stamp;
-use crate::{Bytes, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// One update replaces the index twice.
 const MAX_ATTEMPTS: usize = 64;
@@ -22,12 +23,6 @@ pub struct OpenIndex<'a> {
     file: File,
     found: std::fs::Metadata,
     kept: Option<KeptSet>,
-}
-
-/// Makes `lpak fetch` keep a set of archives, until this is dropped or the process ends or calls `exec`.
-pub struct Hold {
-    /// A lock lasts as long as its open file, and a mapping keeps that open with no descriptor. It is never read.
-    _mapping: Bytes,
 }
 
 /// Calls `mount` with the index at `path`, and again whenever that was replaced meanwhile.
@@ -66,10 +61,11 @@ impl<'a> OpenIndex<'a> {
         OpenIndex::open(self.path, Some(KeptSets(folder).get(id)))
     }
 
+    /// Makes `lpak fetch` keep its archives, until the result is dropped or the process ends or calls `exec`.
     /// `None` where files cannot be locked or mapped.
-    pub fn hold(&self) -> Option<Hold> {
+    pub fn hold(&self) -> Option<KeptOpen> {
         self.file.try_lock_shared().ok()?;
-        Some(Hold { _mapping: Bytes::map(&self.file, 1).ok()? })
+        KeptOpen::new(&self.file).ok()
     }
 
     /// Reads and parses it. Call this once.

@@ -1,25 +1,26 @@
 //! Turns one mount into layers, reusing archives that are open already and have not changed.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lpak_archive::{Archive, Hint, Message, OpenOptions};
+use lpak_files::Stamp;
 use lpak_format::{Key, Kind};
 
 use super::mount::Mount;
 use super::stack::Stack;
 use crate::error::error;
-use crate::source::{Archive, Folder, Source, Stamp};
+use crate::source::{Folder, Source};
 use crate::tree::Layer;
-use crate::{ErrorKind, Options, Result, advice};
+use crate::{ErrorKind, Result};
 
 pub(super) struct Opener<'a> {
     pub(super) stack: &'a Stack,
     pub(super) mount: &'a Mount,
     /// Lowest first.
     pub(super) layers: Vec<Arc<Layer>>,
-    pub(super) warnings: Vec<String>,
+    pub(super) warnings: Vec<Message>,
     pub(super) skipped: Vec<PathBuf>,
 }
 
@@ -40,37 +41,48 @@ impl<'a> Opener<'a> {
         !self.stack.options.keys.is_empty() && !self.is_mod()
     }
 
+    pub(super) fn confines_links(&self) -> bool {
+        self.stack.options.confine_links || self.is_mod()
+    }
+
     /// The tree's, as they apply to this mount.
-    pub(super) fn options(&self) -> Cow<'a, Options> {
+    pub(super) fn open_options(&self) -> Result<OpenOptions> {
         let options = &self.stack.options;
-        match self.is_mod() {
-            true => Cow::Owned(Options { keys: Vec::new(), confine_links: true, ..options.clone() }),
-            false if options.keys.is_empty() && !self.mount.keys.is_empty() => {
-                Cow::Owned(Options { keys: self.mount.keys.clone(), ..options.clone() })
-            }
-            false => Cow::Borrowed(options),
+        let keys = match self.is_mod() {
+            true => Vec::new(),
+            false if options.keys.is_empty() => self.mount.keys.clone(),
+            false => options.keys.clone(),
+        };
+        Ok(OpenOptions { verify: options.verifies(), keys, encoding: self.mount.name_encoding()?, copies_index: false })
+    }
+
+    /// What cannot be looked up in a mod counts as absent, so damage to its index has to show now.
+    pub(super) fn admit(&self, archive: Archive) -> Result<Source> {
+        if self.is_mod() {
+            archive.check_index()?;
         }
+        Ok(Source::Archive(archive))
     }
 
     pub(super) fn source(&self, path: &Path, found: &std::fs::Metadata) -> Result<Source> {
-        let options = self.options();
         if found.is_dir() && self.needs_signature() {
-            let message =
-                format_args!("it is unsigned, as any folder is, and a key is trusted{}", advice::UNTRUSTED.rust);
-            return Err(error(ErrorKind::NotTrusted, message));
+            let unsigned = error(ErrorKind::NotTrusted, "it is unsigned, as any folder is, and a key is trusted");
+            return Err(unsigned.with_hint(Hint::Untrusted));
         }
         if found.is_dir() {
-            return Ok(Source::Folder(Arc::new(Folder::new(path, options.confine_links, HashSet::new())?)));
+            return Ok(Source::Folder(Arc::new(Folder::new(path, self.confines_links(), HashSet::new())?)));
         }
         if !found.is_file() {
             return Err(error(ErrorKind::Unsupported, "it is not a regular file or a folder"));
         }
-        let encoding = self.mount.name_encoding()?;
-        let is_fit = |archive: &Archive| archive.encoding == encoding && archive.satisfies(&options.keys);
+        let options = self.open_options()?;
+        let is_fit = |archive: &Archive| {
+            archive.encoding() == options.encoding && archive.satisfies(&options) && !archive.is_overwritten()
+        };
         let reads_alike = |layer: &Layer| layer.is_mod() == self.is_mod() && layer.archive().is_some_and(is_fit);
         match self.stack.find_layer(path, Some(Stamp::of(found)), reads_alike) {
             Some(layer) => Ok(layer.source.clone()),
-            None => Ok(Source::Archive(Arc::new(Archive::open(path, &options, encoding)?))),
+            None => self.admit(Archive::open(path, &options)?),
         }
     }
 
@@ -86,6 +98,6 @@ impl<'a> Opener<'a> {
                 return Ok(());
             }
         }
-        Err(error(ErrorKind::NotFound, format_args!("it has no folder {from}{}", advice::FROM.rust)))
+        Err(error(ErrorKind::NotFound, format_args!("it has no folder {from}")).with_hint(Hint::From))
     }
 }

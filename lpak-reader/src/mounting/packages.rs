@@ -4,15 +4,17 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use lpak_archive::{Hint, OpenOptions};
+use lpak_files::Stamp;
+
 use super::dependencies::dependencies_in;
 use super::limits::{MAX_SOURCES, too_many_sources};
 use super::opener::Opener;
 use super::package_file::{Catalogue, PackageFile, catalogue};
 use super::package_order::package_order;
 use crate::error::error;
-use crate::source::Stamp;
 use crate::tree::{Layer, Package, Placement};
-use crate::{ErrorKind, Result, advice};
+use crate::{ErrorKind, Result};
 
 const MAX_DEPTH: usize = 256;
 
@@ -75,13 +77,11 @@ impl Resolver<'_, '_> {
         let chain: String = self.chain.iter().map(|link| format!("{link} needs ")).collect();
         let known: Vec<&str> =
             self.catalogue.get(name).into_iter().flatten().map(|(file, _)| file.version.as_str()).collect();
-        let hint = match &known[..] {
-            _ if self.opener.stack.package_folders.is_empty() => advice::PACKAGES.rust.to_owned(),
-            [] => String::new(),
-            known => format!(" (there is {})", known.join(", ")),
-        };
+        let others = if known.is_empty() { String::new() } else { format!(" (there is {})", known.join(", ")) };
         let joint = if chain.is_empty() { "" } else { ", which" };
-        Err(error(ErrorKind::NotFound, format_args!("{chain}{wanted}{joint} is in no packages folder{hint}")))
+        let missing =
+            error(ErrorKind::NotFound, format_args!("{chain}{wanted}{joint} is in no packages folder{others}"));
+        Err(missing.with_hint(self.opener.stack.package_folders.is_empty().then_some(Hint::Packages)))
     }
 
     /// The layer that another mount already has for this package, if it is still the same, or a new one.
@@ -89,9 +89,10 @@ impl Resolver<'_, '_> {
         let found = std::fs::metadata(path)?;
         // A mod that needs one of the game's own packages does not make that a mod.
         let as_trusted = Placement { untrusted: Vec::new(), ..self.opener.mount.placement.clone() };
-        let keys = &self.opener.stack.options.keys;
+        let checks = OpenOptions { keys: self.opener.stack.options.keys.clone(), ..self.opener.open_options()? };
         let is_the_games = |old: &Layer| {
-            let is_trusted = old.archive().map_or(keys.is_empty(), |archive| archive.satisfies(keys));
+            let is_trusted =
+                old.archive().map_or(checks.keys.is_empty(), |own| own.satisfies(&checks) && !own.is_overwritten());
             is_trusted && old.is_package() && old.placement == as_trusted && old.path() == path
         };
         if self.opener.is_mod()
@@ -103,7 +104,9 @@ impl Resolver<'_, '_> {
         let source = self.opener.source(path, &found)?;
         let actual = source.archive().and_then(|archive| archive.package_checksum());
         if let Some((named, actual)) = file.checksum.zip(actual).filter(|(named, actual)| named != actual) {
-            self.opener.warnings.push(format!("{}: its checksum is {actual:08x}, not {named:08x}", path.display()));
+            self.opener
+                .warnings
+                .push(format!("{}: its checksum is {actual:08x}, not {named:08x}", path.display()).into());
         }
         let package = Some(Package {
             name: file.name.clone(),
@@ -112,12 +115,12 @@ impl Resolver<'_, '_> {
         });
         let placement = &self.opener.mount.placement;
         let same_source = |old: &Layer| match (old.archive(), source.archive()) {
-            (Some(old), Some(new)) => std::ptr::eq(old, new),
+            (Some(old), Some(new)) => old.is_same(new),
             (old_archive, _) => old_archive.is_none() && old.path() == path,
         };
         let is_it = |old: &Layer| same_source(old) && old.package == package && old.placement == *placement;
         let old =
-            self.opener.stack.find_layer(path, source.archive().and_then(|archive| archive.stamp), is_it).cloned();
+            self.opener.stack.find_layer(path, source.archive().and_then(|archive| archive.stamp()), is_it).cloned();
         Ok(old.unwrap_or_else(|| Arc::new(Layer::new(source, placement.clone(), package))))
     }
 }

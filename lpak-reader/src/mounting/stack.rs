@@ -1,19 +1,22 @@
 //! Everything that is mounted, as data.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::mem::{Discriminant, discriminant};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lpak_archive::Message;
+use lpak_files::Stamp;
+
 use super::batch::Batch;
 use super::limits::Tally;
-use super::mount::{Mount, MountId, MountInfo, Origin};
-use crate::advice::Dialect;
+use super::mount::{MountId, MountInfo, Origin};
+use super::mounted::{Listing, Mounted, in_index, is_one_name};
 use crate::home::Home;
-use crate::source::Stamp;
-use crate::tree::{Layer, Placement};
+use crate::paths::canonical;
+use crate::source::Source;
+use crate::tree::Layer;
 use crate::{Error, Options, Result};
 
 /// Everything that makes up a tree. Cheap to clone, so that a change that fails changes nothing.
@@ -32,84 +35,11 @@ pub(crate) struct Stack {
     pub(crate) listing: Option<Arc<Listing>>,
 }
 
-/// The index that a stack was mounted from.
-#[derive(Clone)]
-pub(crate) struct Listing {
-    /// Absolute.
-    pub(super) path: PathBuf,
-    pub(super) index_id: Option<u64>,
-    pub(super) text_hash: u64,
-    pub(super) admits_unsigned: bool,
-    pub(super) encoding: Option<String>,
-    pub(super) ids: HashMap<Line, MountId>,
-    /// The mounts that only its earlier versions had.
-    pub(super) withdrawn: HashSet<MountId>,
-}
-
-impl Listing {
-    pub(super) fn has(&self, id: MountId) -> bool {
-        self.withdrawn.contains(&id) || self.ids.values().any(|own| *own == id)
-    }
-}
-
-/// What makes a source the same one in two versions of an index.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Line {
-    kind: Discriminant<Origin>,
-    origin: PathBuf,
-    placement: Placement,
-    group: Option<String>,
-    encoding: Option<String>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Mounted {
-    pub(super) id: MountId,
-    pub(super) mount: Mount,
-    /// The mount's absolute path, and what was there.
-    pub(super) path: Option<PathBuf>,
-    pub(super) stamp: Option<Stamp>,
-    /// Lowest first.
-    pub(super) layers: Vec<Arc<Layer>>,
-    pub(super) warnings: Vec<String>,
-    /// The damaged archives of a gamedir.
-    pub(super) skipped: Vec<PathBuf>,
-}
-
-impl Mounted {
-    pub(super) fn line(&self) -> Line {
-        let Mount { placement, group, encoding, .. } = self.mount.clone();
-        let origin = self.path.clone().unwrap_or_else(|| self.mount.label().into());
-        Line { kind: discriminant(&self.mount.origin), origin, placement, group, encoding }
-    }
-
-    fn is_at(&self, path: &Path, stamp: Option<&Stamp>) -> bool {
-        let Some(own) = &self.path else { return false };
-        let same_stamp = self.stamp.zip(stamp).is_some_and(|(own, other)| own.is_same_file(other));
-        (own.as_os_str() == path.as_os_str()) || (same_stamp && is_one_name(own, path))
-    }
-
-    pub(super) fn repeats(&self, mount: &Mount, path: Option<&Path>, stamp: Option<&Stamp>) -> bool {
-        let same_origin = match (&self.mount.origin, &mount.origin) {
-            (Origin::Path(_), Origin::Path(_)) | (Origin::Gamedir(_), Origin::Gamedir(_)) => {
-                path.is_some_and(|path| self.is_at(path, stamp))
-            }
-            (Origin::Bytes(_, a), Origin::Bytes(_, b)) => a.is_same(b),
-            (Origin::Package(a, a_version), Origin::Package(b, b_version)) => (a, a_version) == (b, b_version),
-            _ => false,
-        };
-        same_origin
-            && self.mount.placement == mount.placement
-            && (&self.mount.group, &self.mount.encoding) == (&mount.group, &mount.encoding)
-    }
-}
-
-/// Two hard links are two sources: a tool may have joined equal files, and each keeps its place in the order.
-fn is_one_name(a: &Path, b: &Path) -> bool {
-    a.canonicalize().ok() == b.canonicalize().ok()
-}
-
 impl Stack {
+    pub(crate) fn with_options(options: Options) -> Stack {
+        Stack { options, ..Stack::default() }
+    }
+
     /// Lowest first. A package that several mounts need comes once, beneath all of them.
     pub(crate) fn layers(&self) -> impl Iterator<Item = (&Mounted, &Arc<Layer>)> {
         let mut seen = HashSet::new();
@@ -124,7 +54,7 @@ impl Stack {
         for archive in self.layers().filter_map(|(_, layer)| layer.archive()) {
             match archive.id() {
                 Some(id) => id.hash(&mut hasher),
-                None => archive.stamp.map(|stamp| stamp.digest()).hash(&mut hasher),
+                None => archive.stamp().map(|stamp| stamp.digest()).hash(&mut hasher),
             }
         }
         hasher.finish()
@@ -177,10 +107,6 @@ impl Stack {
         self.mounts.len() < before
     }
 
-    pub(crate) fn with_options(options: Options) -> Stack {
-        Stack { options, ..Stack::default() }
-    }
-
     /// Drops the mounts of `path`, and any archive of that path that a gamedir brought in.
     pub(crate) fn unmount_path(&mut self, path: &Path) -> bool {
         let before = (self.mounts.len(), self.layers().count());
@@ -219,15 +145,65 @@ impl Stack {
         self.mounts.iter().flat_map(|mounted| &mounted.skipped)
     }
 
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let own = self.mounts.iter().flat_map(|mounted| mounted.warnings.iter().map(|warning| (mounted.id, warning)));
+    pub(crate) fn warnings(&self) -> Vec<Message> {
+        let own = self.mounts.iter().flat_map(|mounted| mounted.warnings.iter().map(|own| (mounted.id, own.clone())));
         let archives = self.layers().filter_map(|(mounted, layer)| Some((mounted.id, layer.archive()?)));
         let of_archives = archives.flat_map(|(id, archive)| archive.warnings().map(move |warning| (id, warning)));
         let listed: HashSet<&MountId> = self.listing.iter().flat_map(|listing| listing.ids.values()).collect();
-        let word = |(id, warning): (MountId, &String)| match listed.contains(&id) {
-            true => Dialect::Index.reword(warning),
-            false => warning.clone(),
+        let word = |(id, warning): (MountId, Message)| match listed.contains(&id) {
+            true => warning.worded(in_index).into(),
+            false => warning,
         };
         own.chain(of_archives).map(word).collect()
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = MountId> {
+        self.mounts.iter().map(|mounted| mounted.id)
+    }
+
+    /// The mounts that have an archive which has been overwritten where it lies.
+    #[cfg(feature = "watch")]
+    pub(crate) fn overwritten(&self) -> impl Iterator<Item = MountId> {
+        self.mounts.iter().filter(|mounted| mounted.is_overwritten()).map(|mounted| mounted.id)
+    }
+
+    /// Each absolute path that a mount depends on, that mount, and whether the path is a folder of archives.
+    #[cfg(feature = "watch")]
+    pub(crate) fn origins(&self) -> Vec<(&Path, MountId, bool)> {
+        let mut origins = Vec::new();
+        for mounted in &self.mounts {
+            let is_gamedir = matches!(mounted.mount.origin, Origin::Gamedir(_));
+            origins.extend(mounted.path.as_deref().map(|path| (path, mounted.id, is_gamedir)));
+            if matches!(mounted.mount.origin, Origin::Package(..)) {
+                origins.extend(self.package_folders.iter().map(|folder| (&**folder, mounted.id, true)));
+            }
+        }
+        if let Some(listing) = self.listing.as_ref().filter(|listing| listing.is_fetched()) {
+            origins.extend(listing.ids.values().map(|id| (&*listing.path, *id, false)));
+        }
+        origins
+    }
+
+    pub(super) fn replace_source(&mut self, old: &Arc<Layer>, source: Source) {
+        let new = Arc::new(Layer::new(source, old.placement.clone(), old.package.clone()));
+        for mounted in &mut self.mounts {
+            if let Some(position) = mounted.layers.iter().position(|layer| Arc::ptr_eq(layer, old)) {
+                Arc::make_mut(mounted).layers[position] = new.clone();
+            }
+        }
+    }
+
+    /// For a server whose own mount covers the folders that it reads.
+    pub(crate) fn redirect_folders(&mut self, redirect: &dyn Fn(&Path, bool) -> Result<PathBuf>) -> Result<()> {
+        for layer in Vec::from_iter(self.layers().map(|(_, layer)| layer.clone())) {
+            if let Source::Folder(folder) = &layer.source {
+                let path = redirect(&canonical(&folder.root), layer.is_mod() || self.options.confine_links)?;
+                self.replace_source(&layer, Source::Folder(Arc::new(folder.at(path))));
+            }
+        }
+        if let Some(home) = &mut self.home {
+            *home = Arc::new(home.at(redirect(&home.real_path, false)?));
+        }
+        Ok(())
     }
 }

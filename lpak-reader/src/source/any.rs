@@ -3,18 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use lpak_archive::{Archive, Case};
 use lpak_format::Key;
 
-use super::archive::Archive;
 use super::folder::{self, Folder};
 use super::home_folder::HomeFolder;
-use super::node::Node;
-use crate::case::Case;
+use super::node::{Location, Node};
 use crate::{Bytes, File, Result};
 
 #[derive(Clone)]
 pub(crate) enum Source {
-    Archive(Arc<Archive>),
+    Archive(Archive),
     /// Live: its names can change while it is mounted. So can home's.
     Folder(Arc<Folder>),
     Home(Arc<HomeFolder>),
@@ -52,7 +51,7 @@ impl Source {
     #[inline]
     pub(crate) fn find(&self, key: Key<'_>, case: Case) -> Result<Option<Node>> {
         match self {
-            Source::Archive(archive) => archive.find(key, case),
+            Source::Archive(archive) => Ok(archive.find(key, case)?.map(Node::packed)),
             Source::Folder(folder) => folder.find(key.name, case),
             Source::Home(home) => home.find(key.name, case),
         }
@@ -70,7 +69,7 @@ impl Source {
     /// Reports each child of `folder` by its own name. If case is ignored, those of every spelling of `folder`.
     pub(crate) fn list(&self, folder: Key<'_>, case: Case, each: &mut dyn FnMut(&str, Node)) -> Result<()> {
         let paths = match self {
-            Source::Archive(archive) => return archive.list(folder, case, each),
+            Source::Archive(archive) => return archive.list(folder, case, |name, item| each(name, Node::packed(item))),
             Source::Folder(source) => source.paths_of(folder.name, case)?,
             Source::Home(home) => home.folder.paths_of(folder.name, case)?,
         };
@@ -89,16 +88,16 @@ impl Source {
     /// Reads a file that this source found. One that has grown past `max_size` is refused.
     #[inline]
     pub(crate) fn read(&self, file: &Node, max_size: u64) -> Result<Bytes> {
-        match self {
-            Source::Archive(archive) => archive.read(file),
-            Source::Folder(_) | Source::Home(_) => folder::read(file, max_size),
+        match (self, &file.location) {
+            (Source::Archive(archive), Location::Packed(id)) => archive.read(*id),
+            _ => folder::read(file, max_size),
         }
     }
 
     pub(crate) fn open(&self, file: &Node) -> Result<File> {
-        match self {
-            Source::Archive(archive) => archive.open_file(file),
-            Source::Folder(_) | Source::Home(_) => folder::open(file),
+        match (self, &file.location) {
+            (Source::Archive(archive), Location::Packed(id)) => archive.file(*id).map(File::packed),
+            _ => folder::open(file),
         }
     }
 }

@@ -6,11 +6,11 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use lpak_archive::Case;
 use lpak_format::name;
 
 use super::node::{Location, Node};
 use super::spellings::Spellings;
-use crate::case::Case;
 use crate::error::error;
 use crate::{Bytes, Error, ErrorKind, File, Result};
 

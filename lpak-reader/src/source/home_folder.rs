@@ -10,11 +10,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use lpak_archive::Case;
 use lpak_format::Kind;
 
 use super::folder::{Folder, legal};
 use super::node::{Location, Node};
-use crate::case::Case;
 use crate::paths::path_of;
 use crate::{Error, Result};
 

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use lpak_archive::{FileId, Item};
 use lpak_format::Kind;
 
 /// What a source has under a name.
@@ -14,15 +15,13 @@ pub struct Node {
     pub executable: bool,
     /// An archive is asked for the time only when that is wanted, so that lookups do not pay for it.
     pub(crate) modified_on_disk: Option<SystemTime>,
-    /// Where the source keeps it.
-    pub location: Location,
+    pub(crate) location: Location,
 }
 
 /// Where a source keeps a [`Node`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Location {
-    /// A position in an archive's table.
-    Entry(u32),
+pub(crate) enum Location {
+    Packed(FileId),
     /// A path inside a folder source.
     Disk(PathBuf),
     /// A folder that exists only because something is inside it.
@@ -32,6 +31,12 @@ pub enum Location {
 impl Node {
     pub(crate) const IMPLIED_FOLDER: Node =
         Node { kind: Kind::Folder, size: 0, executable: false, modified_on_disk: None, location: Location::Implied };
+
+    #[inline]
+    pub(crate) fn packed(Item { kind, size, executable, id }: Item) -> Node {
+        let location = id.map_or(Location::Implied, Location::Packed);
+        Node { kind, size, executable, modified_on_disk: None, location }
+    }
 
     /// `None` for a link, device, socket or pipe.
     pub(crate) fn on_disk(path: PathBuf, found: &std::fs::Metadata) -> Option<Node> {

@@ -14,8 +14,9 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::stamp::Stamp;
-use crate::case::Case;
+use lpak_archive::Case;
+use lpak_files::Stamp;
+
 use crate::{Error, Result};
 
 const MIN_NAMES: usize = 128;
@@ -116,7 +117,7 @@ impl Spellings {
         let mut names = Names { spellings, stamp, reading_time: Duration::ZERO, expiry: None, changes_under_way: 0 };
         all.iter().for_each(|name| names.add(name));
         names.reading_time = began.elapsed();
-        let age = stamp.modified.and_then(|modified| modified.elapsed().ok());
+        let age = stamp.modified().and_then(|modified| modified.elapsed().ok());
         if age.is_none_or(|age| age < CLOCK_TICK + names.reading_time) {
             names.doubt();
         }

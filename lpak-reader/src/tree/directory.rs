@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use lpak_archive::Case;
 use lpak_format::Key;
 use once_cell::race::OnceBox;
 
 use super::history::{History, name_hash};
 use super::layer::Layer;
-use crate::case::Case;
 
 /// With fewer archives than this, asking each is as quick.
 const MIN_ARCHIVES: usize = 4;
@@ -105,7 +105,7 @@ pub(super) struct LazyDirectory {
 
 impl LazyDirectory {
     pub(super) fn new(layers: &[Arc<Layer>]) -> LazyDirectory {
-        let sizes = || layers.iter().filter_map(|layer| Some(layer.archive()?.index().entries.len()));
+        let sizes = || layers.iter().filter_map(|layer| Some(layer.archive()?.item_count()));
         let is_wanted = AtomicBool::new(sizes().count() >= MIN_ARCHIVES);
         LazyDirectory { built: OnceBox::new(), is_wanted, probes_left: AtomicUsize::new(sizes().sum()) }
     }

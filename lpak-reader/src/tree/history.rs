@@ -6,10 +6,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, SystemTime};
 
+use lpak_archive::Case;
 use lpak_format::Key;
 
 use super::layer::Layer;
-use crate::case::Case;
 
 const DIGEST_NANOSECONDS: u64 = 1_000_000;
 
@@ -32,7 +32,7 @@ pub(crate) struct History {
 impl History {
     pub(super) fn of_archive(layer: &Layer) -> History {
         let mut hasher = DefaultHasher::new();
-        let identity = layer.archive().map(|archive| (archive.id(), archive.modified(), archive.index().entries.len()));
+        let identity = layer.archive().map(|archive| (archive.id(), archive.modified(), archive.item_count()));
         (identity, layer.path().file_name(), &layer.placement).hash(&mut hasher);
         History { newest: layer.archive().and_then(|archive| archive.modified()), digest: hasher.finish() }
     }

@@ -3,13 +3,36 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lpak_archive::{Archive, Case};
+use lpak_files::Stamp;
 use lpak_format::name::ancestors;
 use lpak_format::{Key, Kind};
 
-use super::placement::{Package, Placement};
 use crate::Result;
-use crate::case::Case;
-use crate::source::{Archive, Location, Node, Source, Stamp};
+use crate::source::{Location, Node, Source};
+
+/// Which part of a source shows, and where.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Placement {
+    /// The folder of the source that is exposed. Empty for all of it.
+    pub from: String,
+    /// The folder of the tree that it is exposed under. Empty for the root.
+    pub at: String,
+    /// Whether an empty file in an archive is a deletion mark.
+    pub empty_deletes: bool,
+    /// For a mod, the parts of the tree that it may provide. An empty one is all of it.
+    pub untrusted: Vec<String>,
+}
+
+/// A package's name, and a version unless the newest will do.
+pub type Dependency = (String, Option<String>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Package {
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) dependencies: Vec<Dependency>,
+}
 
 /// One source in a tree.
 pub struct Layer {
@@ -78,7 +101,7 @@ impl Layer {
     }
 
     pub(crate) fn stamp(&self) -> Option<Stamp> {
-        self.archive()?.stamp
+        self.archive()?.stamp()
     }
 
     /// Whether it was mounted as a package.
@@ -116,14 +139,14 @@ impl Layer {
     }
 
     fn marked(&self, node: Node) -> Node {
-        let is_empty_entry = node.kind == Kind::File && node.size == 0 && matches!(node.location, Location::Entry(_));
+        let is_empty_entry = node.kind == Kind::File && node.size == 0 && matches!(node.location, Location::Packed(_));
         if self.placement.empty_deletes && is_empty_entry { Node { kind: Kind::Deleted, ..node } } else { node }
     }
 
     #[inline]
     pub(crate) fn find(&self, key: Key<'_>, case: Case) -> Result<Option<Node>> {
         match self.unplaced_archive() {
-            Some(archive) => archive.find(key, case),
+            Some(archive) => Ok(archive.find(key, case)?.map(Node::packed)),
             None => self.find_placed(key.name, case)?.map_or(Ok(None), |node| self.admitted(key.name, node)),
         }
     }
@@ -140,9 +163,11 @@ impl Layer {
         self.past_faults_of_mod(self.with_inner_key(rest, |key| self.source.find(key, case)))
     }
 
-    /// A mod that could make a lookup fail could hide any name, so what cannot be looked up in one is absent.
+    /// A mod that could make a lookup fail could hide any name, so what cannot be looked up in one is absent. Damage to
+    /// its index has failed the mount, and being overwritten is not its own doing.
     fn past_faults_of_mod<T: Default>(&self, outcome: Result<T>) -> Result<T> {
-        if self.guard.is_some() { Ok(outcome.unwrap_or_default()) } else { outcome }
+        let is_own_fault = || self.guard.is_some() && !self.archive().is_some_and(Archive::is_overwritten);
+        outcome.or_else(|cause| if is_own_fault() { Ok(T::default()) } else { Err(cause) })
     }
 
     pub(super) fn has_folder(&self, key: Key<'_>, case: Case) -> Result<bool> {
@@ -211,21 +236,21 @@ impl Layer {
 
     /// Calls `each` with every name that an archive shows, the root included, and whether it is a folder.
     pub(super) fn each_name(&self, case: Case, mut each: impl FnMut(&[u8], bool)) -> Option<()> {
-        let index = self.archive()?.index();
+        let archive = self.archive()?;
         let (from, at) = (self.placement.from.as_bytes(), self.placement.at.as_bytes());
         for folder in [&b""[..]].into_iter().chain(ancestors(at)).chain([at]) {
             each(folder, true);
         }
         let mut placed = if at.is_empty() { Vec::new() } else { [at, b"/"].concat() };
         let prefix_length = placed.len();
-        for (name, found) in index.findable() {
-            let Some(rest) = strip_folder(name, from, case).filter(|rest| !rest.is_empty()) else { continue };
-            placed.truncate(prefix_length);
-            placed.extend_from_slice(rest);
-            let is_folder = found.is_parent || index.entry(found.position).ok()?.kind() == Ok(Kind::Folder);
-            each(&placed, is_folder);
-        }
-        Some(())
+        let listed = archive.each_name(|name, item| {
+            if let Some(rest) = strip_folder(name, from, case).filter(|rest| !rest.is_empty()) {
+                placed.truncate(prefix_length);
+                placed.extend_from_slice(rest);
+                each(&placed, item.kind == Kind::Folder);
+            }
+        });
+        listed.ok()
     }
 }
 

@@ -1,29 +1,17 @@
 //! Which layer decides a name.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use lpak_archive::{Archive, Case, FileId};
 use lpak_format::name::ancestors;
 use lpak_format::{Key, Kind};
 
 use super::directory::{Directory, LazyDirectory};
 use super::layer::Layer;
-use crate::case::Case;
-use crate::source::{Node, Source};
-use crate::{Options, Result};
-
-/// A stack of layers, read as one. Names given to it are resolved: they have no empty, `.` or `..` part.
-pub struct Tree {
-    pub(super) layers: Vec<Arc<Layer>>,
-    /// The positions of the layers that are folders.
-    pub(super) live: Vec<usize>,
-    pub(super) directory: LazyDirectory,
-    /// Stands as the source of the root, which every tree has.
-    nothing: Layer,
-    pub(super) options: Options,
-    pub(super) is_traced: bool,
-    has_mods: bool,
-}
+use crate::Result;
+use crate::source::{Location, Node, Source};
 
 /// What a layer has under a name.
 #[derive(Clone)]
@@ -34,76 +22,69 @@ pub struct Hit<'a> {
     pub node: Node,
 }
 
-impl Hit<'_> {
+impl<'a> Hit<'a> {
+    /// Where it is, if it is a file in an archive.
+    #[inline]
+    pub fn packed(&self) -> Option<(&'a Archive, FileId)> {
+        match self.node.location {
+            Location::Packed(id) if self.node.kind == Kind::File => Some((self.layer.archive()?, id)),
+            _ => None,
+        }
+    }
+
+    /// Where it is, if it is in a folder source or in home.
+    pub fn path_on_disk(&self) -> Option<&Path> {
+        match &self.node.location {
+            Location::Disk(path) => Some(path),
+            _ => None,
+        }
+    }
+
     /// As [`Metadata::modified`](crate::Metadata::modified).
     pub fn modified(&self) -> Option<SystemTime> {
-        match self.layer.archive() {
-            Some(archive) if self.node.kind == Kind::File => archive.modified_of(&self.node),
-            _ => self.node.modified_on_disk,
-        }
+        self.packed().map_or(self.node.modified_on_disk, |(archive, id)| archive.modified_of(id))
     }
 }
 
-impl Tree {
-    /// `layers` is top first.
-    pub(crate) fn new(layers: Vec<Arc<Layer>>, options: Options, is_traced: bool) -> Tree {
-        Tree {
-            live: (0..layers.len()).filter(|depth| layers[*depth].archive().is_none()).collect(),
-            directory: LazyDirectory::new(&layers),
-            nothing: Layer::new(Source::Folder(Arc::default()), Default::default(), None),
-            has_mods: layers.iter().any(|layer| layer.is_mod()),
-            layers,
-            options,
-            is_traced,
-        }
-    }
-
+/// Layers that are searched from the top.
+pub(super) struct Layers {
     /// Top first.
-    pub fn layers(&self) -> &[Arc<Layer>] {
-        &self.layers
-    }
+    pub(super) all: Vec<Arc<Layer>>,
+    /// The positions of those that are folders.
+    pub(super) live: Vec<usize>,
+    pub(super) case: Case,
+    directory: LazyDirectory,
+    /// Stands as the source of the root, which every tree has.
+    nothing: Layer,
+}
 
-    /// Whether lookups are written to `$LPAK_TRACE`.
-    #[inline]
-    pub fn is_traced(&self) -> bool {
-        self.is_traced
-    }
-
-    /// Whether a lookup may use the filesystem: a layer is a folder or a mod, or there is a trace to write.
-    #[inline]
-    pub fn touches_disk(&self) -> bool {
-        !self.live.is_empty() || self.has_mods || self.is_traced
-    }
-
-    /// How letter case counts in its lookups.
-    #[inline]
-    pub fn case(&self) -> Case {
-        self.options.case()
-    }
-
-    /// Whether `\` in a name that is looked up stands for `/`.
-    #[inline]
-    pub fn takes_backslashes(&self) -> bool {
-        self.options.windows_names
+impl Layers {
+    pub(super) fn new(all: Vec<Arc<Layer>>, case: Case) -> Layers {
+        Layers {
+            live: (0..all.len()).filter(|depth| all[*depth].archive().is_none()).collect(),
+            directory: LazyDirectory::new(&all),
+            nothing: Layer::new(Source::Folder(Arc::default()), Default::default(), None),
+            all,
+            case,
+        }
     }
 
     /// The directory, if it knows of every spelling of `name`.
     #[inline]
     pub(super) fn directory_for(&self, name: &[u8]) -> Option<&Directory> {
-        self.directory.get(&self.layers, self.case()).filter(|_| !self.case().goes_beyond_ascii(name))
+        self.directory.get(&self.all, self.case).filter(|_| !self.case.goes_beyond_ascii(name))
     }
 
-    /// The file, folder or deletion mark that the top source with this resolved name has.
     #[inline]
-    pub fn find(&self, name: &[u8]) -> Result<Option<Hit<'_>>> {
+    pub(super) fn find(&self, name: &[u8]) -> Result<Option<Hit<'_>>> {
         if name.is_empty() {
-            let layer = self.layers.iter().find(|layer| !layer.is_home()).map_or(&self.nothing, |layer| layer);
+            let layer = self.all.iter().find(|layer| !layer.is_home()).map_or(&self.nothing, |layer| layer);
             return Ok(Some(Hit { layer, node: Node::IMPLIED_FOLDER }));
         }
-        let (key, case) = (Key::new(name), self.case());
+        let (key, case) = (Key::new(name), self.case);
         let directory = self.directory_for(name);
         for depth in self.layers_from(directory.map_or(0, |directory| directory.top(key.hash))) {
-            let layer = &*self.layers[depth];
+            let layer = &*self.all[depth];
             if let Some(node) = layer.find(key, case)? {
                 let is_covered = depth > 0 && self.is_covered(name, depth, directory)?;
                 return Ok((!is_covered).then_some(Hit { layer, node }));
@@ -115,7 +96,7 @@ impl Tree {
     /// Every layer from `top` down, after the live ones above it, of which the directory knows nothing.
     #[inline]
     fn layers_from(&self, top: usize) -> impl Iterator<Item = usize> {
-        self.live.iter().copied().take_while(move |depth| *depth < top).chain(top..self.layers.len())
+        self.live.iter().copied().take_while(move |depth| *depth < top).chain(top..self.all.len())
     }
 
     /// Whether a layer above `depth` has a file or deletion mark in place of a folder that holds `name`.
@@ -128,15 +109,14 @@ impl Tree {
             None => 0,
         };
         for above in self.layers_from(top).take_while(|above| *above < depth) {
-            if self.layers[above].cover(name, self.case())?.is_some() {
+            if self.all[above].cover(name, self.case)?.is_some() {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// For a name that was not found: the file or deletion mark that stands where it would need a folder.
-    pub fn obstacle(&self, name: &[u8]) -> Result<Option<Hit<'_>>> {
+    pub(super) fn obstacle(&self, name: &[u8]) -> Result<Option<Hit<'_>>> {
         for folder in ancestors(name) {
             match self.find(folder)? {
                 Some(hit) if hit.node.kind == Kind::Folder => {}
@@ -146,11 +126,10 @@ impl Tree {
         Ok(None)
     }
 
-    /// Every source that has the name or hides it, top first. A hidden name counts as deleted.
-    pub fn providers(&self, name: &[u8]) -> Result<Vec<Hit<'_>>> {
-        let (key, case) = (Key::new(name), self.case());
+    pub(super) fn providers(&self, name: &[u8]) -> Result<Vec<Hit<'_>>> {
+        let (key, case) = (Key::new(name), self.case);
         let mut hits = Vec::new();
-        for layer in &self.layers {
+        for layer in &self.all {
             let node = match layer.find(key, case)? {
                 None => layer.cover(name, case)?.map(|cover| Node { kind: Kind::Deleted, ..cover }),
                 own => own,

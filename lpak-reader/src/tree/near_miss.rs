@@ -2,18 +2,18 @@
 
 use lpak_format::Kind;
 
-use super::lookup::{Hit, Tree};
+use super::lookup::{Hit, Layers};
 use crate::error::error;
 use crate::{Error, ErrorKind};
 
 #[cold]
-pub(crate) fn explain_missing(tree: &Tree, name: &[u8]) -> Error {
-    let hint = hint(tree, name).map(|hint| format!(" ({hint})")).unwrap_or_default();
+pub(super) fn explain_missing(layers: &Layers, name: &[u8]) -> Error {
+    let hint = hint(layers, name).map(|hint| format!(" ({hint})")).unwrap_or_default();
     error(ErrorKind::NotFound, format_args!("no such file{hint}"))
 }
 
-fn hint(tree: &Tree, name: &[u8]) -> Option<String> {
-    let in_the_way = tree.find(name).ok()?.or_else(|| tree.obstacle(name).ok()?);
+fn hint(layers: &Layers, name: &[u8]) -> Option<String> {
+    let in_the_way = layers.find(name).ok()?.or_else(|| layers.obstacle(name).ok()?);
     match in_the_way {
         Some(Hit { layer, node }) if node.kind == Kind::Deleted && layer.is_home() => {
             Some(format!("it was renamed, as a mark in {} says", layer.path().display()))
@@ -22,14 +22,15 @@ fn hint(tree: &Tree, name: &[u8]) -> Option<String> {
             Some(format!("deleted by {}", layer.path().display()))
         }
         Some(Hit { layer, .. }) => Some(format!("{} has a file in place of a folder above it", layer.path().display())),
-        None if tree.layers.is_empty() => Some("nothing is mounted".into()),
-        None => suggestion(tree, str::from_utf8(name).ok()?),
+        None if layers.all.is_empty() => Some("nothing is mounted".into()),
+        None => suggestion(layers, str::from_utf8(name).ok()?),
     }
 }
 
-fn suggestion(tree: &Tree, name: &str) -> Option<String> {
-    let exists =
-        |name: &str| tree.find(name.as_bytes()).is_ok_and(|hit| hit.is_some_and(|hit| hit.node.kind != Kind::Deleted));
+fn suggestion(layers: &Layers, name: &str) -> Option<String> {
+    let exists = |name: &str| {
+        layers.find(name.as_bytes()).is_ok_and(|hit| hit.is_some_and(|hit| hit.node.kind != Kind::Deleted))
+    };
     let slashed = name.replace('\\', "/");
     if slashed != name && exists(&slashed) {
         return Some(format!("did you mean {slashed}? names use /"));
@@ -42,6 +43,6 @@ fn suggestion(tree: &Tree, name: &str) -> Option<String> {
             return Some(format!("did you mean {other}? it is stored in Unicode form {form}"));
         }
     }
-    let other = tree.layers.iter().find_map(|layer| layer.other_case(name).filter(|other| exists(other)))?;
+    let other = layers.all.iter().find_map(|layer| layer.other_case(name).filter(|other| exists(other)))?;
     Some(format!("did you mean {other}? the case differs"))
 }

@@ -41,7 +41,7 @@ pub struct FolderStatus {
 
 /// Device and inode, where the system has them.
 pub(super) fn identity_of(found: &Metadata) -> (u64, u64) {
-    crate::source::Stamp::of(found).identity.unwrap_or_default()
+    lpak_files::Stamp::of(found).identity().unwrap_or_default()
 }
 
 /// A hash of the name. Bit 62 keeps it clear of the numbers that filesystems give out.

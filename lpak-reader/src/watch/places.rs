@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use lpak_archive::Case;
 use lpak_format::name;
 
-use crate::case::Case;
 use crate::paths::{canonical, name_inside, tidy};
 use crate::source::marked_name;
 use crate::tree::{Layer, strip_folder};

@@ -4,16 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use lpak_archive::Checksum;
+use lpak_files::Stamp;
 use lpak_format::Kind;
 
 use crate::Result;
-use crate::source::{Location, Stamp};
 use crate::tree::{Hit, Tree};
 
 #[derive(PartialEq)]
 enum Version {
     /// The size and the checksum, so that a file which a new pack has too is no change.
-    Packed(u64, u32),
+    Packed(u64, Checksum),
+    /// In any archive.
+    Empty,
     /// In an archive that has no checksums.
     Unchecked(Option<Stamp>, u64),
     Loose(PathBuf, u64, Option<SystemTime>),
@@ -22,14 +25,14 @@ enum Version {
 impl Version {
     fn of(hit: &Hit<'_>) -> Option<Version> {
         let size = Some(hit.node.size).filter(|_| hit.node.kind == Kind::File)?;
-        match (&hit.node.location, hit.layer.archive()) {
-            (Location::Disk(path), _) => Some(Version::Loose(path.clone(), size, hit.modified())),
-            (Location::Entry(position), Some(archive)) => match archive.index().entry(*position).ok()?.crc.get() {
-                0 if size > 0 => Some(Version::Unchecked(archive.stamp, size)),
-                crc => Some(Version::Packed(size, crc)),
-            },
-            _ => None,
-        }
+        let Some((archive, id)) = hit.packed() else {
+            return Some(Version::Loose(hit.path_on_disk()?.to_owned(), size, hit.modified()));
+        };
+        Some(match archive.storage(id).ok()?.checksum {
+            _ if size == 0 => Version::Empty,
+            Some(checksum) => Version::Packed(size, checksum),
+            None => Version::Unchecked(archive.stamp(), size),
+        })
     }
 }
 

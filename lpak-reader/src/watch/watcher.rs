@@ -18,6 +18,8 @@ pub(crate) struct Watcher {
     events: Events,
     /// The tree that all below was made for. It does not keep unmounted sources alive.
     tree: Weak<Snapshot>,
+    /// Whether all of it has yet to be looked at.
+    is_tree_new: bool,
     /// The process that has the thread of `events`.
     process: Option<u32>,
     places: Vec<Place>,
@@ -34,13 +36,17 @@ pub(crate) struct Watcher {
 
 impl Watcher {
     /// The mounts that are to be refreshed before [`changes`](Watcher::changes).
-    pub(crate) fn mounts_to_refresh(&mut self) -> Result<HashSet<MountId>> {
+    pub(crate) fn mounts_to_refresh(&mut self, now: &Snapshot) -> Result<HashSet<MountId>> {
+        // A game that watches expects its packs to be overwritten, and may have put a handler of its own in since.
+        lpak_archive::renew_fault_handler();
+        // No event will tell of what happened before the first call.
+        let mut ids = if self.process.is_none() { now.stack.overwritten().collect() } else { HashSet::new() };
         if self.process.replace(std::process::id()).is_some_and(|process| process != std::process::id()) {
             // After a fork the thread is gone, and what it left is still the parent's.
             std::mem::forget(std::mem::take(&mut self.events));
             self.tree = Weak::new();
         }
-        let (settled, mut ids) = (self.events.take_settled()?, HashSet::new());
+        let settled = self.events.take_settled()?;
         for (path, happened) in &settled {
             let (path, has_moved) = (tidy(path), *happened == Happened::Moved);
             // An origin that is a folder of archives changes with each of them.
@@ -73,10 +79,13 @@ impl Watcher {
         let (mut names, mut outcome) = (BTreeSet::new(), Ok(()));
         if self.tree.as_ptr() != Arc::as_ptr(now) {
             outcome = self.aim_at(now);
-            names.insert(String::new());
-        } else if self.settled.is_empty() && self.changed.is_empty() {
-            return Ok(Vec::new());
+            self.is_tree_new = true;
         }
+        let is_quiet = !self.is_tree_new && self.settled.is_empty() && self.changed.is_empty();
+        if is_quiet || now.stack.overwritten().next().is_some() {
+            return outcome.map(|()| Vec::new());
+        }
+        names.extend(std::mem::take(&mut self.is_tree_new).then(String::new));
         let (tree, mut hints) = (now.tree(), Hints::default());
         let places = |path: &Path| {
             let path = tidy(path);

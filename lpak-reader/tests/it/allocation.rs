@@ -4,15 +4,19 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use lpak_reader::{Mount, Options, Vfs};
-use lpak_testing::Scratch;
+use lpak_testing::{Scratch, lines, mentions};
 
 thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
+thread_local!(static LARGEST: Cell<usize> = const { Cell::new(usize::MAX) });
 
 struct Counting;
 
 // SAFETY: it only forwards to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() > LARGEST.get() {
+            return std::ptr::null_mut();
+        }
         ALLOCATED.set(ALLOCATED.get() + layout.size());
         // SAFETY: the same contract.
         unsafe { System.alloc(layout) }
@@ -51,5 +55,24 @@ fn lookups_and_stored_reads_allocate_nothing() {
             (0..10).for_each(|_| look());
             assert_eq!(allocated_by(look), 0);
         }
+    }
+}
+
+#[test]
+fn a_delta_that_is_read_with_too_little_memory_gives_an_error() {
+    let (scratch, old) = (Scratch::default(), lines(6 << 20));
+    let new = [b"a new start", &old[..]].concat();
+    scratch.compressed_pack("base", &[("a", &old)]);
+    scratch.pack("new", &[("a", &new)]);
+    scratch.delta("patch", "base", "new");
+    for largest in [100 << 10, 1 << 20] {
+        let vfs = crate::from_index(&scratch, "base\npatch").unwrap();
+        let (file, mut part) = (vfs.open("a").unwrap(), [0; 100]);
+        LARGEST.set(largest);
+        let outcomes = (file.read_at(&mut part, 3 << 20), vfs.read("a"));
+        LARGEST.set(usize::MAX);
+        mentions(outcomes.0.unwrap_err(), &["memory"]);
+        mentions(outcomes.1.unwrap_err(), &["memory"]);
+        assert!(*vfs.read("a").unwrap() == new);
     }
 }

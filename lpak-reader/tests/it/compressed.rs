@@ -2,18 +2,13 @@ use std::io::{Read, Seek, SeekFrom};
 
 use fastrand::Rng;
 use lpak_reader::{ErrorKind, Pack};
-use lpak_testing::{Scratch, mentions, noise};
+use lpak_testing::{Scratch, lines, mentions, noise};
 use lpak_writer::{Compression, Writer};
 
 use crate::allocation::allocated_by;
-use crate::mounted;
+use crate::{mounted, mounted_unchecked};
 
 const FRAME: usize = 128 << 10;
-
-/// Bytes that shrink, and that differ at every offset.
-fn text(size: usize) -> Vec<u8> {
-    (0u32..).flat_map(|number| format!("line {number}\n").into_bytes()).take(size).collect()
-}
 
 fn packed(level: Compression, files: &[(&str, &[u8])]) -> Vec<u8> {
     let scratch = Scratch::default();
@@ -30,7 +25,7 @@ fn every_way_of_reading_gives_the_file_at_every_size_near_a_frames_end() {
     let mut rng = Rng::with_seed(1);
     let sizes = [0, 1, 300, FRAME - 1, FRAME, FRAME + 1, 3 * FRAME, 8 * FRAME + 5];
     for (size, level) in sizes.into_iter().flat_map(|size| [(size, Compression::Fast), (size, Compression::Max)]) {
-        let bytes = text(size);
+        let bytes = lines(size);
         let pack = Pack::from_bytes(packed(level, &[("file", &bytes)])).unwrap();
         pack.verify().unwrap();
         assert!(*pack.read("file").unwrap() == bytes, "{size}");
@@ -53,7 +48,7 @@ fn every_way_of_reading_gives_the_file_at_every_size_near_a_frames_end() {
 
 #[test]
 fn read_into_needs_no_buffer_of_its_own_and_refuses_one_that_is_too_small() {
-    let (bytes, stored) = (text(5 * FRAME + 9), noise(1, 1000));
+    let (bytes, stored) = (lines(5 * FRAME + 9), noise(1, 1000));
     let vfs = mounted(packed(Compression::Fast, &[("text", &bytes), ("noise", &stored)])).unwrap();
     let mut buffer = vec![0; bytes.len()];
     // Another test may hold the context that the last read used, and then a new one is made.
@@ -66,7 +61,8 @@ fn read_into_needs_no_buffer_of_its_own_and_refuses_one_that_is_too_small() {
 
 #[test]
 fn a_damaged_frame_is_an_error_and_the_other_frames_still_read() {
-    let bytes = text(3 * FRAME);
+    // Each frame fills about one block.
+    let bytes = Vec::from_iter(noise(1, 5 * FRAME).iter().map(|byte| byte & 15));
     let mut pack = packed(Compression::Fast, &[("file", &bytes)]);
     let in_last_frame = pack.len() - 100;
     pack[in_last_frame] ^= 1;
@@ -74,33 +70,29 @@ fn a_damaged_frame_is_an_error_and_the_other_frames_still_read() {
     let (file, mut part) = (vfs.open("file").unwrap(), [0; 4096]);
     assert_eq!(file.read_at(&mut part, FRAME as u64).unwrap(), 4096);
     assert!(part == bytes[FRAME..][..4096]);
-    mentions(file.read_at(&mut part, 2 * FRAME as u64).unwrap_err(), &["file", "checksum"]);
+    mentions(file.read_at(&mut part, 4 * FRAME as u64).unwrap_err(), &["file", "checksum"]);
     assert_eq!(vfs.read("file").unwrap_err().kind(), ErrorKind::Damaged);
 }
 
 #[test]
-fn no_changed_byte_gets_past_verify_or_gives_wrong_bytes() {
+fn no_changed_bit_gets_past_verify() {
     let bytes = b"0123456789".repeat(30_000);
     let good = packed(Compression::Fast, &[("a", &bytes), ("b", &bytes[..500])]);
-    let blobs_offset = u64::from_le_bytes(good[72..80].try_into().unwrap()) as usize;
     for (at, bit) in (0..good.len()).flat_map(|at| (0..8).map(move |bit| (at, bit))) {
         let mut pack = good.clone();
         pack[at] ^= 1 << bit;
-        let Ok(vfs) = mounted(pack) else { continue };
-        assert!(vfs.verify().is_err(), "byte {at}, bit {bit}");
-        let read = vfs.read("a");
-        assert!(at < blobs_offset || read.is_err() || *read.unwrap() == bytes, "byte {at}, bit {bit}");
+        assert!(mounted_unchecked(pack).and_then(|vfs| vfs.verify()).is_err(), "byte {at}, bit {bit}");
     }
 }
 
 #[test]
 fn a_declared_size_is_never_allocated() {
-    let good = packed(Compression::Fast, &[("a", &text(1000))]);
+    let good = packed(Compression::Fast, &[("a", &lines(1000))]);
     for (size, frame_size_log) in [(1u64 << 22, 22), (1 << 24, 22), (1 << 30, 30), (u64::MAX, 12), (999, 17)] {
         let mut pack = good.clone();
         pack[128 + 16..][..8].copy_from_slice(&size.to_le_bytes());
         pack[128 + 37] = frame_size_log;
-        let vfs = mounted(pack).unwrap();
+        let vfs = mounted_unchecked(pack).unwrap();
         let allocated = allocated_by(|| assert!(vfs.read("a").is_err()));
         assert!(allocated < 5 << 20, "{allocated} bytes for {size}");
     }

@@ -1,9 +1,9 @@
 use fastrand::Rng;
-use lpak_reader::{ErrorKind, Mount, Options, Pack, Vfs};
+use lpak_reader::{ErrorKind, Pack};
 use lpak_testing::{Scratch, Zip, grp, hog, hog2, mentions, mvl, noise, quake_pak, wad};
 
 use crate::allocation::allocated_by;
-use crate::mounted;
+use crate::{mounted, mounted_unchecked};
 
 const FILES: [(&str, &str); 5] =
     [("a.txt", "one"), ("a/b", "two two two two two"), ("a/twin", "one"), ("empty", ""), ("gone", "-")];
@@ -50,7 +50,7 @@ fn no_changed_byte_of_a_version_2_pack_gets_past_verify() {
 fn a_changed_byte_in_the_padding_of_a_large_blob_is_found() {
     let scratch = Scratch::default();
     let good = scratch.read(scratch.pack("pack", &[("big", noise(1, 65_537))]));
-    for at in [4095, good.len() - 1] {
+    for at in [4095, 4096 + 65_537] {
         let mut pack = good.clone();
         pack[at] = 1;
         mentions(mounted(pack).unwrap().verify().unwrap_err(), &["padding"]);
@@ -92,7 +92,7 @@ fn altered_archives_neither_panic_nor_allocate_much() {
                 let (at, value) = (rng.usize(..bytes.len()), [0, 0xff, 0x7f, rng.u8(..)][rng.usize(..4)]);
                 bytes[at..].iter_mut().take(rng.usize(1..5)).for_each(|byte| *byte = value);
             }
-            let Ok(vfs) = mounted(if kind == 0 { with_header_crc(bytes) } else { bytes }) else { continue };
+            let Ok(vfs) = mounted_unchecked(if kind == 0 { with_header_crc(bytes) } else { bytes }) else { continue };
             let allocated = allocated_by(|| {
                 _ = vfs.verify();
                 let names = vfs.files("").unwrap_or_default();
@@ -108,13 +108,12 @@ fn altered_archives_neither_panic_nor_allocate_much() {
 }
 
 #[test]
-fn verify_names_each_damaged_file_and_the_option_checks_on_read() {
+fn verify_names_each_damaged_file_and_a_read_refuses_it() {
     let mut pack = version_2();
     let at = pack.windows(3).rposition(|bytes| bytes == b"one").unwrap();
     pack[at] = b'0';
     mentions(Pack::from_bytes(pack.clone()).unwrap().verify().unwrap_err(), &["a.txt: damaged", "a/twin: damaged"]);
-    let vfs = Vfs::with_options(Options::new().verify(true));
-    vfs.mount(Mount::bytes("pack", pack)).unwrap();
+    let vfs = mounted(pack).unwrap();
     assert_eq!(vfs.read("a.txt").unwrap_err().kind(), ErrorKind::Damaged);
     assert_eq!(vfs.read("a/b").unwrap().len(), 19);
 }
@@ -124,12 +123,12 @@ fn what_a_newer_lpak_made_is_refused_as_that_and_optional_features_are_not() {
     let with_byte = |at: usize, value: u8| {
         let mut pack = version_2();
         pack[at] = value;
-        mounted(with_header_crc(pack))
+        mounted_unchecked(with_header_crc(pack))
     };
     for (at, value) in [(4, 3), (8, 0x80)] {
         mentions(with_byte(at, value).unwrap_err(), &["newer lpak"]);
     }
-    with_byte(12, 1).unwrap().verify().unwrap();
+    with_byte(12, 0x83).unwrap().verify().unwrap();
     let with_codec = with_byte(128 + 36, 9).unwrap();
     assert_eq!(with_codec.read("a.txt").unwrap_err().kind(), ErrorKind::Unsupported);
     assert!(with_codec.read("a/b").is_ok());
@@ -141,7 +140,7 @@ fn damage_across_two_blobs_names_both_files() {
     let scratch = Scratch::default();
     let mut pack = scratch.read(scratch.pack("p", &[("first", "1"), ("second", "2")]));
     let end = pack.len();
-    pack[end - 32..].fill(9);
+    pack[end - 36..].fill(9);
     mentions(Pack::from_bytes(pack).unwrap().verify().unwrap_err(), &["first", "second", "padding"]);
 }
 

@@ -60,6 +60,16 @@ fn version_2_signed() {
 }
 
 #[test]
+fn version_2_with_block_checksums() {
+    let mut pack = include_bytes!("../golden/version-2-checksums.lpak").to_vec();
+    let vfs = mounted(pack.clone()).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), format!("a.txt=hello\n ha={}", "ha".repeat(35_000)));
+    *pack.last_mut().unwrap() ^= 1;
+    mentions(mounted(pack).unwrap().verify().unwrap_err(), &["a block's checksum"]);
+}
+
+#[test]
 fn a_game_in_one_file_with_an_ordered_pack() {
     let scratch = lpak_testing::Scratch::default();
     let vfs = Vfs::from_index(scratch.write("game", include_bytes!("../golden/one-file-1"))).unwrap();

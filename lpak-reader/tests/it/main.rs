@@ -23,7 +23,7 @@ mod watching;
 mod windows_names;
 mod zips;
 
-use lpak_reader::{Mount, Result, Vfs};
+use lpak_reader::{Mount, Options, Result, Vfs};
 use lpak_testing::Scratch;
 
 fn from_index(scratch: &Scratch, text: impl AsRef<[u8]>) -> Result<Vfs> {
@@ -32,6 +32,12 @@ fn from_index(scratch: &Scratch, text: impl AsRef<[u8]>) -> Result<Vfs> {
 
 fn mounted(bytes: Vec<u8>) -> Result<Vfs> {
     let vfs = Vfs::new();
+    vfs.mount(Mount::bytes("archive", bytes)).map(|_| vfs)
+}
+
+/// As a hostile archive is, whose checksums are right.
+fn mounted_unchecked(bytes: Vec<u8>) -> Result<Vfs> {
+    let vfs = Vfs::with_options(Options::new().verify(false));
     vfs.mount(Mount::bytes("archive", bytes)).map(|_| vfs)
 }
 

@@ -138,7 +138,10 @@ fn a_mod_with_a_damaged_index_hides_nothing_and_blocks_no_save() {
         pack[HEADER_SIZE + entry * size_of::<Entry>() + std::mem::offset_of!(Entry, kind)] = 9;
     }
     scratch.write("mod", pack);
-    let vfs = from_index(&scratch, "base\nmod\nuntrusted maps\nhome ./home").unwrap();
+    let index = "base\nmod\nuntrusted maps\nhome ./home";
+    mentions(from_index(&scratch, index).unwrap_err(), &["mod", "the index's checksum"]);
+    // As if its checksums were right.
+    let vfs = from_index(&scratch, format!("{index}\nverify off")).unwrap();
     vfs.save("save", "mine").unwrap();
     assert_eq!(contents(&vfs), "main.lua=base maps/a=base maps/deep/b=base save=mine");
     mentions(vfs.warnings().concat(), &["cannot list", "mod"]);

@@ -99,7 +99,7 @@ fn a_mount_beneath_is_shadowed_by_all_the_others_and_keeps_its_place() {
 #[test]
 fn a_mount_beneath_stays_there_when_an_update_replaces_the_index() {
     let scratch = Scratch::default();
-    scratch.folder(lpak_reader::unstable::mounting::FETCH_FOLDER);
+    scratch.folder(lpak_files::FETCH_FOLDER);
     scratch.pack("game", &[("a", "old")]);
     scratch.pack("update", &[("a", "new")]);
     let vfs = from_index(&scratch, "game").unwrap();

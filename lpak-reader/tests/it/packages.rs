@@ -1,5 +1,5 @@
 use fastrand::Rng;
-use lpak_reader::unstable::mounting::compare_versions;
+use lpak_reader::unstable::packages::compare_versions;
 use lpak_reader::{ErrorKind, Mount, Vfs};
 use lpak_testing::{Scratch, mentions, run, zip};
 

@@ -31,7 +31,7 @@ fn each_zip_entry_has_its_own_time_and_an_extra_field_beats_the_dos_one() {
 
     let now = snapshot(&vfs);
     let hit = now.tree().find(b"exact").unwrap().unwrap();
-    assert_eq!(hit.layer.archive().unwrap().dos_time(&hit.node), Some((date, time)));
+    assert_eq!(hit.layer.archive().unwrap().dos_time(hit.packed().unwrap().1), Some((date, time)));
 }
 
 #[test]

@@ -121,3 +121,25 @@ fn links_and_the_folders_above_a_source_are_followed() {
     game.scratch.pack("build/out/game.lpak", &[("packed", "2")]);
     assert_eq!(game.reports(), ["packed"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_pack_that_is_slowly_copied_over_is_reloaded_once_it_is_whole() {
+    use std::io::Write;
+    let scratch = Scratch::default();
+    scratch.pack("game.lpak", &[("same", "1"), ("changed", "1")]);
+    let new = scratch.read(scratch.pack("new.lpak", &[("same", "1"), ("changed", "2")]));
+    let game = Watched::new(scratch, "game.lpak");
+    let mut copy = fs::File::create(game.scratch.path("game.lpak")).unwrap();
+    for part in new.chunks(new.len().div_ceil(3)) {
+        let began = Instant::now();
+        // Longer than a file must be left alone to be reported.
+        while began.elapsed() < Duration::from_millis(300) {
+            assert_eq!(game.vfs.watch().unwrap_or_default(), [""; 0]);
+            mentions(game.vfs.read("changed").unwrap_err(), &["game.lpak", "overwritten"]);
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        copy.write_all(part).unwrap();
+    }
+    assert_eq!((game.reports(), text(&game.vfs, "changed")), (vec!["changed".into()], "2".into()));
+}

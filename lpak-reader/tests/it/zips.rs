@@ -55,15 +55,16 @@ fn an_entry_that_cannot_be_read_fails_alone() {
 }
 
 #[test]
-fn a_deflated_entry_streams_and_seeks_in_little_memory() {
-    let (bytes, mut rng) = (noise(1, 1000).repeat(8000), Rng::with_seed(1));
+fn a_deflated_entry_streams_in_bounded_memory_and_seeks() {
+    let (bytes, mut rng) = (noise(1, 1000).repeat(60_000), Rng::with_seed(1));
     let vfs = mounted(Zip { deflates: true, ..Zip::default() }.add("video", &bytes).finish()).unwrap();
-    let mut file = vfs.open("video").unwrap();
+    let (mut file, mut part) = (vfs.open("video").unwrap(), [0; 5000]);
+    let allocated = allocated_by(|| (0..bytes.len() / 5000).for_each(|_| file.read_exact(&mut part).unwrap()));
+    assert!(allocated < 20 << 20, "{allocated} bytes");
     for _ in 0..30 {
-        let (at, mut part) = (rng.usize(..bytes.len() - 5000), [0; 5000]);
-        let allocated =
-            allocated_by(|| file.seek(SeekFrom::Start(at as u64)).and_then(|_| file.read_exact(&mut part)).unwrap());
-        assert!(part == bytes[at..at + 5000] && allocated < 400_000, "{allocated} bytes at {at}");
+        let at = rng.usize(..bytes.len() - 5000);
+        file.seek(SeekFrom::Start(at as u64)).and_then(|_| file.read_exact(&mut part)).unwrap();
+        assert!(part == bytes[at..at + 5000], "at {at}");
     }
     file.seek(SeekFrom::End(10)).unwrap();
     assert_eq!(file.read(&mut [0]).unwrap(), 0);

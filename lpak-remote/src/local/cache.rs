@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lpak_reader::unstable::mounting::FETCH_FOLDER;
+use lpak_files::FETCH_FOLDER;
 
 use crate::Result;
 use crate::error::cannot;

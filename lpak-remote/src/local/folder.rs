@@ -5,12 +5,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use lpak_files::{make_folders_inside, read_within, replace};
+use lpak_files::{FETCH_FOLDER, FETCH_LOCK, KEPT_FOLDER, KeptSets, make_folders_inside, read_within, replace};
 use lpak_reader::Options;
-use lpak_reader::unstable::mounting::{FETCH_FOLDER, FETCH_LOCK, IndexFile, KEPT_FOLDER, KeptSets};
+use lpak_reader::unstable::mounting::{IndexFile, mount_index};
 use serde::{Deserialize, Serialize};
 
 use super::index_text::IndexText;
+use super::keeping::{keep_archives, keep_index};
 use crate::error::{cannot, invalid};
 use crate::manifest::{Archive, MAX_MANIFEST_SIZE, Manifest};
 use crate::signature::not_trusted;
@@ -149,7 +150,7 @@ impl Folder {
         );
         if !staged.is_empty() || last != self.index.text || !self.index.path.exists() {
             let mounted = IndexFile::parse(&self.index.path, interim.as_bytes())
-                .and_then(|index| index.without_home().mount(Options::new()));
+                .and_then(|index| mount_index(&index.without_home(), Options::new()));
             mounted.map_err(|cause| {
                 invalid(cause).within("nothing was changed, because the updated folder would not mount")
             })?;
@@ -173,10 +174,9 @@ impl Folder {
             let why = "packs.index trusts a key, so only a manifest that --trust has checked may add a mod";
             return Err(not_trusted(format_args!("{name} is published as untrusted, and {why}")));
         }
-        let options = self.index.keys().iter().try_fold(Options::new(), |options, key| options.trust(key.text()))?;
         for archive in manifest.files().filter(|archive| staged.contains(&archive.name)) {
             let refuse = |cause: Error| cause.within(format_args!("{} is refused", archive.name));
-            let pack = archive.open(&self.staged(archive), &options).map_err(refuse)?;
+            let pack = archive.open(&self.staged(archive), self.index.keys()).map_err(refuse)?;
             if let Some(problem) = pack.verify().into_iter().next() {
                 return Err(refuse(problem.into()));
             }
@@ -188,9 +188,8 @@ impl Folder {
     fn write_index(&mut self, text: &str, changing: &[String]) -> Result<()> {
         let listed = self.index.packs().map(|(name, _)| name.to_string());
         let staged: Vec<String> = listed.filter(|name| name.starts_with(FETCH_FOLDER)).collect();
-        let kept = KeptSets(&self.path);
-        kept.keep_index(&self.index.path, &staged);
-        kept.keep_archives(changing);
+        keep_index(&self.path, &self.index.path, &staged);
+        keep_archives(&self.path, changing);
         replace(&self.index.path, text.as_bytes()).map_err(cannot("write", &self.index.path))?;
         self.index = IndexText::read(&self.path)?;
         Ok(())

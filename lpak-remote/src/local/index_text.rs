@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use lpak_archive::PublicKey;
+use lpak_files::FETCH_FOLDER;
 use lpak_format::Name;
-use lpak_reader::unstable::keys::PublicKey;
-use lpak_reader::unstable::mounting::{FETCH_FOLDER, IndexFile, Listed, Origin, raw_lines};
+use lpak_format::text::raw_lines;
+use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

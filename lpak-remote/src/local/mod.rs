@@ -3,6 +3,7 @@
 mod cache;
 mod folder;
 mod index_text;
+mod keeping;
 pub(crate) mod trust_file;
 
 pub(crate) use cache::Cached;

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use lpak_reader::unstable::keys::PublicKey;
+use lpak_archive::PublicKey;
 
 use crate::Result;
 use crate::error::{cannot, invalid};

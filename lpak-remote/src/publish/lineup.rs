@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use lpak_format::name;
-use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin, compare_versions, gamedir_order};
+use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin, gamedir_order};
+use lpak_reader::unstable::packages::compare_versions;
 use lpak_reader::{Mount, Vfs};
 
 use crate::Result;

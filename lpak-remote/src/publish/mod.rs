@@ -9,9 +9,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use lpak_files::{AtomicFile, read_within};
-use lpak_reader::Options;
-use lpak_reader::unstable::archive::Stamp;
+use lpak_archive::Hint;
+use lpak_files::{AtomicFile, Stamp, read_within};
 use lpak_writer::SigningKey;
 
 use self::lineup::Lineup;
@@ -108,8 +107,7 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     let mut manifest = Manifest {
         format: FORMAT,
         index: Fingerprint::of(index_text.as_bytes()),
-        // An older lpak knows only the first, which is the nearest that it has.
-        ignore_case: lineup.ignore_case || lineup.windows_names,
+        ignore_case: lineup.ignore_case,
         windows_names: lineup.windows_names,
         archives,
         is_vouched_for: false,
@@ -206,13 +204,13 @@ fn read(listed: &Archive, path: &Path, warnings: &mut Vec<String>) -> Result<(Fi
     if !path.metadata().map_err(cannot("publish", path))?.is_file() {
         return Err(blame(invalid("it is not a regular file")));
     }
-    // The hash is read, not mapped, and goes first: an archive that is still being written is then not touched mapped.
     let (hasher, size) = fs::File::open(path).and_then(hash::start_with).map_err(cannot("read", path))?;
-    let archive = listed.open(path, &Options::new()).map_err(blame)?;
+    let archive = listed.open(path, &[]).map_err(blame)?;
     if let Some(problem) = archive.verify().into_iter().next() {
         return Err(damaged(problem).within("cannot publish"));
     }
-    warnings.extend(archive.warnings().cloned());
+    let wording = |hint| (hint == Hint::Encoding).then_some("such as \"encoding shift_jis\" in packs.index");
+    warnings.extend(archive.warnings().map(|warning| warning.worded(wording)));
     Ok((Fingerprint { size, sha256: hash::finish(hasher) }, Contents::of(&archive).map_err(blame)?))
 }
 

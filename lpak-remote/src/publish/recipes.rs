@@ -5,8 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use lpak_files::read_within;
-use lpak_reader::Options;
-use lpak_reader::unstable::archive;
 
 use crate::catalogue::package_file;
 use crate::error::{cannot, invalid};
@@ -74,7 +72,7 @@ impl Recipes<'_> {
     fn complete(&self, archive: &Archive, recipes: &mut Vec<Recipe>, warnings: &mut Vec<String>) -> Result<()> {
         let path = self.folder.join(&archive.name);
         let header_of =
-            |path: &Path| archive::Archive::open(path, &Options::new(), None).map(|pack| pack.header().copied());
+            |path: &Path| lpak_archive::Archive::open(path, &Default::default()).map(|pack| pack.header().copied());
         for release in self.previous {
             let Some(old) = release.version_of(archive).filter(|old| old.sha256 != archive.sha256) else { continue };
             let old_path = release.folder.join(&old.name);

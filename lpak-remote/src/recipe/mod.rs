@@ -4,8 +4,9 @@
 
 mod blobs;
 mod follow;
+mod output;
 mod write;
 
-pub(crate) use blobs::{Likeness, blobs_of, likeness, owners};
+pub(crate) use blobs::{blobs_of, bytes_of};
 pub(crate) use follow::follow;
 pub(crate) use write::write;

@@ -21,31 +21,29 @@ pub(crate) struct Wanted<'a> {
     pub(crate) is_optional: bool,
 }
 
-impl Http {
-    /// The file and its ETag, or `None` if the copy with `etag` is still good.
-    pub(crate) fn document(
-        &mut self,
-        site: &Site,
-        wanted: &Wanted<'_>,
-        etag: Option<&str>,
-    ) -> Result<Option<(Vec<u8>, Option<String>)>> {
-        self.watcher.start(wanted.name, 0);
-        self.watcher.progress.number = 0;
-        let request = Request { is_metadata: true, is_fresh: true, etag, ..Request::new(site, wanted.name) };
-        let response = self.get(request.past_caches(wanted.version))?;
-        if response.head.status == 304 && etag.is_some() {
-            return Ok(None);
-        }
-        let (mut body, overhead) = (Vec::new(), if response.is_gzip() { GZIP_OVERHEAD } else { 0 });
-        self.read(&response, wanted.max_size + overhead, |chunk| {
-            body.extend_from_slice(chunk);
-            Ok(())
-        })?;
-        if response.is_gzip() {
-            body = gunzip(&body, wanted.max_size)?;
-        }
-        Ok(Some((body, response.header("etag").map(Into::into))))
+/// The file and its ETag, or `None` if the copy with `etag` is still good.
+pub(crate) fn document(
+    http: &mut Http,
+    site: &Site,
+    wanted: &Wanted<'_>,
+    etag: Option<&str>,
+) -> Result<Option<(Vec<u8>, Option<String>)>> {
+    http.watcher.start(wanted.name, 0);
+    http.watcher.progress.number = 0;
+    let request = Request { is_metadata: true, is_fresh: true, etag, ..Request::new(site, wanted.name) };
+    let response = http.get(request.past_caches(wanted.version))?;
+    if response.head.status == 304 && etag.is_some() {
+        return Ok(None);
     }
+    let (mut body, overhead) = (Vec::new(), if response.is_gzip() { GZIP_OVERHEAD } else { 0 });
+    http.read(&response, wanted.max_size + overhead, |chunk| {
+        body.extend_from_slice(chunk);
+        Ok(())
+    })?;
+    if response.is_gzip() {
+        body = gunzip(&body, wanted.max_size)?;
+    }
+    Ok(Some((body, response.header("etag").map(Into::into))))
 }
 
 fn gunzip(bytes: &[u8], max_size: u64) -> Result<Vec<u8>> {

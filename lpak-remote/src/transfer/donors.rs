@@ -1,14 +1,14 @@
 //! Finds a new pack's blobs in files that are here already.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use lpak_format::{COPY, Entry, FormatError, Frames, Header, STORED, checked_frame, id_text};
-use lpak_reader::unstable::archive::{self, Archive};
-use lpak_reader::{Bytes, Options};
+use lpak_archive::{Archive, ByteSource, Likeness, OpenOptions, PlacedBlob};
+use lpak_format::{HEADER_SIZE, Header, id_text};
 
 use crate::manifest::Recipe;
-use crate::recipe::{Likeness, blobs_of, likeness};
+use crate::recipe::{blobs_of, bytes_of};
 
 /// Older packs, and damaged copies of the new one.
 #[derive(Default)]
@@ -16,14 +16,14 @@ pub(super) struct Donors {
     /// Those that open as version 2 packs.
     packs: Vec<(PathBuf, Archive)>,
     /// Those, and any that do not open at all.
-    files: Vec<Bytes>,
+    files: Vec<ByteSource>,
 }
 
 /// The donors' blobs, for one new pack.
 pub(super) struct Blobs<'a> {
-    by_likeness: HashMap<Likeness, &'a [u8]>,
+    by_likeness: HashMap<Likeness, ByteSource>,
     /// Files that may be the new pack itself. Their own index is not needed, so it may be what is damaged.
-    twins: Vec<&'a Bytes>,
+    twins: Vec<&'a ByteSource>,
 }
 
 impl Donors {
@@ -34,11 +34,15 @@ impl Donors {
     }
 
     pub(super) fn add(&mut self, path: &Path) {
-        match Archive::open(path, &Options::new(), None) {
+        match Archive::open(path, &OpenOptions::default()) {
             Ok(other_kind) if other_kind.header().is_none() => {}
-            opened => {
-                self.packs.extend(opened.map(|pack| (path.to_owned(), pack)));
-                self.files.extend(archive::map(path));
+            Ok(pack) => {
+                self.files.push(pack.source().clone());
+                self.packs.push((path.to_owned(), pack));
+            }
+            Err(_) => {
+                let sized = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+                self.files.extend(sized.map(|(size, file)| ByteSource::file(file, 0..size)));
             }
         }
     }
@@ -56,7 +60,8 @@ impl Donors {
     }
 
     pub(super) fn blobs_for(&self, new: &Header) -> Blobs<'_> {
-        let may_be_twin = |file: &&Bytes| Header::parse(file).ok().is_none_or(|own| own.id == new.id);
+        let header_of = |file: &ByteSource| Header::parse(&file.get(0, HEADER_SIZE as u64).ok()?).ok();
+        let may_be_twin = |file: &&ByteSource| header_of(file).is_none_or(|own| own.id == new.id);
         Blobs {
             by_likeness: self.packs.iter().flat_map(|(_, pack)| blobs_of(pack)).collect(),
             twins: self.files.iter().filter(may_be_twin).collect(),
@@ -64,30 +69,12 @@ impl Donors {
     }
 }
 
-impl<'a> Blobs<'a> {
+impl Blobs<'_> {
     /// A false match fails the pack's hash, and the whole file is downloaded then.
-    pub(super) fn find(&self, entry: &Entry) -> Option<&'a [u8]> {
+    pub(super) fn find(&self, blob: &PlacedBlob) -> Option<ByteSource> {
         // A delta of the same file may be against another base.
-        let alike = self.by_likeness.get(&likeness(entry)).copied().filter(|_| entry.base_number().is_none());
-        let in_place = self.twins.iter().filter_map(|twin| entry.blob(twin).ok());
-        alike.into_iter().chain(in_place).find(|blob| is_intact(entry, blob))
+        let alike = self.by_likeness.get(&blob.likeness()).cloned().filter(|_| !blob.refers_to_base());
+        let in_place = self.twins.iter().map(|twin| bytes_of(blob, twin));
+        alike.into_iter().chain(in_place).find(|bytes| blob.is_intact_in(bytes))
     }
-}
-
-fn is_intact(entry: &Entry, blob: &[u8]) -> bool {
-    match entry.codec {
-        STORED => crc32fast::hash(blob) == entry.crc.get(),
-        COPY => checked_frame(0, blob).is_ok(),
-        _ => check_frames(entry, blob).is_ok(),
-    }
-}
-
-fn check_frames(entry: &Entry, blob: &[u8]) -> Result<(), FormatError> {
-    let (frames, short) = (Frames::of(entry)?, FormatError::Damaged("a blob is cut short"));
-    let from = |offset: u64| blob.get(offset as usize..).and_then(<[u8]>::first_chunk).copied();
-    for number in 0..frames.count() {
-        let place = frames.stored(number, |offset| from(offset).map(u64::from_le_bytes).ok_or(short))?;
-        checked_frame(number, blob.get(place.start as usize..place.end as usize).ok_or(short)?)?;
-    }
-    Ok(())
 }

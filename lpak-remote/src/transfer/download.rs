@@ -1,7 +1,8 @@
 //! Gets one published file: from a mirror, or else from the origin, with retries.
 
+use super::assemble::{append, assemble, store};
 use super::donors::Donors;
-use super::head::Head;
+use super::head::{Head, complete_head};
 use super::http::{CONNECTIONS, Request};
 use super::part::Part;
 use super::retry::Retries;
@@ -100,16 +101,16 @@ impl<'a> Download<'a> {
     fn complete(&mut self, http: &mut Http, request: &Request<'_>, budget: u64, connections: usize) -> Result<Outcome> {
         let (size, part) = (self.part.full_size, &mut self.part);
         let is_whole = self.donors.is_empty() || part.size >= size;
-        match if is_whole { Head::OfNoUse } else { http.complete_head(request, &mut self.head, size)? } {
+        match if is_whole { Head::OfNoUse } else { complete_head(http, request, &mut self.head, size)? } {
             Head::Complete => {
                 let pieces = pieces::plan(&self.head, &self.donors, part.size)?;
                 if pieces::remote_size(&pieces, part.size) > budget {
                     return Ok(Outcome::OverBudget);
                 }
-                http.assemble(request, &pieces, part, connections)?;
+                assemble(http, request, &pieces, part, connections)?;
             }
-            Head::Whole(body) if size <= budget => http.store(&body, part)?,
-            Head::OfNoUse if size.saturating_sub(part.size) <= budget => http.append(request, part, size)?,
+            Head::Whole(body) if size <= budget => store(http, &body, part)?,
+            Head::OfNoUse if size.saturating_sub(part.size) <= budget => append(http, request, part, size)?,
             _ => return Ok(Outcome::OverBudget),
         }
         part.check().map(|()| Outcome::Complete)

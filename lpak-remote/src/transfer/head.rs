@@ -4,7 +4,7 @@ use lpak_format::{HEADER_SIZE, Header};
 
 use super::Http;
 use super::http::Request;
-use super::ranges::Body;
+use super::ranges::{Body, get_range, read_body};
 use crate::Result;
 
 const MAX_HEAD: u64 = 1 << 31;
@@ -17,34 +17,32 @@ pub(super) enum Head<'a> {
     Whole(Box<Body<'a>>),
 }
 
-impl Http {
-    /// `head` may hold a start already, from an attempt that broke off.
-    pub(super) fn complete_head<'a>(
-        &mut self,
-        request: &Request<'a>,
-        head: &mut Vec<u8>,
-        size: u64,
-    ) -> Result<Head<'a>> {
-        loop {
-            let end = match Header::parse(head) {
-                _ if head.len() < HEADER_SIZE => HEADER_SIZE as u64,
-                Ok(header) if header.pack_size.get() == size => header.blobs_offset.get(),
-                _ => return Ok(Head::OfNoUse),
-            };
-            if end >= size.min(MAX_HEAD) {
-                return Ok(Head::OfNoUse);
-            }
-            if head.len() as u64 >= end {
-                return Ok(Head::Complete);
-            }
-            let body = self.get_range(request, head.len() as u64..end, size)?;
-            if body.held.end > end {
-                return Ok(Head::Whole(Box::new(body)));
-            }
-            self.read_body(&body, |chunk| {
-                head.extend_from_slice(chunk);
-                Ok(())
-            })?;
+/// `head` may hold a start already, from an attempt that broke off.
+pub(super) fn complete_head<'a>(
+    http: &mut Http,
+    request: &Request<'a>,
+    head: &mut Vec<u8>,
+    size: u64,
+) -> Result<Head<'a>> {
+    loop {
+        let end = match Header::parse(head) {
+            _ if head.len() < HEADER_SIZE => HEADER_SIZE as u64,
+            Ok(header) if header.pack_size.get() == size => header.blobs_offset.get(),
+            _ => return Ok(Head::OfNoUse),
+        };
+        if end >= size.min(MAX_HEAD) {
+            return Ok(Head::OfNoUse);
         }
+        if head.len() as u64 >= end {
+            return Ok(Head::Complete);
+        }
+        let body = get_range(http, request, head.len() as u64..end, size)?;
+        if body.held.end > end {
+            return Ok(Head::Whole(Box::new(body)));
+        }
+        read_body(http, &body, |chunk| {
+            head.extend_from_slice(chunk);
+            Ok(())
+        })?;
     }
 }

@@ -20,11 +20,13 @@ mod watcher;
 mod ways;
 
 pub use deadlines::Deadlines;
-pub(crate) use document::Wanted;
+pub(crate) use document::{Wanted, document};
 pub(crate) use download::Hosts;
 pub(crate) use http::Http;
+pub(crate) use retry::with_retries;
 pub(crate) use site::Site;
+pub(crate) use tables::read_table;
 pub use watcher::Progress;
 pub(crate) use watcher::Watcher;
-pub(crate) use ways::Update;
 pub use ways::{Planned, Way};
+pub(crate) use ways::{Update, plan, update};

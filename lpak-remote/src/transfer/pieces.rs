@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use lpak_format::{Header, PAGE};
+use lpak_archive::{ByteSource, PackLayout};
+use lpak_format::PAGE;
 
 use super::donors::Donors;
 use crate::Result;
 use crate::error::damaged;
-use crate::recipe::owners;
 
 /// Downloading this many bytes again costs about as much as the headers of one more request.
 const CHEAP_GAP: u64 = 512;
@@ -21,51 +21,49 @@ const WIDE_GAP: u64 = 32 << 10;
 const MOST_REQUESTS: usize = 24;
 const BYTES_PER_REQUEST: u64 = 4 << 20;
 
-pub(super) enum Source<'a> {
+pub(super) enum Source {
     /// Less than a page of them.
     Zeros,
-    Local(&'a [u8]),
+    Local(ByteSource),
     Remote,
 }
 
-pub(super) struct Piece<'a> {
+pub(super) struct Piece {
     pub(super) range: Range<u64>,
-    pub(super) source: Source<'a>,
+    pub(super) source: Source,
 }
 
-impl Piece<'_> {
+impl Piece {
     pub(super) fn is_remote(&self) -> bool {
         matches!(self.source, Source::Remote)
     }
 }
 
 /// The pieces from the offset `start` on, for the pack that begins with `head`.
-pub(super) fn plan<'a>(head: &'a [u8], donors: &'a Donors, start: u64) -> Result<Vec<Piece<'a>>> {
-    let header = Header::parse(head).map_err(damaged)?;
+pub(super) fn plan(head: &[u8], donors: &Donors, start: u64) -> Result<Vec<Piece>> {
+    let PackLayout { header, blobs } = PackLayout::parse(head).map_err(damaged)?;
     let (local, size, mut end) = (donors.blobs_for(&header), header.pack_size.get(), head.len() as u64);
-    let mut pieces = vec![Piece { range: 0..end, source: Source::Local(head) }];
+    let mut pieces = vec![Piece { range: 0..end, source: Source::Local(ByteSource::memory(head.to_vec())) }];
     // A longer gap is not padding, but the data of some optional feature.
     let filler = |range: Range<u64>| Piece {
         source: if range.end - range.start < PAGE { Source::Zeros } else { Source::Remote },
         range,
     };
-    for (_, entry) in owners(&header.index(head).map_err(damaged)?) {
-        if entry.offset.get() < end || entry.check_within(size).is_err() {
-            return Err(damaged("its index is damaged"));
-        }
-        pieces.push(filler(end..entry.offset.get()));
-        end = entry.offset.get() + entry.stored_size.get();
-        let source = (end > start).then(|| local.find(entry)).flatten().map_or(Source::Remote, Source::Local);
-        pieces.push(Piece { range: entry.offset.get()..end, source });
+    for blob in blobs {
+        pieces.push(filler(end..blob.range().start));
+        end = blob.range().end;
+        let source = (end > start).then(|| local.find(&blob)).flatten().map_or(Source::Remote, Source::Local);
+        pieces.push(Piece { range: blob.range(), source });
     }
-    let signature = header.contents_size().clamp(end, size)..size;
-    pieces.extend([filler(end..signature.start), Piece { range: signature, source: Source::Remote }]);
+    // The checksums and the signature.
+    let tail = header.blobs_end().clamp(end, size)..size;
+    pieces.extend([filler(end..tail.start), Piece { range: tail, source: Source::Remote }]);
     pieces.retain(|piece| !piece.range.is_empty() && piece.range.end > start);
     Ok(merged(pieces, size))
 }
 
 /// Joins the remote pieces across all but the widest gaps between them.
-fn merged(pieces: Vec<Piece<'_>>, size: u64) -> Vec<Piece<'_>> {
+fn merged(pieces: Vec<Piece>, size: u64) -> Vec<Piece> {
     let remote = Vec::from_iter(pieces.iter().filter(|piece| piece.is_remote()).map(|piece| &piece.range));
     let mut gaps = Vec::from_iter(remote.array_windows().map(|[before, after]| before.end..after.start));
     gaps.sort_by_key(|gap| Reverse(gap.end - gap.start));
@@ -75,7 +73,7 @@ fn merged(pieces: Vec<Piece<'_>>, size: u64) -> Vec<Piece<'_>> {
     let widest = gaps.into_iter().enumerate().take(MOST_REQUESTS.saturating_add((size / BYTES_PER_REQUEST) as usize));
     let starts: HashSet<u64> = widest.filter(is_worth_a_request).map(|(_, gap)| gap.end).collect();
 
-    let (mut joined, mut last_remote): (Vec<Piece<'_>>, Option<usize>) = (Vec::new(), None);
+    let (mut joined, mut last_remote): (Vec<Piece>, Option<usize>) = (Vec::new(), None);
     for piece in pieces {
         match last_remote.filter(|_| piece.is_remote() && !starts.contains(&piece.range.start)) {
             Some(last) => {
@@ -92,6 +90,6 @@ fn merged(pieces: Vec<Piece<'_>>, size: u64) -> Vec<Piece<'_>> {
 }
 
 /// How many bytes from the offset `start` on must be downloaded.
-pub(super) fn remote_size(pieces: &[Piece<'_>], start: u64) -> u64 {
+pub(super) fn remote_size(pieces: &[Piece], start: u64) -> u64 {
     pieces.iter().filter(|piece| piece.is_remote()).map(|piece| piece.range.end - piece.range.start.max(start)).sum()
 }

@@ -13,45 +13,42 @@ pub(super) struct Body<'a> {
     pub(super) held: Range<u64>,
 }
 
-impl Http {
-    pub(super) fn send_range<'a>(&self, request: &Request<'a>, range: Range<u64>, size: u64) -> Result<Sent<'a>> {
-        self.send(Request { range: (range != (0..size)).then_some(range), ..request.clone() })
-    }
+pub(super) fn send_range<'a>(http: &Http, request: &Request<'a>, range: Range<u64>, size: u64) -> Result<Sent<'a>> {
+    http.send(Request { range: (range != (0..size)).then_some(range), ..request.clone() })
+}
 
-    pub(super) fn receive_range<'a>(&mut self, sent: Sent<'a>, size: u64) -> Result<Body<'a>> {
-        let response = self.receive(sent)?;
-        let wanted = response.sent.request.range.clone().unwrap_or(0..size);
-        let (held, stated_size) = match response.header("content-range").and_then(parse_content_range) {
-            _ if response.head.status != 206 => {
-                (Some(0..size), response.header("content-length").and_then(|length| length.trim().parse().ok()))
-            }
-            Some((given, stated_size)) => (
-                Some(given).filter(|given| given.start == wanted.start && wanted.contains(&(given.end - 1))),
-                stated_size,
-            ),
-            None => (None, None),
-        };
-        if let Some(stated) = stated_size.filter(|stated| *stated != size) {
-            let differs =
-                || damaged(format_args!("the server's copy has {stated} bytes, and the manifest says {size}"));
-            return Err(not_the_file(&response).unwrap_or_else(differs));
+pub(super) fn receive_range<'a>(http: &mut Http, sent: Sent<'a>, size: u64) -> Result<Body<'a>> {
+    let response = http.receive(sent)?;
+    let wanted = response.sent.request.range.clone().unwrap_or(0..size);
+    let (held, stated_size) = match response.header("content-range").and_then(parse_content_range) {
+        _ if response.head.status != 206 => {
+            (Some(0..size), response.header("content-length").and_then(|length| length.trim().parse().ok()))
         }
-        let held = held.ok_or_else(|| damaged("the server sent another range than the one asked for"))?;
-        Ok(Body { response, held })
-    }
-
-    pub(super) fn get_range<'a>(&mut self, request: &Request<'a>, range: Range<u64>, size: u64) -> Result<Body<'a>> {
-        self.receive_range(self.send_range(request, range, size)?, size)
-    }
-
-    /// Gives `take` exactly the bytes of `body.held`.
-    pub(super) fn read_body(&mut self, body: &Body<'_>, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let size = body.held.end - body.held.start;
-        match self.read(&body.response, size, take)? {
-            got if got == size => Ok(()),
-            got => Err(not_the_file(&body.response)
-                .unwrap_or_else(|| network(format_args!("the connection broke off after {got} of {size} bytes")))),
+        Some((given, stated_size)) => {
+            (Some(given).filter(|given| given.start == wanted.start && wanted.contains(&(given.end - 1))), stated_size)
         }
+        None => (None, None),
+    };
+    if let Some(stated) = stated_size.filter(|stated| *stated != size) {
+        let differs = || damaged(format_args!("the server's copy has {stated} bytes, and the manifest says {size}"));
+        return Err(not_the_file(&response).unwrap_or_else(differs));
+    }
+    let held = held.ok_or_else(|| damaged("the server sent another range than the one asked for"))?;
+    Ok(Body { response, held })
+}
+
+pub(super) fn get_range<'a>(http: &mut Http, request: &Request<'a>, range: Range<u64>, size: u64) -> Result<Body<'a>> {
+    let sent = send_range(http, request, range, size)?;
+    receive_range(http, sent, size)
+}
+
+/// Gives `take` exactly the bytes of `body.held`.
+pub(super) fn read_body(http: &mut Http, body: &Body<'_>, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let size = body.held.end - body.held.start;
+    match http.read(&body.response, size, take)? {
+        got if got == size => Ok(()),
+        got => Err(not_the_file(&body.response)
+            .unwrap_or_else(|| network(format_args!("the connection broke off after {got} of {size} bytes")))),
     }
 }
 

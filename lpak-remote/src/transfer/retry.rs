@@ -40,15 +40,13 @@ impl Retries {
     }
 }
 
-impl Http {
-    /// For what cannot be resumed.
-    pub(crate) fn with_retries<T>(&mut self, mut attempt: impl FnMut(&mut Http) -> Result<T>) -> Result<T> {
-        let mut retries = Retries::default();
-        loop {
-            match attempt(self) {
-                Ok(outcome) => return Ok(outcome),
-                Err(cause) => retries.after(cause, 0, &mut self.watcher)?,
-            }
+/// For what cannot be resumed.
+pub(crate) fn with_retries<T>(http: &mut Http, mut attempt: impl FnMut(&mut Http) -> Result<T>) -> Result<T> {
+    let mut retries = Retries::default();
+    loop {
+        match attempt(http) {
+            Ok(outcome) => return Ok(outcome),
+            Err(cause) => retries.after(cause, 0, &mut http.watcher)?,
         }
     }
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
-use lpak_format::Key;
-use lpak_reader::Options;
-use lpak_reader::unstable::archive;
+use lpak_archive::{Case, Key};
 use tempfile::NamedTempFile;
 
 use super::http::Request;
+use super::ranges::{get_range, read_body};
+use super::retry::with_retries;
 use super::{Http, Site};
 use crate::Result;
 use crate::contents::Contents;
@@ -36,10 +36,10 @@ impl Ends<'_> {
         let mut range = range.start.max(self.hole.start)..range.end.min(self.hole.end);
         let start = range.start;
         while !range.is_empty() {
-            let body = http.get_range(&self.request, range.clone(), self.size)?;
+            let body = get_range(http, &self.request, range.clone(), self.size)?;
             let (mut file, failed) = (self.file.as_file(), cannot("write", self.file.path()));
             file.seek(SeekFrom::Start(body.held.start)).map_err(&failed)?;
-            http.read_body(&body, |chunk| file.write_all(chunk).map_err(&failed))?;
+            read_body(http, &body, |chunk| file.write_all(chunk).map_err(&failed))?;
             range.start = body.held.end;
             if start.min(body.held.start) <= self.hole.start {
                 self.hole.start = body.held.end;
@@ -50,23 +50,16 @@ impl Ends<'_> {
         Ok(())
     }
 
-    fn open(&self) -> Result<archive::Archive> {
-        let archive = self.listed.open(self.file.path(), &Options::new().verify(true))?;
+    fn open(&self) -> Result<lpak_archive::Archive> {
+        let archive = self.listed.open(self.file.path(), &[])?;
         // A table that is partly in the hole shows as dropped entries.
-        if archive.warnings().eq(archive.guess()) || self.hole.is_empty() {
-            Ok(archive)
-        } else {
-            Err(damaged("its table is not whole"))
-        }
+        if !archive.has_losses() || self.hole.is_empty() { Ok(archive) } else { Err(damaged("its table is not whole")) }
     }
 
     fn place_of_dependencies(&self) -> Option<Range<u64>> {
         let archive = self.open().ok()?;
-        let index = archive.index();
-        let entry = index.entry(index.find(Key::new(b"DEPS")).ok()??.position).ok()?;
-        Some(
-            entry.offset.get()..entry.offset.get().saturating_add(entry.stored_size.get()).saturating_add(ENTRY_HEADER),
-        )
+        let storage = archive.storage(archive.find(Key::new(b"DEPS"), Case::Ascii).ok()??.id?).ok()?;
+        Some(storage.offset..storage.offset.saturating_add(storage.stored_size).saturating_add(ENTRY_HEADER))
     }
 
     fn read(&mut self, http: &mut Http) -> Result<Contents> {
@@ -86,19 +79,17 @@ impl Ends<'_> {
     }
 }
 
-impl Http {
-    /// The result is not checked against the archive's hash. It only guides what is downloaded.
-    pub(crate) fn read_table(&mut self, site: &Site, archive: &Archive, scratch: &Path) -> Result<Contents> {
-        let file = NamedTempFile::new_in(scratch).and_then(|file| file.as_file().set_len(archive.size).map(|()| file));
-        let mut ends = Ends {
-            request: Request::new(site, &archive.name),
-            listed: archive,
-            file: file.map_err(cannot("write into", scratch))?,
-            size: archive.size,
-            hole: 0..archive.size,
-        };
-        self.watcher.start(&archive.name, 0);
-        self.with_retries(|http| ends.read(http))
-            .map_err(|cause| cause.within(format_args!("cannot list {}", site.shown(&archive.name))))
-    }
+/// The result is not checked against the archive's hash. It only guides what is downloaded.
+pub(crate) fn read_table(http: &mut Http, site: &Site, archive: &Archive, scratch: &Path) -> Result<Contents> {
+    let file = NamedTempFile::new_in(scratch).and_then(|file| file.as_file().set_len(archive.size).map(|()| file));
+    let mut ends = Ends {
+        request: Request::new(site, &archive.name),
+        listed: archive,
+        file: file.map_err(cannot("write into", scratch))?,
+        size: archive.size,
+        hole: 0..archive.size,
+    };
+    http.watcher.start(&archive.name, 0);
+    with_retries(http, |http| ends.read(http))
+        .map_err(|cause| cause.within(format_args!("cannot list {}", site.shown(&archive.name))))
 }

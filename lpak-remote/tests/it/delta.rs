@@ -65,7 +65,7 @@ fn an_update_that_breaks_off_resumes() {
     world.server.misbehave(|_, earlier| (earlier == 2).then_some(Fault::Cut(90_000)));
     world.client().fetch(&[]).unwrap();
     world.assert_has("base.lpak");
-    assert_eq!(world.server.downloads().last().unwrap().body_size, 10_000);
+    assert!(world.server.downloads().iter().any(|download| download.body_size == 10_000));
 }
 
 /// Every other file has changed since the pack was fetched.

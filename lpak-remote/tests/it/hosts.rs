@@ -89,7 +89,7 @@ fn a_host_that_says_when_gets_more_attempts_but_not_a_day() {
 #[test]
 fn refused_or_shortened_ranges_still_give_the_pack() {
     for (fault, requests) in
-        [(Fault::RefuseRange(403), 2), (Fault::RefuseRange(501), 2), (Fault::ShortRange(30_000), 6)]
+        [(Fault::RefuseRange(403), 2), (Fault::RefuseRange(501), 2), (Fault::ShortRange(30_000), 7)]
     {
         let world = World::one_release_behind();
         for_the_pack(&world, fault);

@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 
 use lpak_remote::Way;
-use lpak_testing::noise;
+use lpak_testing::{mentions, noise};
 use lpak_writer::{Compression, Writer};
 
 use crate::World;
@@ -68,5 +68,20 @@ fn a_dry_run_says_what_the_fetch_then_downloads_and_writes_nothing() {
             ("base.lpak", way, world.downloaded_bytes() as u64)
         );
         assert!(world.client().dry_run(true).fetch(&[]).unwrap().planned.is_empty());
+    }
+}
+
+#[test]
+fn damage_in_a_fetched_folder_names_the_way_to_repair_it() {
+    for offset in [0, 130, 90_000] {
+        let world = fetched(None);
+        let pack = File::options().write(true).open(world.scratch.path("game/base.lpak")).unwrap();
+        overwrite(&pack, b"rot", offset).unwrap();
+        let read = |index: &str| lpak_reader::Vfs::from_index(world.scratch.path(index))?.read("4");
+        mentions(read("game/packs.index").unwrap_err(), &["base.lpak", "fetch --repair"]);
+
+        world.scratch.write("copy/base.lpak", world.scratch.read("game/base.lpak"));
+        world.scratch.write("copy/packs.index", "base.lpak");
+        assert!(!read("copy/packs.index").unwrap_err().to_string().contains("--repair"));
     }
 }

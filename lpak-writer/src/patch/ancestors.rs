@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 
+use lpak_archive::{ArchiveFile, Checksum};
 use lpak_format::signature::{Digest, digest_of, top_of};
 use lpak_format::{HEADER_SIZE, Kind, MAX_CHAIN, PackId, Reference, frame_checksum};
 use lpak_reader::File;
-use lpak_reader::unstable::tree::{Child, Location, Snapshot};
+use lpak_reader::unstable::tree::{Child, Snapshot};
 
 use super::sketch::sketch;
 use crate::Error;
 use crate::blobs::same_bytes;
-use crate::block_hashes::block_hashes;
+use crate::blocks::sum_blocks;
 use crate::item::{Coding, Content, Item};
 use crate::old_file::OldFile;
 
@@ -20,11 +21,13 @@ use crate::old_file::OldFile;
 const TINY: u64 = 48;
 /// A hash that more files have than this says little, and would make the search quadratic.
 const MAX_SHARERS: usize = 16;
+/// A file that is no larger stays in the reader's cache, so no part of it is decoded twice.
+const SMALL: u64 = 8 << 20;
 
 struct Ancestor {
     name: String,
-    reference: Reference,
-    base_number: u16,
+    /// Only clones of it are read, so that it keeps nothing decoded.
+    file: ArchiveFile,
     size: u64,
     crc: u32,
 }
@@ -33,6 +36,7 @@ struct Ancestor {
 pub struct Ancestors {
     mounted: Arc<Snapshot>,
     files: Vec<Ancestor>,
+    base_numbers: HashMap<PackId, u16>,
     /// Each of these holds positions in `files`.
     by_name: HashMap<String, usize>,
     by_last_part: HashMap<String, usize>,
@@ -50,29 +54,38 @@ fn open(mounted: &Snapshot, name: &str) -> io::Result<File> {
 }
 
 fn files_of(mounted: &Snapshot) -> Result<Vec<Ancestor>, Error> {
-    let (mut files, mut numbers) = (Vec::new(), HashMap::<PackId, u16>::new());
+    let mut files = Vec::new();
     mounted.tree().walk("", &mut |Child { name, hit, .. }| {
-        let (Some(archive), Location::Entry(position)) = (hit.layer.archive(), hit.node.location) else {
-            return Ok(());
-        };
-        let Some(pack) = archive.id().filter(|_| hit.node.kind == Kind::File && hit.node.size > TINY) else {
+        let Some((archive, id)) = hit.packed().filter(|(archive, _)| archive.id().is_some() && hit.node.size > TINY)
+        else {
             return Ok(());
         };
         if archive.depth() >= Some(MAX_CHAIN) {
             let limit = "16 delta patches in a chain; flatten OLD with lpak pack --from, or leave out --delta";
             return Err(Error::too_large(lpak_format::FormatError::TooLarge(limit)));
         }
-        let next_number = numbers.len() as u16;
-        files.push(Ancestor {
-            name,
-            reference: Reference { pack, position: position.into() },
-            base_number: *numbers.entry(pack).or_insert(next_number),
-            size: hit.node.size,
-            crc: archive.index().entries[position as usize].crc.get(),
-        });
+        let file = archive.file(id)?;
+        if let Some(Checksum::Crc32(crc)) = file.checksum() {
+            files.push(Ancestor { name, size: file.size(), crc, file });
+        }
         Ok(())
     })?;
     Ok(files)
+}
+
+/// `file`, or else the newest of the versions that it is decoded from, for which a read costs about one pass over each
+/// version. A frame of a delta may need several frames of the older file, so down a chain the cost could multiply.
+fn newest_that_is_quick(file: &ArchiveFile) -> lpak_archive::Result<ArchiveFile> {
+    let (mut versions, mut oldest) = (Vec::new(), file.clone());
+    while let Some(older) = oldest.older()? {
+        versions.push(std::mem::replace(&mut oldest, older));
+    }
+    for (depth, version) in (1..=versions.len() as u64).rev().zip(versions) {
+        if version.read_cost()? <= (2 * depth + 1).saturating_mul(version.size().max(SMALL)) {
+            return Ok(version);
+        }
+    }
+    Ok(oldest)
 }
 
 fn crc_of(item: &Item) -> io::Result<u32> {
@@ -89,8 +102,15 @@ fn crc_of(item: &Item) -> io::Result<u32> {
 impl Ancestors {
     /// Reads the start of each file.
     pub fn of(mounted: Arc<Snapshot>) -> Result<Ancestors, Error> {
+        let (files, mut base_numbers) = (files_of(&mounted)?, HashMap::new());
+        let shown = files.iter().filter_map(|old| Some(old.file.reference()?.pack));
+        for pack in shown.chain(mounted.tree().layers().iter().filter_map(|layer| layer.archive()?.id())) {
+            let next_number = base_numbers.len() as u16;
+            base_numbers.entry(pack).or_insert(next_number);
+        }
         let mut all = Ancestors {
-            files: files_of(&mounted)?,
+            files,
+            base_numbers,
             mounted,
             by_name: HashMap::new(),
             by_last_part: HashMap::new(),
@@ -116,28 +136,36 @@ impl Ancestors {
             return Ok(());
         }
         let failed = |cause: io::Error| Error::io("compare", name.as_ref(), cause);
-        if let Some(&Ancestor { reference, base_number, size, crc, .. }) = self.identical(item).map_err(failed)? {
+        if let Some(&Ancestor { ref file, size, crc, .. }) = self.identical(item).map_err(failed)? {
+            let (reference, base_number) = self.reference_to(file).map_err(failed)?;
             let blob = [reference.bytes(), &frame_checksum(0, reference.bytes())].concat();
             (item.size, item.content) = (blob.len() as u64, Content::Bytes(blob));
             item.coding = Coding::Copy { size, crc, base_number };
         } else if let Some(old) = self.likeliest(item, name).map_err(failed)? {
-            let (mounted, name) = (self.mounted.clone(), old.name.clone());
-            let read_at = Box::new(move |out: &mut [u8], offset: u64| open(&mounted, &name)?.read_at(out, offset));
-            item.coding = Coding::Delta(Box::new(OldFile::new(old.reference, old.base_number, old.size, read_at)));
+            let old = newest_that_is_quick(&old.file).map_err(|cause| failed(cause.into()))?;
+            let ((reference, base_number), size) = (self.reference_to(&old).map_err(failed)?, old.size());
+            let read_at = Box::new(move |out: &mut [u8], offset: u64| Ok(old.clone().read_at(out, offset)?));
+            item.coding = Coding::Delta(Box::new(OldFile::new(reference, base_number, size, read_at)));
         }
         Ok(())
+    }
+
+    /// With the number of its pack.
+    fn reference_to(&self, file: &ArchiveFile) -> io::Result<(Reference, u16)> {
+        let found = file.reference().and_then(|reference| Some((reference, *self.base_numbers.get(&reference.pack)?)));
+        found.ok_or_else(|| io::Error::other("the pack that has its older version is not mounted"))
     }
 
     /// Of each pack that `items` refer to. An id can be forged, so these are what a signature vouches for.
     pub(super) fn digests(&self, items: &[Item]) -> Result<Vec<Digest>, Error> {
         let numbers: HashSet<u16> = items.iter().filter_map(|item| item.coding.base_number()).collect();
-        let referred = self.files.iter().filter(|file| numbers.contains(&file.base_number));
-        let ids: HashSet<PackId> = referred.map(|file| file.reference.pack).collect();
+        let is_referred_to = |id: &PackId| self.base_numbers.get(id).is_some_and(|number| numbers.contains(number));
         let mut digests = Vec::new();
         for layer in self.mounted.tree().layers() {
-            let pack = layer.archive().and_then(|pack| pack.header().zip(pack.bytes()));
-            if let Some((header, bytes)) = pack.filter(|(header, _)| ids.contains(&header.id)) {
-                let hashes = block_hashes(&bytes[HEADER_SIZE..], header.contents_size());
+            let pack = layer.archive().and_then(|pack| Some((pack.header()?, pack.source())));
+            if let Some((header, source)) = pack.filter(|(header, _)| is_referred_to(&header.id)) {
+                let rest = source.part(HEADER_SIZE as u64, u64::MAX).stream();
+                let hashes = sum_blocks(rest, header.contents_size(), digest_of);
                 let hashes = hashes.map_err(|cause| Error::io("read", layer.path(), cause))?;
                 digests.push(digest_of(top_of(&hashes).as_flattened()));
             }
@@ -148,11 +176,9 @@ impl Ancestors {
     /// Makes `item` a delta of the header and index of the one pack that is mounted.
     pub fn refer_to_head(&self, item: &mut Item) {
         let Some(pack) = self.mounted.tree().layers().first().and_then(|layer| layer.archive()) else { return };
-        let (Some(header), Some(bytes)) = (pack.header(), pack.bytes().cloned()) else { return };
+        let (Some(header), source) = (pack.header(), pack.source().clone()) else { return };
         let reference = Reference { pack: header.id, position: Reference::HEAD.into() };
-        let read_at = Box::new(move |out: &mut [u8], offset: u64| {
-            io::Read::read(&mut bytes.get(offset as usize..).unwrap_or_default(), out)
-        });
+        let read_at = Box::new(move |out: &mut [u8], offset: u64| Ok(source.read_at(out, offset)?));
         item.coding = Coding::Delta(Box::new(OldFile::new(reference, 0, header.blobs_offset.get(), read_at)));
     }
 

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use lpak_archive::Case;
 use lpak_format::name::ancestors;
 use lpak_format::signature::Digest;
 use lpak_format::{Kind, PackId};
-use lpak_reader::unstable::tree::Case;
 
 use super::ancestors::Ancestors;
 use super::comparing::have_same_bytes;

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lpak_format::PackId;
+use lpak_archive::Case;
+use lpak_format::{Kind, PackId};
 use lpak_reader::Vfs;
-use lpak_reader::unstable::tree::{Case, Child, Kind, Location, Snapshot, snapshot};
+use lpak_reader::unstable::tree::{Child, Snapshot, snapshot};
 
 use crate::item::{Coding, Content, Item, legal_name};
 use crate::{Error, Summary, Warning, Writer};
@@ -23,12 +24,12 @@ impl Version {
     pub fn mounted(vfs: &Vfs) -> Result<Version, Error> {
         let (now, mut items) = (snapshot(vfs), Vec::new());
         now.tree().walk("", &mut |Child { name, hit, .. }| {
-            let (legal, node) = (legal_name(&name)?, hit.node);
-            let content = match (node.kind, node.location) {
+            let (legal, node) = (legal_name(&name)?, &hit.node);
+            let content = match (node.kind, hit.path_on_disk()) {
                 (Kind::Deleted, _) => return Ok(()),
                 (Kind::Folder, _) => Content::Bytes(Vec::new()),
-                (_, Location::Disk(path)) if path.ends_with(crate::ignore::FILE_NAME) => return Ok(()),
-                (_, Location::Disk(path)) => Content::Path(path),
+                (_, Some(path)) if path.ends_with(crate::ignore::FILE_NAME) => return Ok(()),
+                (_, Some(path)) => Content::Path(path.to_owned()),
                 _ => in_archive(now.clone(), name),
             };
             items.push(Item {

@@ -4,7 +4,7 @@ int main(void) {
     char text[256] = "";
     uint64_t id;
     lpak_bytes inner;
-    lpak_mount_options options = {"assets", "mod", "mods", 0};
+    lpak_mount_options options = {"assets", "mod", "mods", 0, NULL, NULL};
     lpak_vfs *vfs = lpak_vfs_new(NULL, 0, 0);
     CHECK(lpak_mount(vfs, "game.lpak", NULL, NULL) == LPAK_OK && lpak_mount(vfs, "mods/patch_1.lpak", NULL, &id) == LPAK_OK);
     CHECK(lpak_which(vfs, "assets/empty", describe, text) == LPAK_OK && !strcmp(text, "mods/patch_1.lpak:- game.lpak:0 "));
@@ -17,10 +17,10 @@ int main(void) {
     lpak_release(&inner);
 
     static const char pak[77] = "PACK\15\0\0\0\100\0\0\0!\x9b";
-    lpak_more_mount_options more = {{NULL, NULL, NULL, LPAK_ENCODING}, "cp866", NULL};
-    CHECK(lpak_mount_memory(vfs, "pak", pak, sizeof pak, &more.base, NULL) == LPAK_OK && holds(vfs, "\xd0\xab", ""));
-    more.encoding = "klingon";
-    FAILS(lpak_mount(vfs, "game.lpak", &more.base, NULL), LPAK_INVALID_INPUT, "klingon");
+    lpak_mount_options encoded = {NULL, NULL, NULL, LPAK_ENCODING, "cp866", NULL};
+    CHECK(lpak_mount_memory(vfs, "pak", pak, sizeof pak, &encoded, NULL) == LPAK_OK && holds(vfs, "\xd0\xab", ""));
+    encoded.encoding = "klingon";
+    FAILS(lpak_mount(vfs, "game.lpak", &encoded, NULL), LPAK_INVALID_INPUT, "klingon");
 
     memset(&options, 0, sizeof options);
     options.flags = LPAK_PACKAGE;

@@ -62,7 +62,7 @@ static void from_a_descriptor(void) {
     char text[256] = "";
     uint64_t id, lowest;
     lpak_bytes inner;
-    lpak_mount_options options = {"assets", "apk", "assets", 0};
+    lpak_mount_options options = {"assets", "apk", "assets", 0, NULL, NULL};
     lpak_vfs *vfs = lpak_vfs_new(NULL, 0, 0);
     int fd = open("app.apk", O_RDWR | O_CREAT | O_TRUNC, 0600);
     CHECK(lpak_read(NULL, "assets/sub/inner.zip", &inner) == LPAK_OK);

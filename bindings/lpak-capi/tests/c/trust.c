@@ -3,7 +3,7 @@
 
 int main(int count, char **words) {
     const char *ours[] = {NULL, NULL}, *other[] = {NULL, NULL}, *none[] = {NULL}, *prefixes[] = {"assets/hello.txt", NULL};
-    lpak_more_mount_options mod = {0};
+    lpak_mount_options mod = {0};
     lpak_vfs *script;
     CHECK(count == 3);
     ours[0] = words[1];
@@ -12,10 +12,10 @@ int main(int count, char **words) {
     CHECK(lpak_trust(NULL, NULL) == LPAK_INVALID_INPUT && lpak_trust(NULL, none) == LPAK_INVALID_INPUT);
     CHECK(lpak_trust(NULL, ours) == LPAK_OK);
     FAILS(lpak_mount(NULL, "mods/patch_1.lpak", NULL, NULL), LPAK_NOT_TRUSTED, "unsigned");
-    mod.base.flags = LPAK_UNTRUSTED;
-    CHECK(lpak_mount(NULL, "mods/patch_1.lpak", &mod.base, NULL) == LPAK_INVALID_INPUT);
+    mod.flags = LPAK_UNTRUSTED;
+    CHECK(lpak_mount(NULL, "mods/patch_1.lpak", &mod, NULL) == LPAK_INVALID_INPUT);
     mod.untrusted = prefixes;
-    CHECK(lpak_mount(NULL, "mods/patch_1.lpak", &mod.base, NULL) == LPAK_OK);
+    CHECK(lpak_mount(NULL, "mods/patch_1.lpak", &mod, NULL) == LPAK_OK);
     CHECK(holds(NULL, "assets/empty", "") && holds(NULL, "assets/hello.txt", "patched"));
 
     CHECK(lpak_set_home(NULL, "./home", 0) == LPAK_OK);

@@ -21,7 +21,7 @@ impl From<io::Error> for Failed {
     fn from(cause: io::Error) -> Failed {
         let code = match cause.raw_os_error() {
             Some(number) => code_of(number),
-            None => match cause.downcast::<lpak_reader::Error>() {
+            None => match cause.downcast::<lpak_archive::Error>() {
                 Ok(own) => return own.into(),
                 Err(cause) if cause.kind() == io::ErrorKind::OutOfMemory => Code::OutOfMemory,
                 Err(_) => Code::Io,

@@ -4,10 +4,7 @@ use std::ffi::c_int;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
-use lpak_format::{Kind, PackId, STORED};
-use lpak_reader::Options;
-use lpak_reader::unstable::archive::LoneArchive;
-use lpak_reader::unstable::tree::{Location, Node};
+use lpak_archive::{Case, Item, Key, Kind, OpenOptions, PackId};
 
 use crate::abi::{DIRECTORY, REGULAR, SYMLINK, Stat, UNKNOWN};
 use crate::error::{Code, Result, complain, fail};
@@ -17,33 +14,24 @@ use crate::os;
 use crate::stream::{PackedFile, Stream};
 
 pub struct Archive {
-    pub contents: LoneArchive,
+    pub contents: lpak_archive::Archive,
     /// Whether its bytes are ours, and so outlive the mount if a patch needs them.
     pub is_on_disk: bool,
 }
 
 impl Archive {
-    /// Only a pack is mapped. Games overwrite the zips that they have mounted, and a mapping would crash on that.
-    pub fn new(input: &Input, label: &Path, is_pack: bool, options: &Options) -> lpak_reader::Result<Archive> {
+    /// Only a pack is mapped. Games overwrite the zips that they have mounted, which Windows forbids for a mapped file.
+    pub fn new(input: &Input, label: &Path, is_pack: bool, options: &OpenOptions) -> lpak_archive::Result<Archive> {
         let contents = match input.path().filter(|_| is_pack) {
-            Some(path) => LoneArchive::map(path, options)?,
-            None => LoneArchive::over(label, input.byte_source(), options)?,
+            Some(path) => lpak_archive::Archive::open(path, options)?,
+            None => lpak_archive::Archive::over(label, input.byte_source()?, options)?,
         };
         Ok(Archive { contents, is_on_disk: input.path().is_some() })
     }
 
     /// `None` unless it is a pack.
     pub fn id(&self) -> Option<PackId> {
-        self.contents.archive().id()
-    }
-
-    /// Whether it is a patch for that pack.
-    pub fn needs(&self, base: &Archive) -> bool {
-        self.contents.archive().needed_ids().any(|id| base.id() == Some(id))
-    }
-
-    fn is_zip(&self) -> bool {
-        self.contents.archive().format() == "zip"
+        self.contents.id()
     }
 
     pub fn has_links(&self) -> bool {
@@ -54,15 +42,24 @@ impl Archive {
         self.contents.links().binary_search_by(|link| link.as_bytes().cmp(name)).is_ok()
     }
 
-    fn find(&self, name: &[u8]) -> Result<Node> {
-        self.contents.find(name)?.filter(|node| node.kind != Kind::Deleted).ok_or_else(|| Code::NotFound.record())
+    /// A name that is not UTF-8 is decoded as the archive's own were.
+    fn look_up(&self, name: &[u8]) -> lpak_archive::Result<Option<Item>> {
+        if name.is_empty() {
+            return Ok(Some(Item::IMPLIED_FOLDER));
+        }
+        let respelled = self.contents.respell(name);
+        self.contents.find(Key::new(respelled.as_ref().map_or(name, String::as_bytes)), Case::Exact)
+    }
+
+    fn find(&self, name: &[u8]) -> Result<Item> {
+        self.look_up(name)?.filter(|item| item.kind != Kind::Deleted).ok_or_else(|| Code::NotFound.record())
     }
 
     /// Whether it is a pack with a deletion mark for `name` or a folder above it, or a patch with a file there.
     pub fn hides(&self, name: &[u8]) -> bool {
-        let Some(header) = self.contents.archive().header() else { return false };
+        let Some(header) = self.contents.header() else { return false };
         for step in steps(name) {
-            match self.contents.find(step).ok().flatten().map(|node| node.kind) {
+            match self.look_up(step).ok().flatten().map(|item| item.kind) {
                 Some(Kind::Deleted) => return true,
                 Some(Kind::File) => return header.base().is_some(),
                 Some(Kind::Folder) => {}
@@ -74,8 +71,8 @@ impl Archive {
 
     /// Whether it is a patch with a folder of this name, which replaces any file beneath.
     pub fn is_patch_with_folder(&self, name: &[u8]) -> bool {
-        let is_patch = self.contents.archive().header().is_some_and(|header| header.base().is_some());
-        is_patch && self.contents.find(name).is_ok_and(|node| node.is_some_and(|node| node.kind == Kind::Folder))
+        let is_patch = self.contents.header().is_some_and(|header| header.base().is_some());
+        is_patch && self.look_up(name).is_ok_and(|item| item.is_some_and(|item| item.kind == Kind::Folder))
     }
 
     pub fn kind(&self, name: &[u8]) -> Result<c_int> {
@@ -85,18 +82,21 @@ impl Archive {
         Ok(if self.find(name)?.kind == Kind::File { REGULAR } else { DIRECTORY })
     }
 
-    fn modified(&self, node: &Node) -> Option<i64> {
-        match self.contents.archive().dos_time(node) {
+    fn modified(&self, item: &Item) -> Option<i64> {
+        match item.id.and_then(|id| self.contents.dos_time(id)) {
             Some((date, time)) => Some(os::local_time(date, time)),
-            None => Some(self.contents.modified(node)?.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64),
+            None => {
+                let modified = item.id.map_or(self.contents.modified(), |id| self.contents.modified_of(id));
+                Some(modified?.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64)
+            }
         }
     }
 
     pub fn stat(&self, name: &[u8]) -> Result<Stat> {
-        let (kind, node) = (self.kind(name)?, self.contents.find(name)?);
-        let size = node.as_ref().filter(|_| kind == REGULAR).map_or(0, |node| node.size as i64);
+        let (kind, item) = (self.kind(name)?, self.look_up(name)?);
+        let size = item.as_ref().filter(|_| kind == REGULAR).map_or(0, |item| item.size as i64);
         let unknown = if kind == DIRECTORY { 0 } else { UNKNOWN };
-        let modified = node.and_then(|node| self.modified(&node)).unwrap_or(unknown);
+        let modified = item.and_then(|item| self.modified(&item)).unwrap_or(unknown);
         Ok(Stat { size, modified, created: modified, accessed: UNKNOWN, kind, is_read_only: 1 })
     }
 
@@ -104,11 +104,16 @@ impl Archive {
         let in_folder = self.contents.links().iter().filter_map(|link| strip_folder(link.as_bytes(), folder));
         let links = Vec::from_iter(in_folder.filter(|name| !name.is_empty() && !name.contains(&b'/')));
         let mut listing = Listing::with_room();
-        self.contents.list(folder, |name, node| {
-            if node.kind != Kind::Deleted && links.binary_search(&name).is_err() {
-                listing.push(name);
-            }
-        })?;
+        let respelled = self.contents.respell(folder);
+        self.contents.list(
+            Key::new(respelled.as_ref().map_or(folder, String::as_bytes)),
+            Case::Exact,
+            |name, item| {
+                if item.kind != Kind::Deleted && links.binary_search(&name.as_bytes()).is_err() {
+                    listing.push(name.as_bytes());
+                }
+            },
+        )?;
         if with_links {
             links.iter().for_each(|link| listing.push(link));
         }
@@ -116,14 +121,10 @@ impl Archive {
     }
 
     pub fn open(&self, name: &[u8]) -> Result<Box<dyn Stream>> {
-        let node = self.find(name)?;
-        let (Kind::File, Location::Entry(position)) = (node.kind, &node.location) else { return fail(Code::NotAFile) };
-        let file = self.contents.open(&node).inspect_err(|cause| {
-            if self.id().is_some() {
-                complain(format_args!("cannot open {}: {cause}", String::from_utf8_lossy(name)));
-            }
+        let Item { kind: Kind::File, id: Some(id), .. } = self.find(name)? else { return fail(Code::NotAFile) };
+        let file = self.contents.file(id).inspect_err(|cause| {
+            complain(format_args!("cannot open {}: {cause}", String::from_utf8_lossy(name)));
         })?;
-        let is_encoded = self.contents.archive().index().entry(*position).is_ok_and(|entry| entry.codec != STORED);
-        Ok(Box::new(PackedFile::new(file, is_encoded && self.is_zip())))
+        Ok(Box::new(PackedFile::new(file)))
     }
 }

@@ -35,10 +35,6 @@ impl Buffered {
         Buffered { stream, is_reading: access == Access::Read, buffer: None, pending: 0..0 }
     }
 
-    pub fn seeks_slowly(&self) -> bool {
-        self.stream.seeks_slowly()
-    }
-
     pub fn read(&mut self, out: &mut [u8]) -> Result<usize> {
         if !self.is_reading {
             return fail(Code::OpenForWriting);

@@ -39,11 +39,6 @@ pub trait Stream: Send {
     fn duplicate(&mut self) -> Result<Box<dyn Stream>> {
         fail(Code::Unsupported)
     }
-
-    /// Whether going back means decoding from the start again.
-    fn seeks_slowly(&self) -> bool {
-        false
-    }
 }
 
 fn checked_size(start: *const c_void, size: u64) -> Result<usize> {

@@ -1,40 +1,21 @@
 //! What the real PhysicsFS cannot be asked: packs, mishaps, and the differences that we mean.
 
-use lpak_reader::{Mount, Vfs};
 use lpak_testing::{Ran, Scratch, Zip, noise, zip};
-use lpak_writer::unstable::{Changes, Version};
-use lpak_writer::{Compression, Writer};
 
 use crate::{installed, sh};
-
-fn version(scratch: &Scratch, pack: &str) -> Version {
-    let vfs = Vfs::new();
-    vfs.mount(Mount::new(scratch.path(pack))).unwrap();
-    Version::mounted(&vfs).unwrap()
-}
 
 /// `base.lpak` is compressed, and `patch.lpak` and `delta.lpak` each make it the next version.
 fn game() -> Scratch {
     let scratch = installed();
     let (old, new) = (noise(1, 300_000), [noise(1, 300_000), b"the end".into()].concat());
-    let mut base = Writer::new(scratch.path("base.lpak"));
-    base.compress(Compression::Fast).add_bytes("d/big", old).unwrap().add_bytes("text", "ab".repeat(100_000)).unwrap();
-    base.add_bytes("d/x", "old").unwrap().add_bytes("d/gone", "gone").unwrap();
-    base.write().unwrap();
     let text = "ab".repeat(100_000);
+    let files = [("d/big", &old[..]), ("text", text.as_bytes()), ("d/x", b"old"), ("d/gone", b"gone")];
+    scratch.compressed_pack("base.lpak", &files);
     scratch.pack("next.lpak", &[("d/big", &new[..]), ("text", text.as_bytes()), ("d/x", b"new")]);
     scratch.pack("other.lpak", &[("d/x", "other"), ("d/gone", "kept")]);
     scratch.write("big", &new);
-    for patch in ["patch.lpak", "delta.lpak"] {
-        let old = version(&scratch, "base.lpak");
-        let mut changes = Changes::between(&old, version(&scratch, "next.lpak")).unwrap();
-        if patch == "delta.lpak" {
-            changes.refer_to(&old).unwrap();
-        }
-        let mut writer = Writer::new(scratch.path(patch));
-        changes.fill_patch(writer.compress(Compression::Fast), old.base_id()).unwrap();
-        writer.write().unwrap();
-    }
+    scratch.patch("patch.lpak", "base.lpak", "next.lpak");
+    scratch.delta("delta.lpak", "base.lpak", "next.lpak");
     assert!(scratch.read("delta.lpak").len() < 10_000);
 
     let mut links = Zip::default();
@@ -96,4 +77,9 @@ fn with_a_trusted_key_only_what_it_signed_is_mounted() {
 #[test]
 fn what_was_flushed_survives_a_kill_and_a_second_writer_and_a_full_disk_is_reported() {
     assert_eq!(play(&installed(), "mishaps", "mkdir out; ./game").ends(0, &[]).stderr, "");
+}
+
+#[test]
+fn a_game_may_write_over_an_archive_that_it_has_mounted() {
+    play(&game(), "overwriting", "./game").ends(0, &["base.lpak", "overwritten", "mod.zip"]);
 }

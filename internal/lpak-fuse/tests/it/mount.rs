@@ -161,6 +161,22 @@ fn damage_is_an_error_that_names_the_pack_and_a_mod_runs_nothing() {
 
 #[test]
 #[ignore = "second suite: needs root and fuse3"]
+fn a_bad_sector_costs_one_file_and_ends_neither_the_server_nor_a_command() {
+    // The bad disk is a mount of a damaged pack that holds the game's pack.
+    let scratch = Scratch::default();
+    scratch.pack("game.lpak", &[("a", noise(1, 600_000)), ("b", noise(2, 600_000)), ("c", noise(3, 600_000))]);
+    let mut disk = scratch.read(scratch.pack("disk.lpak", &[("game.lpak", scratch.read("game.lpak"))]));
+    disk[900_000] ^= 1;
+    scratch.write("disk.lpak", disk);
+    let script = "mkdir disk at; lpak run --mount --pack disk.lpak --root disk -- sh -c '
+        lpak verify disk/game.lpak; echo $?
+        lpak run --mount --pack disk/game.lpak --root at -- sh -c \"cat at/b > /dev/null; cat at/a at/c | wc -c\"'";
+    let ran = play(&scratch, System::UserNamespaces, script);
+    assert_eq!(ran.ends(0, &["disk/game.lpak", "cannot be read", "Input/output error"]).text(), "1\n1200000\n");
+}
+
+#[test]
+#[ignore = "second suite: needs root and fuse3"]
 fn the_game_can_save_when_every_process_is_told_to_end() {
     for system in WITH_FUSE {
         let script = r#"cd game; env --ignore-signal=CHLD lpak run --mount -- sh -c '

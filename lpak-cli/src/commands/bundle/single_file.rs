@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use lpak_archive::OneFile;
 use lpak_format::one_file;
-use lpak_reader::unstable::archive::{OneFile, map};
 use lpak_reader::{Pack, Vfs};
 use lpak_writer::unstable::{Content, Item, add_item};
 use lpak_writer::{Compression, Summary, Writer};
@@ -21,7 +21,7 @@ pub fn is_one(path: &Path) -> bool {
 }
 
 fn check_linked(game: &Game<'_>) -> Result<()> {
-    let (bytes, exe) = (map(game.exe)?, game.exe.display());
+    let (bytes, exe) = (std::fs::read(game.exe)?, game.exe.display());
     ensure!(one_file::is_program(&bytes), "cannot append a pack to {exe}: it is not a Linux or Windows program");
     if !bytes.windows(4).any(|word| word == b"lpak") {
         output::warn(format_args!(

@@ -21,7 +21,7 @@ pub fn is_one(program: &Path) -> bool {
 }
 
 fn imports_of(program: &Path) -> Result<Vec<String>> {
-    let bytes = lpak_reader::unstable::archive::map(program)?;
+    let bytes = std::fs::read(program)?;
     match kind_of(program) {
         Some(FileKind::Pe32) => imports_in::<pe::ImageNtHeaders32>(&bytes),
         _ => imports_in::<pe::ImageNtHeaders64>(&bytes),

@@ -1,9 +1,8 @@
 //! The visible files of a tree, with how each lies in its source.
 
 use anyhow::Result;
-use lpak_format::Entry;
-use lpak_reader::unstable::archive::Archive;
-use lpak_reader::unstable::tree::{Child, Hit, Kind, Location, Tree};
+use lpak_archive::{Archive, Checksum, Kind, Storage};
+use lpak_reader::unstable::tree::{Child, Hit, Tree};
 
 use crate::source;
 
@@ -35,26 +34,26 @@ impl File<'_> {
         self.hit.node.size
     }
 
-    fn entry(&self) -> Option<(&Archive, &Entry)> {
-        let (archive, Location::Entry(position)) = (self.hit.layer.archive()?, &self.hit.node.location) else {
-            return None;
-        };
-        Some((archive, archive.index().entry(*position).ok()?))
+    fn storage(&self) -> Option<Storage> {
+        let (archive, id) = self.hit.packed()?;
+        archive.storage(id).ok()
     }
 
     pub fn stored_size(&self) -> u64 {
-        self.entry().map_or(self.size(), |(_, entry)| entry.stored_size.get())
+        self.storage().map_or(self.size(), |storage| storage.stored_size)
     }
 
     /// `None` for a file in a folder.
     pub fn blob(&self) -> Option<BlobId> {
-        let (archive, entry) = self.entry()?;
-        Some(BlobId { archive, offset: entry.offset.get(), stored_size: entry.stored_size.get() })
+        let Storage { offset, stored_size, .. } = self.storage()?;
+        Some(BlobId { archive: self.hit.layer.archive()?, offset, stored_size })
     }
 
     /// The CRC-32 of its contents, if its archive keeps one.
     pub fn crc(&self) -> Option<u32> {
-        let (archive, entry) = self.entry()?;
-        matches!(archive.format(), "lpak2" | "zip").then(|| entry.crc.get())
+        match self.storage()?.checksum? {
+            Checksum::Crc32(crc) => Some(crc),
+            Checksum::Fnv(_) => None,
+        }
     }
 }

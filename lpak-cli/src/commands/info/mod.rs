@@ -8,9 +8,9 @@ mod trace;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use lpak_archive::Archive;
 use lpak_format::PackId;
 use lpak_reader::MountInfo;
-use lpak_reader::unstable::archive::Archive;
 use lpak_reader::unstable::tree::snapshot;
 use serde_json::{Value, json};
 
@@ -110,13 +110,15 @@ impl Mounted<'_> {
 
     /// How many of its files are compressed, and the sums of their sizes before and after.
     fn compressed(&self) -> (u64, u64, u64) {
-        let entries = self.archive.into_iter().flat_map(|archive| archive.index().entries);
         let (mut files, mut bytes, mut stored_bytes) = (0, 0u64, 0u64);
-        for entry in entries.filter(|entry| entry.codec != lpak_format::STORED) {
-            files += 1;
-            bytes = bytes.saturating_add(entry.size.get());
-            stored_bytes = stored_bytes.saturating_add(entry.stored_size.get());
-        }
+        let Some(archive) = self.archive else { return (0, 0, 0) };
+        let _the_walk_of_the_tree_reports_damage = archive.each_name(|_, item| {
+            if let Some(storage) = item.id.and_then(|id| archive.storage(id).ok()).filter(|own| own.is_encoded) {
+                files += 1;
+                bytes = bytes.saturating_add(item.size);
+                stored_bytes = stored_bytes.saturating_add(storage.stored_size);
+            }
+        });
         (files, bytes, stored_bytes)
     }
 

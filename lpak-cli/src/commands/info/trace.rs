@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
+use lpak_archive::Case;
 use lpak_format::text::printable;
 use lpak_reader::unstable::trace::{Operation, Outcome};
-use lpak_reader::unstable::tree::Case;
 use serde_json::{Value, json};
 
 use super::files::File;

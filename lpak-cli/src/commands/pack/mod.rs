@@ -4,7 +4,7 @@ mod watching;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use lpak_reader::unstable::archive::OneFile;
+use lpak_archive::OneFile;
 use lpak_writer::unstable::{Inputs, inputs, skip};
 use lpak_writer::{SigningKey, Writer};
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lpak_reader::unstable::view::canonical;
-use lpak_reader::unstable::{Events, Reach, target_of};
+use lpak_reader::unstable::watch::{Events, Reach, target_of};
 use lpak_writer::Writer;
 use lpak_writer::unstable::Inputs;
 use same_file::Handle;

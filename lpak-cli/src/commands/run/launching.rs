@@ -16,8 +16,8 @@ use super::arguments::Arguments;
 use crate::output::{self, Status, bad_usage};
 use crate::{program, shim, source};
 
-fn misconfigured(cause: impl std::fmt::Display) -> anyhow::Error {
-    output::error(cause);
+fn misconfigured(cause: impl Into<anyhow::Error>) -> anyhow::Error {
+    output::error(output::explain(&cause.into()));
     Status(MISCONFIGURED as u8).into()
 }
 
@@ -31,7 +31,10 @@ impl Arguments {
         if indexes.is_empty() && packs.is_empty() && self.gamedir.is_empty() {
             let default = env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()).unwrap_or("packs.index".into());
             if !Path::new(&default).exists() {
-                return Err(misconfigured(format_args!("there is no {} (use --index or --pack)", default.display())));
+                return Err(misconfigured(anyhow::anyhow!(
+                    "there is no {} (use --index or --pack)",
+                    default.display()
+                )));
             }
             indexes.push(default.into());
         }
@@ -39,7 +42,7 @@ impl Arguments {
         let existing = |paths: &[PathBuf]| -> Result<Vec<PathBuf>> {
             let find = |path: &PathBuf| {
                 let found = path.metadata().and_then(|_| absolute(path));
-                found.map_err(|cause| misconfigured(format_args!("cannot open {}: {cause}", path.display())))
+                found.map_err(|cause| misconfigured(anyhow::anyhow!("cannot open {}: {cause}", path.display())))
             };
             paths.iter().map(find).collect()
         };
@@ -100,7 +103,7 @@ impl<'a> Target<'a> {
         // SAFETY: `main` comes straight here, and neither parsing arguments nor mounting starts a thread.
         let entered = unsafe { lpak_fuse::enter(vfs, &launch.roots, is_set_id) };
         Ok(entered.map(|entered| {
-            vfs.warnings().iter().for_each(output::warn);
+            output::warn_about_mounts(vfs);
             let mut command = self.command(if entered.moved_to.is_some() { &from_anywhere } else { &self.path });
             command.envs(entered.variable).envs(entered.moved_to.or(moved_to).map(|folder| ("PWD", folder)));
             command

@@ -109,17 +109,31 @@ fn mappings_are_independent() {
 }
 
 #[test]
+fn the_mappings_of_a_compressed_file_share_one_copy_that_ends_with_them() {
+    let game = Game::build("mapped_copies", "", "");
+    game.sh("truncate -s 8M zeros; lpak pack zeros --compress=fast; rm zeros; lpak run --pack game.lpak -- ./program")
+        .ok();
+}
+
+#[test]
+fn a_pack_that_is_cut_short_is_an_error_whatever_handler_the_game_sets() {
+    let script = "mv packed/game.lpak .; cd packed; lpak run --pack ../game.lpak -- ../program";
+    Game::build("overwritten_pack", "", "").sh(script).ends(0, &["game.lpak", "cut short"]);
+}
+
+#[test]
 fn a_damaged_entry_is_an_error_that_names_the_pack() {
     let game = Game::new();
     let mut pack = game.read(game.pack("game.lpak", &[("a", "text")]));
-    pack[128 + 6] = 1;
+    let at = pack.windows(4).position(|bytes| bytes == b"text").unwrap();
+    pack[at] = b'n';
     game.write("game.lpak", pack);
     game.sh("lpak run --pack game.lpak -- cat a").ends(1, &["game.lpak", "damaged", "Input/output error"]);
 }
 
 #[test]
 #[ignore = "second suite: writes 1 GiB"]
-fn reading_a_megabyte_of_a_gigabyte_touches_little_more() {
+fn reading_a_megabyte_of_a_gigabyte_keeps_little_more_in_memory() {
     let game = Game::build("large_file", "", "truncate -s 1G loose/video");
     // The limit on file sizes forbids a copy, whose pages would not count as resident.
     let resident: u64 = game.sh("cd packed; ulimit -f 100; lpak run -- ../program").ok().parse().unwrap();

@@ -21,7 +21,7 @@ fn launches(build: &str, reason: &str) {
         let ran = game.sh(&format!("rm -f trace; LPAK_TRACE=trace lpak run -- env {launcher} /bin/cat hello.txt"));
         assert_eq!((ran.ok().as_str(), ran.stderr.as_str()), ("hello\n", ""), "{launcher}");
         let name = launcher.rsplit(' ').next().unwrap();
-        mentions(game.text("trace"), &[&format!("disk\tstat\t{name}\tunserved\tit {reason}")]);
+        mentions(game.text("trace"), &[&format!("unserved\tstat\t{name}\tit {reason}")]);
     }
     let preload = |launcher: &str| format!("lpak run -- env {launcher} /usr/bin/printenv LD_PRELOAD");
     game.sh(&format!("test \"$({})\" = \"$({})\"", preload(""), preload("./launcher"))).ok();
@@ -61,10 +61,7 @@ fn programs_that_make_their_own_system_calls_are_traced() {
         "GOCACHE=$PWD/cache go build go.go; fpc -Xs pascal.pas; LPAK_TRACE=trace lpak run -- sh -ec './go; ./pascal'",
     )
     .ok();
-    mentions(
-        game.text("trace"),
-        &["./go\tunserved\tit is written in Go", "./pascal\tunserved\tit is written in Free Pascal"],
-    );
+    mentions(game.text("trace"), &["./go\tit is written in Go", "./pascal\tit is written in Free Pascal"]);
 }
 
 #[test]

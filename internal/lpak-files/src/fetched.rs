@@ -1,0 +1,94 @@
+//! What `lpak fetch` keeps beside an index, as far as a running game has to know it.
+//!
+//! Fetch keeps the sets of archives that it has replaced, for the children of a game that still runs. A set is known by
+//! its index file, on which each process that uses it has a shared lock. It is a folder of its own, laid over the
+//! fetched one. `spec/published.md` has the layout.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+/// The folder beside an index in which `lpak fetch` has its own files.
+pub const FETCH_FOLDER: &str = ".lpak-fetch";
+/// The file in [`FETCH_FOLDER`] that a fetch keeps locked.
+pub const FETCH_LOCK: &str = "lock";
+/// The folder in [`FETCH_FOLDER`] that holds the kept sets.
+pub const KEPT_FOLDER: &str = "kept";
+
+/// Whether `path` is somewhere inside a fetched folder.
+pub fn is_fetched(path: &Path) -> bool {
+    path.ancestors().skip(1).any(|folder| folder.join(FETCH_FOLDER).exists())
+}
+
+/// The kept sets of one fetched folder. Only the holder of its [`FETCH_LOCK`] may change them.
+pub struct KeptSets<'a>(
+    /// The fetched folder.
+    pub &'a Path,
+);
+
+impl KeptSets<'_> {
+    fn folder(&self) -> PathBuf {
+        self.0.join(FETCH_FOLDER).join(KEPT_FOLDER)
+    }
+
+    /// The set of the index whose stamp has this digest. It need not exist.
+    pub fn get(&self, index_id: u64) -> KeptSet {
+        KeptSet { fetched: self.0.to_owned(), own: self.folder().join(format!("{index_id:016x}")) }
+    }
+
+    /// Those that exist.
+    pub fn all(&self) -> Vec<KeptSet> {
+        let children = fs::read_dir(self.folder()).into_iter().flatten().flatten();
+        children.map(|child| KeptSet { fetched: self.0.to_owned(), own: child.path() }).collect()
+    }
+
+    /// Removes the sets that no process holds. What cannot be removed costs only space.
+    pub fn sweep(&self) {
+        for set in self.all().iter().filter(|set| !set.is_held()) {
+            let _ = fs::remove_dir_all(&set.own);
+        }
+        let _unless_one_is_held = fs::remove_dir(self.folder());
+    }
+
+    /// As [`sweep`](KeptSets::sweep), for a caller that does not have the lock. It never waits.
+    pub fn sweep_unless_fetching(&self) {
+        if self.folder().exists()
+            && let Ok(lock) = File::options().write(true).open(self.0.join(FETCH_FOLDER).join(FETCH_LOCK))
+            && lock.try_lock().is_ok()
+        {
+            self.sweep();
+        }
+    }
+}
+
+/// An earlier index, and those of its archives that have been replaced since.
+#[derive(Clone)]
+pub struct KeptSet {
+    fetched: PathBuf,
+    own: PathBuf,
+}
+
+impl KeptSet {
+    /// Where its index is kept.
+    pub fn index(&self) -> PathBuf {
+        self.own.join("index")
+    }
+
+    /// Where it keeps the file that has this name in the fetched folder. An empty one says that there was none.
+    pub fn place_of(&self, name: &Path) -> PathBuf {
+        self.own.join("files").join(name)
+    }
+
+    /// Where the file is that this set had at `path`. `None` if it had none there.
+    pub fn locate(&self, path: &Path) -> Option<PathBuf> {
+        let kept = path.strip_prefix(&self.fetched).ok().map(|name| self.place_of(name));
+        match kept.as_ref().and_then(|kept| kept.metadata().ok()).filter(|found| found.is_file()) {
+            Some(found) if found.len() == 0 => None,
+            Some(_) => kept,
+            None => Some(path.to_owned()),
+        }
+    }
+
+    fn is_held(&self) -> bool {
+        File::open(self.index()).is_ok_and(|index| matches!(index.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+}
