@@ -14,7 +14,7 @@ use std::sync::Arc;
 use lpak_files::Stamp;
 use lpak_format::FormatError;
 
-use crate::bytes::resize;
+use crate::bytes::{copy, resize};
 use crate::error::error;
 use crate::mapping::Mapping;
 use crate::{Bytes, Error, ErrorKind, Result};
@@ -162,7 +162,7 @@ impl ByteSource {
             Origin::Memory(bytes) => {
                 for (at, step) in (start as usize..).step_by(STEP).zip(buffer.chunks_mut(STEP)) {
                     bytes.guarded(at..at + step.len(), |part| {
-                        step.copy_from_slice(part);
+                        copy(step, part);
                         Ok(())
                     })?;
                 }

@@ -182,3 +182,16 @@ impl Lender {
         own.get_or_init(|| Box::new(whole.with_own_count())).part(range)
     }
 }
+
+/// As `copy_from_slice`. For more than 2 KiB glibc uses `rep movsb`, which on AMD's Zen 3 and 4 is several times slower
+/// if the two addresses differ in their low 5 bits (glibc bug 30995), as those of a file and a buffer often do.
+#[inline]
+pub(crate) fn copy(out: &mut [u8], bytes: &[u8]) {
+    const STEP: usize = 2048;
+    let is_skewed = out.as_ptr().addr() % 32 != bytes.as_ptr().addr() % 32;
+    if cfg!(all(target_arch = "x86_64", target_env = "gnu")) && is_skewed {
+        out.chunks_mut(STEP).zip(bytes.chunks(STEP)).for_each(|(out, bytes)| out.copy_from_slice(bytes));
+    } else {
+        out.copy_from_slice(bytes);
+    }
+}

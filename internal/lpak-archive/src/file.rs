@@ -12,7 +12,7 @@ use crate::blob::{Blob, Extent, stored, whole};
 #[cfg(feature = "zstd")]
 use crate::blob::{cost, frames};
 use crate::byte_source::ByteSource;
-use crate::bytes::resize;
+use crate::bytes::{copy, resize};
 use crate::cache::Block;
 use crate::checksum::Checksum;
 use crate::codec::Codec;
@@ -139,7 +139,7 @@ impl ArchiveFile {
         while !out.is_empty() {
             let held = cursor.block.as_ref().map_or(&[][..], |block| block.from(offset));
             let mut count = held.len().min(out.len());
-            out[..count].copy_from_slice(&held[..count]);
+            copy(&mut out[..count], &held[..count]);
             if count == 0 {
                 count = read_directly(blob, out, offset)?;
             }

@@ -5,10 +5,11 @@
 //! a copy that is still empty. The kernel holds the offset there, for every process, and the first that needs the bytes
 //! fills them in.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::os::fd::{AsFd, OwnedFd};
 
 use lpak_files::MemoryFile;
+use rustix::fs::AtFlags;
 
 use super::aside::SMALL_FILE;
 use super::copy;
@@ -16,6 +17,7 @@ use super::served::{self, Served};
 use crate::base::errno::{Result, contained, of_io};
 use crate::base::slot::Reading;
 use crate::base::{kernel, vfork};
+use crate::state;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
@@ -40,6 +42,17 @@ pub fn prepare(sharing: Sharing) {
                 kernel::complain(format_args!("cannot share {}: {cause}", served.file.path.escape_ascii()));
             }
         }
+    }
+}
+
+/// Call before the program opens a file to write. If that is a mounted archive, as when a game updates itself, the files
+/// that it has open keep their bytes.
+pub fn prepare_overwrite(folder: c_int, path: &CStr) {
+    let Some(current) = state::current().filter(|_| served::all().next().is_some()) else { return };
+    let Ok(found) = rustix::fs::statat(kernel::borrow(folder), path, AtFlags::empty()) else { return };
+    let mut stamps = current.view().sources().layers().iter().filter_map(|layer| layer.archive()?.stamp());
+    if stamps.any(|stamp| stamp.identity() == Some((found.st_dev, found.st_ino))) {
+        prepare(Sharing::Kernel);
     }
 }
 

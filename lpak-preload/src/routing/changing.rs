@@ -11,9 +11,10 @@ use lpak_reader::unstable::view::{Change, Changed, Place, What};
 use super::request::Request;
 use crate::base::c_path::CPath;
 use crate::base::errno::{Errno, Result, Returned, of_reader};
-use crate::files::open;
+use crate::files::{open, sharing};
 use crate::paths::answer::Answer;
 use crate::paths::tail::Tail;
+use crate::state;
 
 /// The result of a real call. If another writer's copy turns out to be the one that counts, it is discarded.
 struct Provisional<R: Returned> {
@@ -43,6 +44,9 @@ impl<'a> Request<'a> {
         discard: fn(R),
     ) -> R {
         let Some(change) = open::change(flags) else { return self.route(to_read, real) };
+        if state::setup().is_some() && !self.path.is_null() {
+            sharing::prepare_overwrite(self.folder, self.path.text());
+        }
         let creates_with_slash = flags & libc::O_CREAT != 0 && Tail::of(self.path.bytes()) == Tail::Slash;
         let special = |place: &Place<'_>| match place.what {
             What::Packed(_) | What::Loose { .. } | What::Folder(_) if creates_with_slash => Some(Err(Errno::ISDIR)),

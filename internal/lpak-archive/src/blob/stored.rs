@@ -7,6 +7,7 @@ use lpak_format::blocks::BLOCK;
 use super::located::Blob;
 use crate::Result;
 use crate::byte_source::STEP;
+use crate::bytes::copy;
 use crate::checksum::Check;
 use crate::opened::Cover;
 
@@ -65,7 +66,7 @@ pub(super) fn copy_out(blob: &Blob<'_>, mut out: &mut [u8], offset: u64, cover: 
     // A block at a time, so that it is still in the processor's cache from its check.
     while let Some(step) = out.split_off_mut(..out.len().min((BLOCK - at % BLOCK) as usize)).filter(|s| !s.is_empty()) {
         blocks.with(at..at + step.len() as u64, |bytes| {
-            step.copy_from_slice(bytes);
+            copy(step, bytes);
             Ok(())
         })?;
         at += step.len() as u64;

@@ -122,6 +122,12 @@ fn a_pack_that_is_cut_short_is_an_error_whatever_handler_the_game_sets() {
 }
 
 #[test]
+fn a_game_that_writes_over_its_own_pack_keeps_the_files_that_it_has_open() {
+    let script = "mv packed/game.lpak .; cd packed; lpak run --pack ../game.lpak -- ../program";
+    assert_eq!(Game::build("own_update", "", "").sh(script).ends(0, &[]).stderr, "");
+}
+
+#[test]
 fn a_damaged_entry_is_an_error_that_names_the_pack() {
     let game = Game::new();
     let mut pack = game.read(game.pack("game.lpak", &[("a", "text")]));
