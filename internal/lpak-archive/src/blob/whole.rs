@@ -2,7 +2,7 @@
 
 use super::located::Blob;
 use super::stored;
-use crate::bytes::resize;
+use crate::bytes::{copy, resize};
 use crate::checksum::{Check, Checksum};
 use crate::codec::Codec;
 use crate::error::error;
@@ -46,11 +46,28 @@ impl<'a> InOrder<'a> {
     #[inline]
     fn fill(&mut self, out: &mut [u8]) -> Result<()> {
         for piece in out.chunks_mut(self.piece_size() as usize) {
-            self.fill_piece(piece)?;
-            self.check.update(piece);
+            if self.blob.is_in_place() && !matches!(self.check, Check::None) {
+                self.check_and_copy(piece)?;
+            } else {
+                self.fill_piece(piece)?;
+                self.check.update(piece);
+            }
             self.position += piece.len() as u64;
         }
         Ok(())
+    }
+
+    /// The checksum comes first, so that it is computed while the processor waits for memory.
+    #[inline]
+    fn check_and_copy(&mut self, out: &mut [u8]) -> Result<()> {
+        let start = self.blob.extent.offset + self.position;
+        self.blob.archive.with_bytes(start..start + out.len() as u64, Cover::OwnChecksum, |bytes| {
+            for (out, bytes) in out.chunks_mut(16 << 10).zip(bytes.chunks(16 << 10)) {
+                self.check.update(bytes);
+                copy(out, bytes);
+            }
+            Ok(())
+        })
     }
 
     #[inline]
