@@ -9,14 +9,14 @@ use lpak_archive::{Archive, Hint};
 use lpak_reader::unstable::trace::{Operation, Outcome};
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::{MountInfo, Vfs};
-use lpak_writer::unstable::{Version, add_item, folder_warnings, is_output};
+use lpak_writer::unstable::{Version, add_item, folder_warnings, is_output, is_pack_or_empty};
 use lpak_writer::{Summary, Writer};
 use serde_json::{Value, json};
 
 use crate::compressing::Compressing;
 use crate::output::{self, Output, bad_usage, count, size};
 use crate::source::{Names, Source};
-use crate::{interrupt, trace_file};
+use crate::{interrupt, overwriting, trace_file};
 
 const DEFAULT_ROOT: &str = "assets";
 
@@ -49,7 +49,7 @@ pub struct Gathering {
     /// Pack what .packignore files leave out
     #[arg(long)]
     no_ignore: bool,
-    /// Fail on a warning that an input may be lost or not found
+    /// Fail on a warning that an asset is lost, may not be found or cannot be installed
     #[arg(long)]
     strict: bool,
     /// Name each file that is left out, with its rule
@@ -107,6 +107,25 @@ impl Gathering {
             writer.add_path(name, path)?;
         }
         Ok(read)
+    }
+
+    /// The roots and what is added, as they were given.
+    pub fn named_inputs(&self) -> Vec<PathBuf> {
+        let added = self.add.iter().filter_map(|addition| Some(self.split(addition).ok()?.0));
+        self.roots.iter().map(|root| self.input(root)).chain(added).collect()
+    }
+
+    /// `read` is what [`add_to`](Gathering::add_to) gave.
+    pub fn check_output(&self, pack: &Path, read: &[PathBuf], is_signing: bool) -> Result<()> {
+        let repacked = self.from.as_ref().map(|path| self.input(path));
+        // A pack that is repacked by itself loses no file.
+        if repacked.as_ref().is_some_and(|source| overwriting::is_same_file(source, pack)) && is_pack_or_empty(pack) {
+            return Ok(());
+        }
+        if let Some(signed) = read.iter().find(|source| !is_signing && overwriting::is_signed(source)) {
+            output::warn(format_args!("{} is signed, and the new pack is not; give --sign", signed.display()));
+        }
+        overwriting::refuse(pack, read)
     }
 
     pub fn is_compressed(&self) -> bool {

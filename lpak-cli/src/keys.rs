@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use lpak_archive::PublicKey;
-use lpak_writer::unstable::skip;
-use lpak_writer::{SigningKey, Writer};
+use lpak_writer::SigningKey;
 
 const PASSWORD_VARIABLE: &str = "LPAK_KEY_PASSWORD";
 const MAX_FILE_SIZE: u64 = 4096;
@@ -21,13 +20,6 @@ pub struct Signing {
 impl Signing {
     pub fn key(&self) -> Result<Option<SigningKey>> {
         self.key_file().map(read_secret).transpose()
-    }
-
-    /// Also keeps the key's own file out of the pack.
-    pub fn apply_to(&self, writer: &mut Writer, key: Option<&SigningKey>) {
-        if let Some((key, path)) = key.zip(self.key_file()) {
-            skip(writer.sign(key), path);
-        }
     }
 
     pub fn key_file(&self) -> Option<&Path> {

@@ -7,9 +7,11 @@ mod gathering;
 mod interrupt;
 mod keys;
 mod output;
+mod overwriting;
 #[cfg(has_shim)]
 mod program;
 mod shim;
+mod slips;
 mod source;
 mod trace_file;
 
@@ -31,5 +33,6 @@ fn main() -> ExitCode {
     if status.is_none() {
         output::error(output::explain(&cause));
     }
+    slips::advice(&Vec::from_iter(std::env::args_os().skip(1))).inspect(|advice| output::hint(advice));
     status.map_or(ExitCode::FAILURE, |status| status.0.into())
 }

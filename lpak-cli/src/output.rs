@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use anyhow::{Result, anyhow};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use lpak_archive::Hint;
+use lpak_format::secret::redacted;
 use lpak_format::text::{is_unprintable, printable};
 use lpak_reader::Vfs;
 use lpak_reader::unstable::tree::snapshot;
@@ -81,7 +82,7 @@ pub fn printable_json(json: &str) -> String {
 fn tell(label: &str, text: impl Display) {
     let text = text.to_string();
     // With stderr closed there is no one to tell.
-    let _ = io::stderr().write_all(format!("lpak: {label}{}\n", printable(&text)).as_bytes());
+    let _ = io::stderr().write_all(format!("lpak: {label}{}\n", printable(&redacted(&text))).as_bytes());
 }
 
 pub fn error(text: impl Display) {
@@ -122,12 +123,13 @@ pub fn bad_usage(text: impl Display) -> anyhow::Error {
     Status(2).into()
 }
 
-/// As clap would end, but what it repeats of the arguments cannot drive a terminal.
+/// As clap would end, but what it repeats of the arguments cannot drive a terminal, or give a key away.
 pub fn refuse_arguments(cause: clap::Error) -> anyhow::Error {
     if !cause.use_stderr() {
         cause.exit();
     }
-    let lines = String::from_iter(cause.render().to_string().lines().map(|line| format!("{}\n", printable(line))));
+    let lines =
+        String::from_iter(redacted(&cause.render().to_string()).lines().map(|line| format!("{}\n", printable(line))));
     let _no_one_to_tell = io::stderr().write_all(lines.as_bytes());
     Status(2).into()
 }

@@ -20,6 +20,7 @@ mod index_builder;
 pub mod name;
 pub mod one_file;
 mod reference;
+pub mod secret;
 pub mod signature;
 pub mod text;
 pub mod v1;

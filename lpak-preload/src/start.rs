@@ -9,16 +9,17 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use lpak::unstable::{Host, set_host};
 use lpak_archive::Hint;
 use lpak_launch::{Launch, Launched, TREE_VARIABLE};
-use lpak_reader::Error;
 use lpak_reader::unstable::process::{MISCONFIGURED, discover, own_file};
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::unstable::view::{Roots, nearest_real_folder};
+use lpak_reader::{Error, ErrorKind, Vfs};
 
 use crate::base::errno::contained;
 use crate::base::{bypass, environment, kernel, next};
 use crate::files::{served, sharing};
 use crate::inheritance::{Inheritance, OwnLibrary};
 use crate::paths::base_folder;
+use crate::paths::locate::PAST_THE_VIEW;
 use crate::state::{self, Setup};
 
 const NEW: u8 = 0;
@@ -44,7 +45,7 @@ pub fn setup_for(path: &[u8]) -> Option<&'static Setup> {
     if PHASE.load(Acquire) != STARTED {
         start_early(path);
     }
-    state::setup()
+    state::setup().filter(|_| !path.starts_with(PAST_THE_VIEW))
 }
 
 #[cold]
@@ -102,7 +103,13 @@ fn set_up(library: OwnLibrary) -> Result<(), Error> {
 
     let given = given_launch(library.is_preloaded)?;
     let mut launch = given.clone().unwrap_or_default();
-    let Launched { vfs, set, hold, differs_from_parent } = launch.mount()?;
+    let Launched { vfs, set, hold, differs_from_parent } = match launch.mount() {
+        Err(cause) if launch.is_inherited && is_out_of_sight(&cause) => {
+            go_without_packs(&launch, &cause);
+            return Ok(());
+        }
+        launched => launched?,
+    };
     if differs_from_parent {
         kernel::complain(format_args!(
             "warning: the packs have changed since this program's parent started, and it gets the new ones"
@@ -128,6 +135,21 @@ fn set_up(library: OwnLibrary) -> Result<(), Error> {
     base_folder::working_directory_changed();
     sharing::watch_forks();
     Ok(())
+}
+
+fn is_out_of_sight(cause: &Error) -> bool {
+    cause.kind() == ErrorKind::NotFound || cause.is(std::io::ErrorKind::PermissionDenied)
+}
+
+/// For a helper that its game has put in a sandbox. Where it cannot see a root either, it misses nothing.
+fn go_without_packs(launch: &Launch, cause: &Error) {
+    if launch.roots.iter().any(|root| root.read_dir().is_ok_and(|mut names| names.next().is_some())) {
+        let why = cause.message().text.as_str();
+        kernel::complain(format_args!(
+            "warning: this program cannot reach its parent's packs, and runs without: {why}"
+        ));
+    }
+    lpak_reader::set_global(Vfs::new());
 }
 
 /// The program's own pack, or what `lpak run` or a parent passed on, unless `LPAK_INDEX` has been changed since. Otherwise the index found.

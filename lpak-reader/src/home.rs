@@ -107,6 +107,13 @@ fn data_directory() -> Result<PathBuf> {
 }
 
 fn locate(name: &str, base: &Path) -> Result<PathBuf> {
+    let first_part = name.split(std::path::is_separator).next().unwrap_or_default();
+    // A home that was made under such a name holds saves, so it stays in use.
+    if (first_part == "~" || first_part.starts_with(['$', '%'])) && first_part != name && !base.join(name).exists() {
+        let plain = name.rsplit(std::path::is_separator).find(|part| !part.is_empty()).unwrap_or_default();
+        let fix = format_args!("write \"home {plain}\" for a folder in the player's data directory");
+        return Err(error(ErrorKind::InvalidName, format_args!("{first_part} is not expanded in home's path; {fix}")));
+    }
     if name.contains(std::path::is_separator) {
         return Ok(base.join(name));
     }

@@ -51,7 +51,8 @@ impl Confinement {
         Ok(match home.contents.entry(name, self.others.case())? {
             HomeEntry::Absent { .. } => false,
             HomeEntry::Found(_, found) => kind != Kind::Folder || !found.is_dir(),
-            HomeEntry::MovedAway { .. } | HomeEntry::BehindLink | HomeEntry::BehindFile => true,
+            HomeEntry::MovedAway { .. } | HomeEntry::BehindMark { .. } => true,
+            HomeEntry::BehindLink | HomeEntry::BehindFile => true,
         })
     }
 

@@ -60,5 +60,5 @@ pub mod process {
 /// The system's word that something on disk has changed.
 #[cfg(feature = "watch")]
 pub mod watch {
-    pub use crate::watch::{Events, Happened, Reach, target_of};
+    pub use crate::watch::{Events, Happened, Reach, links_on_the_way, target_of};
 }

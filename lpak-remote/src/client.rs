@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use lpak_archive::PublicKey;
 
+use crate::error::damaged;
 use crate::manifest::Manifest;
 use crate::metadata;
 use crate::session::Session;
@@ -40,7 +41,8 @@ pub struct Fetched {
 }
 
 impl Client {
-    /// `url` is the folder on the server that was published. Archives are kept in `folder`.
+    /// `url` is the folder on the server that was published. Archives are kept in `folder`: in the real one,
+    /// even if the program is under the shim or in a mount, and its other writes go to home.
     pub fn new(url: &str, folder: impl Into<PathBuf>) -> Client {
         let watcher = Watcher {
             on_progress: Box::new(|_| ControlFlow::Continue(())),
@@ -109,7 +111,7 @@ impl Client {
             hosts: Hosts { origin: Site::new(&self.url)?, mirrors },
             is_dry_run: self.is_dry_run,
             keys: self.keys.iter().map(|key| PublicKey::parse(key)).collect::<Result<_, _>>()?,
-            folder: self.folder,
+            folder: lpak_files::real_folder(&self.folder),
             http: Http::new(self.deadlines, self.watcher),
             downloaded: BTreeSet::new(),
         })
@@ -155,6 +157,9 @@ fn fetch_once(session: &mut Session, manifest: &Manifest, globs: &[&str], repair
     let is_plain = globs.is_empty() && manifest.archives.iter().all(|archive| !archive.on_demand);
     let catalogue = (!is_plain).then(|| metadata::catalogue(session, manifest, true)).transpose()?;
     let mut folder = session.open_folder()?;
+    if metadata::is_superseded(session, manifest)? {
+        return Err(damaged("another fetch has found a newer release meanwhile, so nothing was changed"));
+    }
     if repairs {
         folder.forget_hashes();
     }

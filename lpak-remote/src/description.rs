@@ -17,7 +17,7 @@ use crate::trust::Trust;
 /// Gives what to remember in place of that, if it has changed. Text that was not given by this is no memory at all.
 pub fn admit(manifest: &[u8], signature: &[u8], keys: &[PublicKey], remembered: &str) -> Result<Option<String>> {
     let saved = serde_json::from_str(remembered).unwrap_or_default();
-    let trust = Trust::new(saved, keys)?.ok_or_else(|| invalid("no key is trusted"))?;
+    let trust = Trust::new(saved, keys, &[])?.ok_or_else(|| invalid("no key is trusted"))?;
     trust.admit(manifest, signature)?.map(|saved| serde_json::to_string(&saved).map_err(invalid)).transpose()
 }
 

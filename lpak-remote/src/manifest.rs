@@ -39,6 +39,9 @@ pub(crate) struct Manifest {
     /// Whether a trusted key was found to have signed it.
     #[serde(skip)]
     pub(crate) is_vouched_for: bool,
+    /// Of the text that it was read from.
+    #[serde(skip)]
+    pub(crate) sha256: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,7 +120,7 @@ fn fits_a_line(text: &str) -> bool {
 
 impl Manifest {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Manifest> {
-        let manifest: Manifest = parse_json(bytes)?;
+        let manifest = Manifest { sha256: hash::of_bytes(bytes), ..parse_json(bytes)? };
         manifest.check()?;
         Ok(manifest)
     }

@@ -5,12 +5,13 @@ use std::time::{Duration, SystemTime};
 
 use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
-use crate::error::{damaged, error};
+use crate::error::{damaged, error, invalid};
 use crate::local::{Cached, trust_file};
 use crate::manifest::{INDEX_FILE, MANIFEST_FILE, MAX_MANIFEST_SIZE, MAX_SIGNATURE_SIZE, Manifest, SIGNATURE_FILE};
 use crate::session::Session;
 use crate::signature::not_trusted;
 use crate::transfer::{Http, Wanted, document, read_table, with_retries};
+use crate::trust::Trust;
 use crate::{Error, ErrorKind, Result, hash};
 
 /// A host gets the manifest and its signature one after the other, so a pair that fails is asked for again.
@@ -82,18 +83,28 @@ pub(crate) fn manifest_past_caches(session: &mut Session) -> Result<Manifest> {
 
 fn checked_manifest(session: &mut Session, version: Option<&str>) -> Result<Manifest> {
     let wanted = Wanted { name: MANIFEST_FILE, max_size: MAX_MANIFEST_SIZE, version, is_optional: false };
-    let mut manifest = revalidated(session, &wanted, &Manifest::parse)?;
-    if trust_file::read(&session.folder, &session.keys)?.is_none() {
-        return keep(session, MANIFEST_FILE, manifest);
+    let mut manifest = revalidated(session, &wanted, &Manifest::parse).map_err(|cause| match cause.kind() {
+        ErrorKind::NotFound => cause.and("check the URL, or run lpak publish on the folder and upload all of it"),
+        _ => cause,
+    })?;
+    if manifest.value.archives.is_empty() {
+        return Err(blame(session, MANIFEST_FILE, invalid("it lists no archive, so nothing was changed")));
     }
+    let Some(trust) = trust_file::read(&session.folder, &session.keys)? else {
+        return keep(session, MANIFEST_FILE, manifest);
+    };
     let wanted = Wanted { name: SIGNATURE_FILE, max_size: MAX_SIGNATURE_SIZE, ..wanted };
     let admitted = match revalidated(session, &wanted, &|_| Ok(())) {
         Ok(signature) => admit(session, &manifest.copy.body, &signature.copy.body),
         Err(cause) if cause.is_transient() || cause.is_local() => return Err(cause),
         Err(cause) => Err(not_trusted(format_args!("it is unsigned, and a key is trusted ({cause})"))),
     };
-    admitted.map_err(|cause| blame(session, MANIFEST_FILE, cause))?;
-    manifest.value.is_vouched_for = true;
+    match admitted {
+        Ok(()) => manifest.value.is_vouched_for = true,
+        // Each pack must then have a signature of its own.
+        Err(cause) if cause.kind() == ErrorKind::NotTrusted && !trust.demands_signature() => {}
+        Err(cause) => return Err(blame(session, MANIFEST_FILE, cause)),
+    }
     keep(session, MANIFEST_FILE, manifest)
 }
 
@@ -109,11 +120,20 @@ fn admit(session: &Session, manifest: &[u8], signature: &[u8]) -> Result<()> {
 }
 
 pub(crate) fn cached_manifest(session: &Session) -> Option<Manifest> {
-    let Document { value, copy, .. } = cached(session, MANIFEST_FILE, &Manifest::parse)?;
-    match trust_file::read(&session.folder, &session.keys).ok()? {
-        Some(trust) => trust.is_newest(&copy.body).then_some(Manifest { is_vouched_for: true, ..value }),
+    let Document { value, .. } = cached(session, MANIFEST_FILE, &Manifest::parse)?;
+    match trust_file::read(&session.folder, &session.keys).ok()?.filter(Trust::demands_signature) {
+        Some(trust) => trust.is_newest(&value.sha256).then_some(Manifest { is_vouched_for: true, ..value }),
         None => Some(value),
     }
+}
+
+/// Whether the folder has seen a later manifest since this one was read. The folder must be locked.
+pub(crate) fn is_superseded(session: &Session, manifest: &Manifest) -> Result<bool> {
+    Ok(match trust_file::read(&session.folder, &session.keys)?.filter(Trust::demands_signature) {
+        _ if session.is_dry_run => false,
+        Some(trust) => !trust.is_newest(&manifest.sha256),
+        None => cached_manifest(session).is_some_and(|last| last.sha256 != manifest.sha256),
+    })
 }
 
 pub(crate) fn catalogue(session: &mut Session, manifest: &Manifest, is_online: bool) -> Result<Catalogue> {

@@ -5,8 +5,9 @@ use lpak_reader::unstable::mounting::mount_below;
 use lpak_reader::{Bytes, DirEntry, File, Metadata, Mount, MountId, Vfs};
 
 use crate::catalogue::Catalogue;
+use crate::error::invalid;
 use crate::local::Folder;
-use crate::manifest::Manifest;
+use crate::manifest::{Archive, Manifest};
 use crate::metadata;
 use crate::session::Session;
 use crate::{ErrorKind, Result};
@@ -113,8 +114,10 @@ impl Remote {
 
     /// Other archives in the folder stay as they are, unless they would no longer mount, as an old patch on a new base.
     fn install(&self, session: &mut Session, folder: &mut Folder, needed: &BTreeSet<String>) -> Result<()> {
-        let present = folder.listed(&self.manifest).into_iter().filter(|name| session.folder.join(name).exists());
-        let listed: BTreeSet<String> = present.chain(needed.iter().cloned()).collect();
+        if metadata::is_superseded(session, &self.manifest)? {
+            return self.install_if_unchanged(session, folder, needed);
+        }
+        let listed = with_present(session, folder, &self.manifest, needed);
         match session.install(folder, &self.manifest, needed, &listed) {
             Err(cause) if cause.kind() == ErrorKind::InvalidInput => {
                 let all = self.catalogue.with_needs(listed, &mut |_| {});
@@ -123,4 +126,35 @@ impl Remote {
             outcome => outcome,
         }
     }
+
+    /// For a folder that has gone on to a later release, and must not be taken back to this one.
+    fn install_if_unchanged(
+        &self,
+        session: &mut Session,
+        folder: &mut Folder,
+        needed: &BTreeSet<String>,
+    ) -> Result<()> {
+        let archives = Vec::from_iter(self.manifest.files().filter(|archive| needed.contains(&archive.name)));
+        if archives.iter().all(|archive| folder.has(archive)) {
+            return Ok(());
+        }
+        let is_in = |later: &Manifest, own: &Archive| {
+            later.archives.iter().any(|other| (&other.name, &other.sha256) == (&own.name, &own.sha256))
+        };
+        let later = metadata::cached_manifest(session).filter(|later| archives.iter().all(|own| is_in(later, own)));
+        let later = later.ok_or_else(|| invalid("the folder has been updated to a later release; connect again"))?;
+        let listed = with_present(session, folder, &later, needed);
+        session.install(folder, &later, needed, &listed)
+    }
+}
+
+/// `needed`, and the published archives that the folder mounts already.
+fn with_present(
+    session: &Session,
+    folder: &Folder,
+    manifest: &Manifest,
+    needed: &BTreeSet<String>,
+) -> BTreeSet<String> {
+    let present = folder.listed(manifest).into_iter().filter(|name| session.folder.join(name).exists());
+    present.chain(needed.iter().cloned()).collect()
 }

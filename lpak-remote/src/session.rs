@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use lpak_archive::PublicKey;
+use lpak_files::FETCH_FOLDER;
 
 use crate::Result;
 use crate::catalogue::package_file;
-use crate::local::Folder;
+use crate::local::{Folder, WITHDRAWN_FOLDER};
 use crate::manifest::{Archive, Manifest};
 use crate::transfer::{self, Hosts, Http, Planned, Update};
 
@@ -82,7 +83,9 @@ impl Session {
         folder.switch_to(manifest, listed, &staged)?;
         self.downloaded.extend(staged);
         for name in withdrawn {
-            self.http.watcher.warn(format_args!("{name} is no longer published or mounted, and can be deleted"));
+            self.http.watcher.warn(format_args!(
+                "{name} is no longer published; it is in {FETCH_FOLDER}/{WITHDRAWN_FOLDER}, and can be deleted"
+            ));
         }
         Ok(())
     }

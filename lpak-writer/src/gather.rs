@@ -10,7 +10,7 @@ use lpak_format::{Kind, MAX_ENTRIES};
 
 use crate::ignore::{self, Rules};
 use crate::item::{Coding, Content, Item, legal_name};
-use crate::{Error, ErrorKind, LeftOut, Summary, Warning};
+use crate::{Error, ErrorKind, LeftOut, Summary, Warning, output};
 
 #[derive(Default)]
 pub(crate) struct Gathered {
@@ -24,6 +24,8 @@ pub(crate) struct Gathered {
     pub(crate) dangling_links: Vec<PathBuf>,
     /// Our own output, with its size if it is a file: only a file of that size needs a closer look.
     skipped: Vec<(PathBuf, Option<u64>)>,
+    /// The one of those that is about to be replaced.
+    pub(crate) pack: PathBuf,
 }
 
 impl Gathered {
@@ -38,6 +40,10 @@ impl Gathered {
         self.skipped
             .iter()
             .any(|(own, own_size)| *own_size == size && same_file::is_same_file(own, path).unwrap_or(false))
+    }
+
+    fn is_the_pack(&self, path: &Path) -> bool {
+        self.pack.is_file() && same_file::is_same_file(&self.pack, path).unwrap_or(false)
     }
 
     /// Whether `path` is our own output, or is inside it.
@@ -182,6 +188,12 @@ impl Walk<'_> {
     ) -> Result<(), Error> {
         let excluded_by = excluded_by.or_else(|| self.excluding(name, found.is_dir()));
         if (found.is_dir() || found.is_file()) && self.gathered.skips(path, found) {
+            let is_input = found.is_file() && excluded_by.is_none() && self.gathered.is_the_pack(path);
+            // With an empty trail, it was named by itself.
+            if is_input && (self.trail.is_empty() || !output::is_pack_or_empty(path)) {
+                let message = format!("cannot write {}: it is one of the files to pack", path.display());
+                return Err(Error::invalid(message).about(path));
+            }
             return Ok(());
         }
         if found.is_dir() {

@@ -1,8 +1,8 @@
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lpak_files::SteadyFile;
 use lpak_format::{Kind, Name};
 
 use crate::Error;
@@ -65,7 +65,7 @@ impl Item {
     /// Its bytes, from the start.
     pub fn open(&self) -> io::Result<Box<dyn Read + '_>> {
         match &self.content {
-            Content::Path(_) | Content::InFolder(_) => Ok(Box::new(File::open(self.origin())?)),
+            Content::Path(_) | Content::InFolder(_) => Ok(Box::new(SteadyFile::open(&self.origin())?)),
             Content::Bytes(bytes) => Ok(Box::new(bytes.as_slice())),
             Content::Stream(open) => open(),
         }

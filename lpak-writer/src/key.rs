@@ -6,10 +6,10 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use blake2::{Blake2b512, Digest};
 use ed25519_compact::{KeyPair, Seed};
+use lpak_format::secret;
 
 use crate::Error;
 
-const MAX_FILE_SIZE: u64 = 4096;
 /// A decoded key is its algorithms, salt and costs, then these: its number, its seed and its public half, and a checksum.
 const SIZE: usize = 158;
 const SEED_OFFSET: usize = 62;
@@ -32,7 +32,12 @@ impl SigningKey {
     /// Reads a key's file. `password` is asked only if the key has one.
     pub fn read(path: impl AsRef<Path>, password: impl FnOnce() -> io::Result<String>) -> Result<SigningKey, Error> {
         let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_SIZE).read_to_end(&mut bytes));
+        let given = path.to_string_lossy();
+        if secret::redacted(&given) != given {
+            return Err(Error::invalid("that is a key's text, not its file's name; write it to a file, and give that"));
+        }
+        let read =
+            std::fs::File::open(path).and_then(|file| file.take(*secret::FILE_SIZES.end()).read_to_end(&mut bytes));
         read.map_err(|cause| Error::io("read", path, cause))?;
         let unusable =
             |why: &dyn std::fmt::Display| Error::invalid(format!("cannot use {}: {why}", path.display())).about(path);
@@ -42,15 +47,21 @@ impl SigningKey {
         let Some(mut secret) = minisign::SecretKey::from_bytes(&decoded).ok().filter(|_| is_key) else {
             return Err(unusable(&"it is not a secret key (lpak keygen writes one, as NAME.key)"));
         };
-        let boxed = minisign::SecretKeyBox::from(format!("\n{line}"));
+        let boxed = || minisign::SecretKeyBox::from(format!("\n{line}"));
         if secret.is_encrypted() {
             if decoded[WORK_OFFSET..].first_chunk().is_none_or(|work| u64::from_le_bytes(*work) > MAX_WORK) {
                 return Err(unusable(&"the key is damaged: its password would take more work than minisign's do"));
             }
             let password = password().map_err(|cause| unusable(&cause))?;
-            secret = boxed.into_secret_key(Some(password)).map_err(|cause| unusable(&cause))?;
+            // One that was stored from a file has a line end, which may or may not be part of it.
+            let bare = password.trim_end_matches(['\r', '\n']);
+            let mut opened = boxed().into_secret_key(Some(bare.into()));
+            if opened.is_err() && bare != password {
+                opened = boxed().into_secret_key(Some(password));
+            }
+            secret = opened.map_err(|cause| unusable(&cause))?;
         } else if decoded.starts_with(WITHOUT_PASSWORD) && !decoded.ends_with(&NO_CHECKSUM) {
-            secret = boxed.into_unencrypted_secret_key().map_err(|_| unusable(&"the key is damaged"))?;
+            secret = boxed().into_unencrypted_secret_key().map_err(|_| unusable(&"the key is damaged"))?;
         }
         SigningKey::of(&secret).ok_or_else(|| unusable(&"the key is damaged"))
     }
@@ -89,9 +100,9 @@ pub fn signature_lines(key: &SigningKey, message: &[u8], comment: &str) -> Strin
 /// The text of a new secret key's file, and of its public one's. An empty `password` leaves the key unencrypted.
 pub fn new_key_files(password: &str) -> Result<(String, String), Error> {
     let make = || {
-        let pair = match password {
+        let pair = match password.trim_end_matches(['\r', '\n']) {
             "" => minisign::KeyPair::generate_unencrypted_keypair(),
-            _ => minisign::KeyPair::generate_encrypted_keypair(Some(password.into())),
+            password => minisign::KeyPair::generate_encrypted_keypair(Some(password.into())),
         }?;
         Ok((pair.sk.to_box(Some("lpak secret key"))?.into_string(), pair.pk.to_box()?.into_string()))
     };

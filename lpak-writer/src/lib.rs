@@ -34,6 +34,7 @@ mod item;
 mod key;
 mod old_file;
 mod order;
+mod output;
 #[cfg(feature = "patch")]
 mod patch;
 mod placing;
@@ -42,6 +43,7 @@ mod read_ahead;
 mod report;
 #[cfg(feature = "zstd")]
 mod reuse;
+mod screening;
 #[cfg(feature = "sign")]
 mod signing;
 mod spool;

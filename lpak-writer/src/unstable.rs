@@ -11,6 +11,7 @@ pub use crate::item::{Coding, Content, Item, Opener};
 #[cfg(feature = "sign")]
 pub use crate::key::{new_key_files, signature_lines};
 pub use crate::old_file::OldFile;
+pub use crate::output::{is_key_file, is_pack_or_empty};
 #[cfg(feature = "patch")]
 pub use crate::patch::{Ancestors, Changes, Version, folder_warnings};
 use crate::{Error, Writer};

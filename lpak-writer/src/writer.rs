@@ -15,8 +15,9 @@ use crate::gather::Gathered;
 use crate::item::{Content, Item, legal_name};
 use crate::order::Order;
 use crate::placing::Placing;
+use crate::screening::{Findings, screen};
 use crate::spool::Spool;
-use crate::{Compression, Error, ErrorKind, Progress, Summary, plan, stored_names};
+use crate::{Compression, Error, ErrorKind, Progress, Summary, output, plan, stored_names};
 #[cfg(feature = "sign")]
 use crate::{SigningKey, signing::append_signature};
 
@@ -47,11 +48,13 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Starts a pack that [`write`](Writer::write) will put at `out`. A file already there is never packed.
+    /// Starts a pack that [`write`](Writer::write) will put at `out`. An earlier pack there is never packed.
+    /// No key is ever replaced, and no other input.
     pub fn new(out: impl Into<PathBuf>) -> Writer {
         let (out, mut gathered) = (out.into(), Gathered::default());
         if out.is_file() {
             gathered.skip(&out);
+            gathered.pack = out.clone();
         }
         Writer {
             out,
@@ -80,7 +83,7 @@ impl Writer {
         self
     }
 
-    /// Fails, and writes nothing, if there is any warning.
+    /// Fails, and writes nothing, at any warning that an asset is lost, may not be found or cannot be installed.
     pub fn strict(&mut self, on: bool) -> &mut Writer {
         self.strict = on;
         self
@@ -183,6 +186,8 @@ impl Writer {
     /// What has been gathered, checked and in byte order, with what there is to say about it.
     #[cfg(feature = "patch")]
     pub(crate) fn into_items(mut self) -> Result<(Vec<Item>, Summary), Error> {
+        let Findings { keys, pointers } = screen(&mut self.gathered.items);
+        self.gathered.summary.warnings.extend(keys.into_iter().chain(pointers));
         plan::settle(&mut self.gathered.items)?;
         Ok((self.gathered.items, self.gathered.summary))
     }
@@ -190,7 +195,15 @@ impl Writer {
     /// Writes the pack to a temporary file, flushes it, and renames it into place. If the same pack is there already,
     /// that is left untouched.
     pub fn write(mut self) -> Result<Summary, Error> {
+        if output::is_key_file(&self.out) {
+            let message = format!("cannot write {}: it is a key, which is never replaced", self.out.display());
+            return Err(Error::invalid(message).about(&self.out));
+        }
         let mut index = self.plan()?;
+        if !self.is_signing() && output::is_signed_pack(&self.out) {
+            let why = "so a game that trusts a key will refuse it until it is signed again";
+            self.gathered.warn(format!("{} was signed, and the new pack is not, {why}", self.out.display()));
+        }
         let order = Order::apply(&mut self.gathered.items, &self.first_names);
         if order.first_count == 0 && !self.first_names.is_empty() {
             self.gathered.warn("none of the files to lay out first is in the pack".into());
@@ -224,6 +237,13 @@ impl Writer {
         Ok(self.gathered.summary)
     }
 
+    fn is_signing(&self) -> bool {
+        #[cfg(feature = "sign")]
+        return self.key.is_some();
+        #[cfg(not(feature = "sign"))]
+        return false;
+    }
+
     /// With no file, only its size is counted.
     #[cfg(feature = "sign")]
     fn add_signature(&mut self, file: Option<&File>) -> Result<(), Error> {
@@ -248,6 +268,9 @@ impl Writer {
     }
 
     fn plan(&mut self) -> Result<OwnedIndex, Error> {
+        let Findings { keys, pointers } = screen(&mut self.gathered.items);
+        // A patch is made of versions, whose pointers have been reported.
+        self.gathered.summary.warnings.extend(pointers.into_iter().filter(|_| !self.is_patch));
         plan::settle(&mut self.gathered.items)?;
         if self.is_version_1 {
             self.fit_version_1()?;
@@ -261,6 +284,7 @@ impl Writer {
             index.set_base_digests(&self.base_digests);
         }
         summary.warnings.extend(plan::name_warnings(&index.view()));
+        summary.warnings.extend(plan::windows_warnings(&index.view()));
 
         let warnings = || summary.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");
         if !self.is_patch && items.iter().all(|item| item.kind == Kind::Folder) {
@@ -276,7 +300,7 @@ impl Writer {
             return Err(Error::too_large(v1::TOO_LARGE));
         }
         // After the check for strictness, since these lose nothing.
-        summary.warnings.extend(plan::windows_warnings(&index.view()));
+        summary.warnings.extend(keys);
         if self.compression.is_some() {
             summary.warnings.extend(stored_names::mark(items, &self.stored_patterns));
         }

@@ -1,7 +1,9 @@
 //! The files that the game holds open. They are listed, so that closing one twice is an error and not a crash.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -31,9 +33,31 @@ pub struct Handle {
 /// By address.
 static OPEN: Mutex<BTreeMap<usize, Arc<Handle>>> = Mutex::new(BTreeMap::new());
 
+static FINISHES_AT_EXIT: AtomicBool = AtomicBool::new(false);
+
+/// A game that exits without closing a file still has what it wrote, as it does with PhysicsFS.
+extern "C" fn finish_replacements() {
+    /// A thread that holds a lock may not exist any more.
+    const PATIENCE: Duration = Duration::from_secs(1);
+    // A later handler may start another.
+    FINISHES_AT_EXIT.store(false, Relaxed);
+    let all = OPEN.try_lock_for(PATIENCE).map(|open| Vec::from_iter(open.values().cloned())).unwrap_or_default();
+    for handle in all.iter().filter(|handle| handle.access != Access::Read) {
+        if let Some((file, _)) = handle.file.try_lock_for(PATIENCE).as_deref_mut().and_then(Option::as_mut)
+            && file.is_replacing()
+        {
+            let _the_old_bytes_stay = file.finish();
+        }
+    }
+}
+
 impl Handle {
     /// The pointer is valid until it is closed.
     pub fn open(stream: Box<dyn Stream>, access: Access, users: Users) -> *const Handle {
+        if stream.is_replacing() && !FINISHES_AT_EXIT.swap(true, Relaxed) {
+            // SAFETY: the C library forgets the function if this library is unloaded, after running it.
+            unsafe { libc::atexit(finish_replacements) };
+        }
         let file = Mutex::new(Some((Buffered::new(stream, access), users)));
         let handle = Arc::new_cyclic(|own: &Weak<Handle>| Handle { opaque: own.as_ptr().addr(), access, file });
         let address = Arc::as_ptr(&handle);

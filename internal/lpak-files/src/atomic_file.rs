@@ -74,7 +74,7 @@ impl AtomicFile {
         self.sync()?;
         let is_linked = self.temporary.is_none() && nameless::link(&self.file, &self.target).is_ok();
         if !is_linked {
-            in_use::rename(&self.name()?, &self.target)?;
+            in_use::rename(&self.name()?, &self.target).map_err(explain_mount_point)?;
         }
         self.finish();
         Ok(())
@@ -150,6 +150,14 @@ impl Drop for AtomicFile {
             let _ = advisory::unlock(&self.file);
         }
     }
+}
+
+fn explain_mount_point(cause: io::Error) -> io::Error {
+    if cfg!(unix) && cause.kind() == io::ErrorKind::ResourceBusy {
+        let why = "it is a mount point, as with docker -v FILE:FILE, and cannot be replaced; mount its folder instead";
+        return io::Error::new(cause.kind(), why);
+    }
+    cause
 }
 
 /// Replaces `target` with `bytes`, atomically.

@@ -4,8 +4,11 @@
 //! its index file, on which each process that uses it has a shared lock. It is a folder of its own, laid over the
 //! fetched one. `spec/published.md` has the layout.
 
+use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+
+use crate::folders::names_in;
 
 /// The folder beside an index in which `lpak fetch` has its own files.
 pub const FETCH_FOLDER: &str = ".lpak-fetch";
@@ -13,6 +16,22 @@ pub const FETCH_FOLDER: &str = ".lpak-fetch";
 pub const FETCH_LOCK: &str = "lock";
 /// The folder in [`FETCH_FOLDER`] that holds the kept sets.
 pub const KEPT_FOLDER: &str = "kept";
+
+/// Under the shim and in a mount, writes go to home. There each folder seems to have a link of this name, which is never
+/// listed, and which leads to the folder itself by a way that goes round home.
+pub const REAL_FOLDER_LINK: &str = ".lpak-real-folder";
+
+/// A path to `folder`, which need not exist, by which writes reach the folder itself.
+pub fn real_folder(folder: &Path) -> PathBuf {
+    let through_link = || {
+        let whole = std::path::absolute(folder).ok()?;
+        let existing = whole.ancestors().find(|above| above.is_dir())?;
+        // One that is really on disk is not ours.
+        let real = existing.join(REAL_FOLDER_LINK).read_link().ok().filter(|real| real.starts_with("/proc"))?;
+        Some(real.join(whole.strip_prefix(existing).ok()?))
+    };
+    through_link().unwrap_or_else(|| folder.to_owned())
+}
 
 /// Whether `path` is somewhere inside a fetched folder.
 pub fn is_fetched(path: &Path) -> bool {
@@ -86,6 +105,15 @@ impl KeptSet {
             Some(_) => kept,
             None => Some(path.to_owned()),
         }
+    }
+
+    /// The names of the files of `folder` that it keeps, and that an update has since taken out of there.
+    pub fn withdrawn_from(&self, folder: &Path) -> Vec<OsString> {
+        let kept = folder.strip_prefix(&self.fetched).ok().and_then(|name| names_in(&self.place_of(name)).ok());
+        let is_withdrawn = |name: &OsString| {
+            !folder.join(name).exists() && self.locate(&folder.join(name)).is_some_and(|path| path.is_file())
+        };
+        kept.unwrap_or_default().into_iter().filter(is_withdrawn).collect()
     }
 
     fn is_held(&self) -> bool {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 /// The same for every name of one file, for as long as it exists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Identity((u64, u64));
 
 #[cfg(unix)]
@@ -15,7 +15,8 @@ impl Identity {
         path.symlink_metadata().map(Identity::from_status)
     }
 
-    pub(crate) fn of(file: &File) -> io::Result<Identity> {
+    /// That of an open file.
+    pub fn of(file: &File) -> io::Result<Identity> {
         file.metadata().map(Identity::from_status)
     }
 
@@ -32,7 +33,8 @@ impl Identity {
         Identity::of(&crate::windows::open_to_inspect(path)?)
     }
 
-    pub(crate) fn of(file: &File) -> io::Result<Identity> {
+    /// That of an open file.
+    pub fn of(file: &File) -> io::Result<Identity> {
         crate::windows::identity(file).map(Identity)
     }
 }
@@ -44,7 +46,8 @@ impl Identity {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub(crate) fn of(_: &File) -> io::Result<Identity> {
+    /// That of an open file.
+    pub fn of(_: &File) -> io::Result<Identity> {
         Err(io::ErrorKind::Unsupported.into())
     }
 }

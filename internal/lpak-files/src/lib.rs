@@ -24,6 +24,7 @@ mod sealed;
 #[cfg(target_os = "linux")]
 mod size_limit;
 mod stamp;
+mod steady;
 mod temporary;
 #[cfg(windows)]
 mod windows;
@@ -32,7 +33,9 @@ mod windows_names;
 pub use atomic_file::{AtomicFile, replace, scratch_beside, sweep_beside};
 pub use bounded::read_within;
 pub use cache::is_cached;
-pub use fetched::{FETCH_FOLDER, FETCH_LOCK, KEPT_FOLDER, KeptSet, KeptSets, is_fetched};
+pub use fetched::{
+    FETCH_FOLDER, FETCH_LOCK, KEPT_FOLDER, KeptSet, KeptSets, REAL_FOLDER_LINK, is_fetched, real_folder,
+};
 pub use folders::{child_of, make_folder, make_folder_all, make_folders_inside, names_in};
 pub use fork_safe_lock::{ForkSafeGuard, ForkSafeLock};
 pub use identity::Identity;
@@ -42,5 +45,6 @@ pub use mode::{grant_owner, mode_of, set_mode};
 #[cfg(target_os = "linux")]
 pub use sealed::MemoryFile;
 pub use stamp::Stamp;
+pub use steady::SteadyFile;
 pub use temporary::{discard_into, is_temporary, sweep};
 pub use windows_names::{can_hold, windows_objection};

@@ -151,9 +151,11 @@ pub(crate) fn add(
 pub(crate) fn remove(server: &Server, parent: u64, name: &OsStr, change: Change) -> Result<()> {
     server.at_name(parent, name, |place| {
         record(place, Operation::Write, true);
-        place.change_now(change, |path| {
-            if change == Change::RemoveFolder { fs::remove_dir(path) } else { fs::remove_file(path) }
-        })?;
+        if !place.remove_shipped(change)? {
+            place.change_now(change, |path| {
+                if change == Change::RemoveFolder { fs::remove_dir(path) } else { fs::remove_file(path) }
+            })?;
+        }
         server.nodes().detach(&(parent, name.into()));
         Ok(())
     })

@@ -15,7 +15,7 @@ use crate::errors::complain;
 use crate::namespace::{self, Right};
 use crate::processes::{Report, require_one_thread, start_server, with_report};
 use crate::server::Shown;
-use crate::shared::SharedMount;
+use crate::shared::{Savers, SharedMount};
 
 /// Marks the processes that use a shared mount. It is private to lpak.
 const MARK: &str = "LPAK_MOUNT";
@@ -116,9 +116,11 @@ unsafe fn enter_shared(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf]) -> io::
     let (program, time) =
         (pidfd_open(getpid(), PidfdFlags::empty())?, std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
     let mark = format!("{}.{}", std::process::id(), time.as_nanos());
+    let (process, entry) = (std::process::id(), format!("{MARK}={mark}"));
     let serve = |report: Report| {
-        let Some(mut mount) = report.send(SharedMount::at(vfs, roots, points, false)) else { return };
-        wait_for_users(&program, format!("{MARK}={mark}").as_bytes());
+        let savers = Savers::Marked(process, &entry);
+        let Some(mut mount) = report.send(SharedMount::at(vfs, roots, points, false, savers)) else { return };
+        wait_for_users(&program, entry.as_bytes());
         if mount.unmount().is_ok() {
             while mount.is_in_use() {
                 std::thread::sleep(BETWEEN_LOOKS / 10);

@@ -63,8 +63,8 @@ pub(crate) struct Handles {
     /// By node, then by handle.
     open: HashMap<u64, HashMap<u64, Arc<Contents>>>,
     recent: VecDeque<(u64, Arc<Contents>)>,
-    /// By node. Each keeps other mounts from a file until its last handle has gone.
-    claims: HashMap<u64, File>,
+    /// By node. Each keeps other processes from a file until its last handle has gone.
+    claims: HashMap<u64, Box<dyn Send>>,
 }
 
 impl Handles {
@@ -107,8 +107,8 @@ impl Handles {
         self.claims.contains_key(&node)
     }
 
-    pub(crate) fn keep_claim(&mut self, node: u64, claim: File) {
-        self.claims.insert(node, claim);
+    pub(crate) fn keep_claim(&mut self, node: u64, claim: impl Send + 'static) {
+        self.claims.insert(node, Box::new(claim));
     }
 
     pub(crate) fn recent(&self, node: u64) -> Option<Arc<Contents>> {

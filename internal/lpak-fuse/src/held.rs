@@ -9,7 +9,7 @@ use rustix::fs::FlockOperation;
 
 use crate::handles::path_of_open;
 
-const TO_THE_END: u64 = i64::MAX as u64;
+pub(crate) const TO_THE_END: u64 = i64::MAX as u64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Lock {
@@ -26,7 +26,7 @@ fn record_of(kind: i32, (first, last): (u64, u64)) -> libc::flock {
 
 impl Lock {
     /// Fails with `WouldBlock` if another holds it.
-    pub(crate) fn try_on(self, file: &File) -> io::Result<()> {
+    fn try_on(self, file: &File) -> io::Result<()> {
         let operation = match (self.range, self.kind) {
             (Some(range), kind) => return Ok(fcntl(file, FcntlArg::F_OFD_SETLK(&record_of(kind, range))).map(drop)?),
             (None, libc::F_RDLCK) => FlockOperation::NonBlockingLockShared,

@@ -9,6 +9,7 @@
 #![cfg(target_os = "linux")]
 #![warn(missing_docs)]
 
+mod callers;
 mod changing;
 mod entering;
 mod errors;

@@ -1,6 +1,6 @@
 //! Takes a program's locks on the real files, so that they hold against a second copy of the game too.
 //!
-//! A packed file's go on an empty stand-in.
+//! A packed file's go on an empty stand-in, as do those of a file that this mount has claimed for itself.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
@@ -11,12 +11,13 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::MemfdFlags;
 
-use crate::handles::Contents;
-use crate::held::{Held, Lock};
+use crate::held::{Held, Lock, TO_THE_END};
 
 /// The kernel tells of a last `close` only after that has returned, so its locks may seem held for this long.
 const CLOSING: Duration = Duration::from_millis(20);
 const REMEMBERED_INTERRUPTS: usize = 256;
+/// The byte of a `-shm` file on which each of its users has a shared lock. The locks for reading and writing come before.
+const SQLITE_IN_USE: u64 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Holder {
@@ -40,18 +41,25 @@ impl Locks {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn held_by(&self, holder: Holder, handle: u64, contents: &Contents) -> io::Result<Arc<Held>> {
+    /// With no `real` file, they go on the node's stand-in.
+    pub(crate) fn held_by(
+        &self,
+        holder: Holder,
+        handle: u64,
+        real: Option<&File>,
+        can_write: bool,
+    ) -> io::Result<Arc<Held>> {
         let State { held, stand_ins, .. } = &mut *self.state();
         if let Some((own, last_handle)) = held.get_mut(&holder) {
             *last_handle = handle;
             return Ok(own.clone());
         }
-        let file = match (contents, stand_ins.entry(holder.node)) {
-            (Contents::Disk(file), _) => file,
+        let file = match (real, stand_ins.entry(holder.node)) {
+            (Some(file), _) => file,
             (_, Entry::Occupied(stand_in)) => stand_in.into_mut(),
             (_, Entry::Vacant(none)) => none.insert(rustix::fs::memfd_create("lock", MemfdFlags::CLOEXEC)?.into()),
         };
-        let own = Arc::new(Held::new(file, contents.can_write())?);
+        let own = Arc::new(Held::new(file, can_write)?);
         held.insert(holder, (own.clone(), handle));
         Ok(own)
     }
@@ -63,13 +71,17 @@ impl Locks {
         of_node.try_for_each(|(_, (held, _))| held.move_to(copy))
     }
 
-    /// Keeps every other server from claiming `file`, until the result is dropped. `None` if one has it.
-    pub(crate) fn claim(&self, file: &File) -> io::Result<Option<File>> {
-        let (claim, alone) = (file.try_clone()?, Lock { kind: libc::F_WRLCK, range: None });
-        match self.retry(|| alone.try_on(&claim), None) {
-            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => Ok(None),
-            outcome => outcome.map(|()| Some(claim)),
+    /// Keeps every process outside this mount from using SQLite's shared memory `file`, until the result is dropped.
+    /// `None` if one is using it.
+    pub(crate) fn claim(&self, file: &File) -> io::Result<Option<Held>> {
+        let (claim, alone) = (Held::new(file, true)?, Lock { kind: libc::F_WRLCK, range: Some((0, TO_THE_END)) });
+        match self.retry(|| claim.try_lock(alone), None) {
+            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(None),
+            outcome => outcome?,
         }
+        // With this byte taken whole, SQLite would try for ten seconds, whatever its timeout.
+        claim.try_lock(Lock { kind: libc::F_RDLCK, range: Some((SQLITE_IN_USE, SQLITE_IN_USE)) })?;
+        Ok(Some(claim))
     }
 
     /// Closing any descriptor of a file ends a process's locks on it.
@@ -105,5 +117,76 @@ impl Locks {
                 return Err(io::Error::from_raw_os_error(libc::EINTR));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lpak_testing::Scratch;
+
+    use super::*;
+
+    const READ: i32 = libc::F_RDLCK;
+    const WRITE: i32 = libc::F_WRLCK;
+
+    /// Each owner has a handle with its own number.
+    fn takes(locks: &Locks, real: Option<&File>, owner: u64, kind: i32, range: Option<(u64, u64)>) -> bool {
+        locks.held_by(Holder { node: 7, owner }, owner, real, true).unwrap().try_lock(Lock { kind, range }).is_ok()
+    }
+
+    fn real_file(scratch: &Scratch) -> File {
+        File::options().read(true).write(true).open(scratch.write("save", "")).unwrap()
+    }
+
+    #[test]
+    fn only_ranges_that_overlap_and_are_not_both_for_reading_conflict() {
+        let locks = Locks::default();
+        assert!(takes(&locks, None, 1, READ, Some((0, 9))) && takes(&locks, None, 2, READ, Some((5, 14))));
+        assert!(!takes(&locks, None, 3, WRITE, Some((14, 20))) && takes(&locks, None, 3, WRITE, Some((15, 20))));
+        assert!(takes(&locks, None, 1, WRITE, Some((0, 4))) && !takes(&locks, None, 1, WRITE, Some((0, 5))));
+        assert!(takes(&locks, None, 4, WRITE, None) && !takes(&locks, None, 5, READ, None));
+    }
+
+    #[test]
+    fn locks_end_with_their_owner_or_their_handle() {
+        let locks = Locks::default();
+        assert!(takes(&locks, None, 1, WRITE, Some((0, 0))) && takes(&locks, None, 2, WRITE, None));
+        locks.end_owner(Holder { node: 8, owner: 1 });
+        assert!(!takes(&locks, None, 3, READ, Some((0, 0))));
+        locks.end_owner(Holder { node: 7, owner: 1 });
+        assert!(takes(&locks, None, 3, READ, Some((0, 0))) && !takes(&locks, None, 3, READ, None));
+        locks.end_handle(2);
+        assert!(takes(&locks, None, 3, READ, None));
+        locks.end_handle(3);
+        assert!(locks.state().held.is_empty() && locks.state().stand_ins.is_empty());
+    }
+
+    #[test]
+    fn what_is_left_of_a_lock_moves_to_the_first_copy_and_holds_against_another_mount() {
+        let (locks, other_mount, scratch) = (Locks::default(), Locks::default(), Scratch::default());
+        let copy = real_file(&scratch);
+        assert!(takes(&locks, None, 1, READ, Some((0, 29))) && takes(&locks, None, 1, libc::F_UNLCK, Some((10, 19))));
+        locks.follow_copy(7, &copy).unwrap();
+        let is_free = [9, 10, 19, 20, 30].map(|at| takes(&other_mount, Some(&copy), 1, WRITE, Some((at, at))));
+        assert_eq!(is_free, [false, true, true, false, true]);
+    }
+
+    #[test]
+    fn a_claim_excludes_the_locks_of_others_and_is_excluded_by_them() {
+        let (locks, outside, scratch) = (Locks::default(), Locks::default(), Scratch::default());
+        let file = real_file(&scratch);
+        let claim = locks.claim(&file).unwrap();
+        assert!(claim.is_some() && !takes(&outside, Some(&file), 1, READ, Some((120, 120))));
+        assert!(!takes(&outside, Some(&file), 1, WRITE, Some((128, 128))));
+        drop(claim);
+        assert!(takes(&outside, Some(&file), 1, READ, Some((128, 128))) && locks.claim(&file).unwrap().is_none());
+    }
+
+    #[test]
+    fn an_interrupt_ends_a_wait_even_if_it_comes_first() {
+        let locks = Locks::default();
+        locks.interrupt(5);
+        let waited = locks.retry(|| Err(io::ErrorKind::WouldBlock.into()), Some(5));
+        assert_eq!(waited.unwrap_err().raw_os_error(), Some(libc::EINTR));
     }
 }

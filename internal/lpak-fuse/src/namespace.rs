@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fuser::{Session, SessionACL};
-use rustix::mount::{MountFlags, MountPropagationFlags};
+use rustix::mount::{MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{CapabilitySet, CapabilitySets, UnshareFlags};
 
@@ -33,7 +33,7 @@ impl Right {
     #[allow(unsafe_code)]
     pub(crate) unsafe fn find(points: &[PathBuf]) -> io::Result<Right> {
         let attempt = |right: Right| {
-            let mount = || mount_all(&right.open_devices(points.len())?, points);
+            let mount = || mount_all(right, &right.open_devices(points.len())?, points);
             // SAFETY: the caller has one thread.
             unsafe { try_in_child(mount) }.map(|()| right)
         };
@@ -63,15 +63,16 @@ fn enter_user_namespace() -> io::Result<()> {
     fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
 }
 
-fn mount_all(devices: &[File], points: &[PathBuf]) -> io::Result<()> {
+fn mount_all(right: Right, devices: &[File], points: &[PathBuf]) -> io::Result<()> {
     unshare(UnshareFlags::NEWNS).map_err(cannot("make a mount namespace"))?;
     // Disks that are plugged in later still show, and our mounts go nowhere else.
     let one_way = MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC;
     rustix::mount::mount_change("/", one_way).map_err(cannot("make the mounts private"))?;
     for (device, point) in devices.iter().zip(points) {
         let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-        let options =
-            CString::new(format!("fd={},rootmode=40000,user_id={user},group_id={group}", device.as_raw_fd()))?;
+        let others = if right == Right::Root { ",allow_other" } else { "" };
+        let options = format!("fd={},rootmode=40000,user_id={user},group_id={group}{others}", device.as_raw_fd());
+        let options = CString::new(options)?;
         let mounted =
             rustix::mount::mount("lpak", point, "fuse.lpak", MountFlags::NOSUID | MountFlags::NODEV, &*options);
         mounted.map_err(cannot(format_args!("mount on {}", point.display())))?;
@@ -87,7 +88,11 @@ fn mount_all(devices: &[File], points: &[PathBuf]) -> io::Result<()> {
 #[allow(unsafe_code)]
 pub(crate) unsafe fn enter(right: Right, shown: Shown, points: &[PathBuf]) -> io::Result<()> {
     let devices = right.open_devices(points.len())?;
-    let shown = Arc::new(Shown { hides_owners: right == Right::UserNamespace, ..shown });
+    let shown = Arc::new(Shown {
+        hides_owners: right == Right::UserNamespace,
+        serves_other_users: right == Right::Root,
+        ..shown
+    });
     let (mut waiting, mut mounted) = io::pipe()?;
     let kept = Vec::from_iter(devices.iter().map(File::as_raw_fd).chain([waiting.as_raw_fd()]));
     let serve_when_mounted = || {
@@ -98,14 +103,19 @@ pub(crate) unsafe fn enter(right: Right, shown: Shown, points: &[PathBuf]) -> io
     };
     // SAFETY: the caller has one thread, and the server uses only the descriptors in `kept`.
     unsafe { start_server(&kept, serve_when_mounted) }?;
-    mount_all(&devices, points)?;
-    // Only this user's ids may use the mount, so a setgid program must keep them. A user namespace sees to that itself.
+    mount_all(right, &devices, points)?;
+    // Once only the server has them, its death ends every call on the mount, which would otherwise wait for ever.
+    drop(devices);
+    // A setgid program keeps its ids, as it does in a user namespace.
     if right == Right::Root {
         rustix::thread::set_no_new_privs(true)?;
     }
-    mounted.write_all(&[0])?;
     // Until it has asked, the kernel takes the top folder for root's, and lets nothing be made there.
-    points.iter().try_for_each(|point| point.metadata().map(drop))
+    let ask = || points.iter().try_for_each(|point| point.metadata().map(drop));
+    mounted.write_all(&[0]).and_then(|()| ask()).map_err(|cause| {
+        points.iter().for_each(|point| _ = rustix::mount::unmount(point, UnmountFlags::DETACH));
+        io::Error::other(format!("the server ended as it started ({cause})"))
+    })
 }
 
 fn serve(right: Right, shown: &Arc<Shown>, devices: &[File], points: &[PathBuf]) -> io::Result<()> {
@@ -117,7 +127,8 @@ fn serve(right: Right, shown: &Arc<Shown>, devices: &[File], points: &[PathBuf])
     let mut sessions = Vec::new();
     for (device, point) in devices.iter().zip(points) {
         let requests = Requests { server: Server::new(shown.clone(), point.clone()) };
-        sessions.push(Session::from_fd(requests, device.try_clone()?.into(), SessionACL::Owner, config())?.spawn()?);
+        let users = if right == Right::Root { SessionACL::All } else { SessionACL::Owner };
+        sessions.push(Session::from_fd(requests, device.try_clone()?.into(), users, config())?.spawn()?);
     }
     sessions.into_iter().try_for_each(fuser::BackgroundSession::join)
 }

@@ -104,3 +104,61 @@ impl Nodes {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::status::Identity;
+
+    /// Those with different numbers are of different files.
+    fn file(number: usize) -> Status {
+        Status { identity: Identity::Packed(number), ..Status::of_link(0) }
+    }
+
+    fn path(nodes: &Nodes, number: u64) -> Option<String> {
+        nodes.path(number, Path::new("/top")).map(|path| path.display().to_string())
+    }
+
+    #[test]
+    fn a_node_lasts_until_every_lookup_is_forgotten_and_its_number_is_the_same_in_every_run() {
+        let mut nodes = Nodes::default();
+        let number = nodes.number_for(TOP, "a".as_ref());
+        assert_eq!([(); 3].map(|()| nodes.remember(TOP, "a".as_ref(), file(1))), [number; 3]);
+        nodes.forget(number, 2);
+        assert_eq!(path(&nodes, number).unwrap(), "/top/a");
+        nodes.forget(number, 1);
+        assert!(nodes.by_number.is_empty() && nodes.by_link.is_empty());
+        assert_eq!(nodes.remember(TOP, "a".as_ref(), file(1)), number);
+    }
+
+    #[test]
+    fn another_file_under_a_name_gets_another_node_which_outlives_the_first() {
+        let mut nodes = Nodes::default();
+        let [old, new] = [1, 2].map(|number| nodes.remember(TOP, "save".as_ref(), file(number)));
+        assert!(old != new && path(&nodes, old).is_none() && nodes.status(old).is_some());
+        nodes.forget(old, 1);
+        assert_eq!(nodes.find(TOP, "save".as_ref()), Some(new));
+    }
+
+    #[test]
+    fn what_is_inside_a_folder_moves_and_goes_with_it() {
+        let mut nodes = Nodes::default();
+        let folder = nodes.remember(TOP, "old".as_ref(), file(1));
+        let inside = nodes.remember(folder, "a".as_ref(), file(2));
+        assert_eq!(nodes.detach(&(TOP, "old".into())), Some(folder));
+        assert_eq!(path(&nodes, inside), None);
+        nodes.attach(folder, (TOP, "new".into()));
+        assert_eq!(path(&nodes, inside).unwrap(), "/top/new/a");
+        assert_ne!(nodes.remember(TOP, "old".as_ref(), file(3)), folder);
+    }
+
+    #[test]
+    fn names_whose_hashes_collide_get_different_numbers_that_fit_in_32_bits() {
+        let mut nodes = Nodes::default();
+        for name in (0..200_000).map(|number: u32| number.to_string()) {
+            let number = nodes.remember(TOP, name.as_ref(), file(1));
+            assert!(number > TOP && number <= u32::MAX.into());
+        }
+        assert_eq!(nodes.by_number.len(), 200_000);
+    }
+}

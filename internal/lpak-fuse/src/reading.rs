@@ -45,8 +45,21 @@ fn ask(path: &Path, wanted: Access) -> Result<()> {
     Ok(rustix::fs::access(path, wanted).map_err(std::io::Error::from)?)
 }
 
+/// It leads through this process, which sees what the mount covers.
+fn real_folder_link(place: &Place<'_>) -> Result<Option<PathBuf>> {
+    let Some(folder) = place.real_folder_behind_link()? else { return Ok(None) };
+    let server = PathBuf::from(format!("/proc/{}", std::process::id()));
+    Ok(Some(match folder.strip_prefix("/proc/self") {
+        Ok(through_descriptor) => server.join(through_descriptor),
+        Err(_) => server.join("root").join(folder.strip_prefix("/").unwrap_or(&folder)),
+    }))
+}
+
 pub(crate) fn look_up(server: &Server, parent: u64, name: &OsStr) -> Result<Entry> {
     server.at_name(parent, name, |place| {
+        if let Some(target) = real_folder_link(place)? {
+            return Ok(server.new_entry(parent, name, Status::of_link(target.as_os_str().len() as u64)));
+        }
         if let Ok(Some(pin)) = Pin::at(place) {
             let entry = server.new_entry(parent, name, pin.status);
             server.pins().add(entry.attributes.ino.0, pin);
@@ -71,7 +84,7 @@ pub(crate) fn attributes(server: &Server, node: u64) -> Result<Entry> {
 }
 
 pub(crate) fn link_target(server: &Server, node: u64) -> Result<PathBuf> {
-    server.at(node, |place| Ok(on_disk(place)?.0.read_link()?))
+    server.at(node, |place| real_folder_link(place)?.map_or_else(|| Ok(on_disk(place)?.0.read_link()?), Ok))
 }
 
 pub(crate) fn check_access(server: &Server, node: u64, wanted: Access) -> Result<()> {

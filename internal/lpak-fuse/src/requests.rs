@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
 use std::io::{self, IoSlice};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, FileExt};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -19,6 +19,7 @@ use lpak_reader::unstable::view::{Change, nearest_real_folder};
 use rustix::fs::{Access, CWD, FallocateFlags, FileType, Mode};
 use rustix::io::ReadWriteFlags;
 
+use crate::callers;
 use crate::changing::{self, NewAttributes, restore_mode};
 use crate::errors::errno;
 use crate::handles::Contents;
@@ -72,6 +73,12 @@ pub(crate) struct Requests {
 }
 
 impl Requests {
+    fn work_for(&self, request: &Request) {
+        if self.server.shown.serves_other_users {
+            callers::work_for(request);
+        }
+    }
+
     fn on_file<T>(&self, node: INodeNo, handle: FileHandle, work: impl FnOnce(&File) -> io::Result<T>) -> Result<T> {
         Ok(work(reading::contents(&self.server, node.0, handle.0)?.file()?)?)
     }
@@ -79,7 +86,10 @@ impl Requests {
     fn held_by(&self, node: INodeNo, handle: FileHandle, owner: LockOwner) -> Result<Arc<Held>> {
         let _no_move = self.server.following.lock();
         let contents = reading::contents(&self.server, node.0, handle.0)?;
-        Ok(self.server.locks.held_by(Holder { node: node.0, owner: owner.0 }, handle.0, &contents)?)
+        // A claim would be in the way of the program's own locks.
+        let real = contents.file().ok().filter(|_| !self.server.handles().is_claimed(node.0));
+        let holder = Holder { node: node.0, owner: owner.0 };
+        Ok(self.server.locks.held_by(holder, handle.0, real, contents.can_write())?)
     }
 
     /// Waiting is left to another thread, so that the holder's own calls are still served.
@@ -120,7 +130,8 @@ impl Filesystem for Requests {
         Ok(())
     }
 
-    fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+    fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        self.work_for(request);
         answer_entry(reply, reading::look_up(&self.server, parent.0, name));
     }
 
@@ -134,13 +145,14 @@ impl Filesystem for Requests {
         }
     }
 
-    fn getattr(&self, _: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+    fn getattr(&self, request: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        self.work_for(request);
         answer_attributes(reply, reading::attributes(&self.server, node.0));
     }
 
     fn setattr(
         &self,
-        _: &Request,
+        request: &Request,
         node: INodeNo,
         mode: Option<u32>,
         user: Option<u32>,
@@ -157,24 +169,27 @@ impl Filesystem for Requests {
         _: bool,
         reply: ReplyAttr,
     ) {
+        self.work_for(request);
         let new = NewAttributes { mode, owner: (user, group), size, times: [accessed, modified] };
         answer_attributes(reply, changing::set_attributes(&self.server, node.0, handle.map(|handle| handle.0), new));
     }
 
-    fn readlink(&self, _: &Request, node: INodeNo, reply: ReplyData) {
+    fn readlink(&self, request: &Request, node: INodeNo, reply: ReplyData) {
+        self.work_for(request);
         answer_data(
             reply,
             reading::link_target(&self.server, node.0).map(|target| target.as_os_str().as_bytes().into()),
         );
     }
 
-    fn access(&self, _: &Request, node: INodeNo, wanted: AccessFlags, reply: ReplyEmpty) {
+    fn access(&self, request: &Request, node: INodeNo, wanted: AccessFlags, reply: ReplyEmpty) {
+        self.work_for(request);
         answer(reply, reading::check_access(&self.server, node.0, Access::from_bits_truncate(wanted.bits() as _)));
     }
 
     fn mknod(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         mode: u32,
@@ -183,6 +198,7 @@ impl Filesystem for Requests {
         _: Owner,
         reply: ReplyEntry,
     ) {
+        self.work_for(request);
         let make = |path: &Path| {
             rustix::fs::mknodat(CWD, path, FileType::from_raw_mode(mode), Mode::from_raw_mode(mode), device.into())?;
             restore_mode(path, mode);
@@ -191,29 +207,33 @@ impl Filesystem for Requests {
         answer_entry(reply, changing::add(&self.server, parent.0, name, make));
     }
 
-    fn mkdir(&self, _: &Request, parent: INodeNo, name: &OsStr, mode: u32, _: u32, _: Owner, reply: ReplyEntry) {
+    fn mkdir(&self, request: &Request, parent: INodeNo, name: &OsStr, mode: u32, _: u32, _: Owner, reply: ReplyEntry) {
+        self.work_for(request);
         let make = |path: &Path| DirBuilder::new().mode(mode).create(path).map(|()| restore_mode(path, mode));
         answer_entry(reply, changing::add(&self.server, parent.0, name, make));
     }
 
-    fn symlink(&self, _: &Request, parent: INodeNo, name: &OsStr, target: &Path, _: Owner, reply: ReplyEntry) {
+    fn symlink(&self, request: &Request, parent: INodeNo, name: &OsStr, target: &Path, _: Owner, reply: ReplyEntry) {
+        self.work_for(request);
         answer_entry(
             reply,
             changing::add(&self.server, parent.0, name, |path| std::os::unix::fs::symlink(target, path)),
         );
     }
 
-    fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+    fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        self.work_for(request);
         answer(reply, changing::remove(&self.server, parent.0, name, Change::RemoveFile));
     }
 
-    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+    fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        self.work_for(request);
         answer(reply, changing::remove(&self.server, parent.0, name, Change::RemoveFolder));
     }
 
     fn rename(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         new_parent: INodeNo,
@@ -222,6 +242,7 @@ impl Filesystem for Requests {
         _: Option<Owner>,
         reply: ReplyEmpty,
     ) {
+        self.work_for(request);
         let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
         answer(
             reply,
@@ -229,11 +250,13 @@ impl Filesystem for Requests {
         );
     }
 
-    fn link(&self, _: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+    fn link(&self, request: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        self.work_for(request);
         answer_entry(reply, changing::add_link(&self.server, node.0, parent.0, name));
     }
 
-    fn open(&self, _: &Request, node: INodeNo, OpenFlags(flags): OpenFlags, _: bool, reply: ReplyOpen) {
+    fn open(&self, request: &Request, node: INodeNo, OpenFlags(flags): OpenFlags, _: bool, reply: ReplyOpen) {
+        self.work_for(request);
         if self.server.skips_opening() {
             return reply.error(Errno::ENOSYS);
         }
@@ -246,8 +269,8 @@ impl Filesystem for Requests {
         }
         let opened =
             reading::open_node(&self.server, node.0, flags & FMODE_EXEC != 0).and_then(|(contents, status)| {
-                let never_changes = FopenFlags::FOPEN_KEEP_CACHE | FopenFlags::FOPEN_NOFLUSH;
-                let flags = if matches!(contents, Contents::Packed(_)) { never_changes } else { FopenFlags::empty() };
+                let never_changes = matches!(contents, Contents::Packed(_));
+                let flags = if never_changes { FopenFlags::FOPEN_KEEP_CACHE } else { FopenFlags::empty() };
                 Ok((self.server.add_handle(node.0, contents, &status)?, flags))
             });
         answer_open(reply, opened);
@@ -255,7 +278,7 @@ impl Filesystem for Requests {
 
     fn create(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         mode: u32,
@@ -265,6 +288,7 @@ impl Filesystem for Requests {
         _: Owner,
         reply: ReplyCreate,
     ) {
+        self.work_for(request);
         match changing::create_file(&self.server, parent.0, name, flags, mode) {
             Ok((entry, handle)) => reply.created(
                 &entry.name_lasts,
@@ -296,7 +320,7 @@ impl Filesystem for Requests {
 
     fn write(
         &self,
-        _: &Request,
+        request: &Request,
         node: INodeNo,
         handle: FileHandle,
         offset: u64,
@@ -306,9 +330,19 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyWrite,
     ) {
+        self.work_for(request);
         // The kernel's idea of the end misses what another mount has appended.
-        let appends = flags & libc::O_APPEND != 0 && !how.contains(WriteFlags::FUSE_WRITE_CACHE);
+        let appends = flags & libc::O_APPEND != 0;
         let flags = if appends { ReadWriteFlags::APPEND } else { ReadWriteFlags::empty() };
+        if how.contains(WriteFlags::FUSE_WRITE_CACHE) {
+            return match self.on_file(node, handle, |file| file.write_all_at(bytes, offset)) {
+                Ok(()) => reply.written(bytes.len() as u32),
+                Err(cause) => {
+                    self.server.report_lost_pages(node.0, &cause);
+                    reply.error(errno(cause))
+                }
+            };
+        }
         match self.on_file(node, handle, |file| Ok(rustix::io::pwritev2(file, &[IoSlice::new(bytes)], offset, flags)?))
         {
             Ok(count) => reply.written(count as u32),
@@ -318,7 +352,7 @@ impl Filesystem for Requests {
 
     fn fallocate(
         &self,
-        _: &Request,
+        request: &Request,
         node: INodeNo,
         handle: FileHandle,
         offset: u64,
@@ -326,6 +360,7 @@ impl Filesystem for Requests {
         mode: i32,
         reply: ReplyEmpty,
     ) {
+        self.work_for(request);
         let mode = FallocateFlags::from_bits_retain(mode as u32);
         answer(reply, self.on_file(node, handle, |file| Ok(rustix::fs::fallocate(file, mode, offset, size)?)));
     }
@@ -358,13 +393,15 @@ impl Filesystem for Requests {
         reply.ok();
     }
 
-    fn opendir(&self, _: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+    fn opendir(&self, request: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+        self.work_for(request);
         let opened = reading::check_access(&self.server, node.0, Access::READ_OK)
             .map(|()| self.server.handles().add(node.0, Arc::new(Contents::Listing(Vec::new()))));
         answer_open(reply, opened.map(|handle| (handle, FopenFlags::empty())));
     }
 
-    fn readdir(&self, _: &Request, node: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
+    fn readdir(&self, request: &Request, node: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
+        self.work_for(request);
         let contents = match reading::listing(&self.server, node.0, handle.0, offset == 0) {
             Ok(contents) => contents,
             Err(cause) => return reply.error(errno(cause)),
@@ -384,7 +421,8 @@ impl Filesystem for Requests {
         reply.ok();
     }
 
-    fn fsyncdir(&self, _: &Request, node: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+    fn fsyncdir(&self, request: &Request, node: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        self.work_for(request);
         let written_to = self
             .server
             .at(node.0, |place| place.folder_in_home()?.map_or_else(|| folder_on_disk(place), |own| Ok(Some(own))));
@@ -392,7 +430,8 @@ impl Filesystem for Requests {
     }
 
     /// Of the disk that takes the writes.
-    fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
+    fn statfs(&self, request: &Request, _: INodeNo, reply: ReplyStatfs) {
+        self.work_for(request);
         let of = |top: &Path| rustix::fs::statvfs(nearest_real_folder(self.server.shown.home().unwrap_or(top)));
         match self.server.path(TOP).and_then(|top| Ok(of(&top).map_err(io::Error::from)?)) {
             Ok(disk) => reply.statfs(

@@ -3,7 +3,9 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Duration;
 
@@ -31,11 +33,13 @@ pub(crate) struct Shown {
     pub(crate) is_read_only: bool,
     /// In a user namespace, the kernel refuses to change anything of an owner that it has no name for.
     pub(crate) hides_owners: bool,
+    /// Only root can, and then each request is served with its caller's rights.
+    pub(crate) serves_other_users: bool,
 }
 
 impl Shown {
     pub(crate) fn new(vfs: &Vfs, roots: Roots) -> Shown {
-        Shown { snapshot: snapshot(vfs), roots, is_read_only: false, hides_owners: false }
+        Shown { snapshot: snapshot(vfs), roots, is_read_only: false, hides_owners: false, serves_other_users: false }
     }
 
     pub(crate) fn view(&self) -> View<'_> {
@@ -65,6 +69,8 @@ pub(crate) struct Server {
     handles: Mutex<Handles>,
     pins: Mutex<Pins>,
     pub(crate) locks: Arc<Locks>,
+    /// The node whose pages were last reported as lost.
+    last_loss: AtomicU64,
 }
 
 /// What the kernel is told of a name, and for how long it may believe each part.
@@ -91,6 +97,7 @@ impl Server {
             handles: Mutex::default(),
             pins: Mutex::default(),
             locks: Arc::default(),
+            last_loss: AtomicU64::default(),
         }
     }
 
@@ -163,7 +170,13 @@ impl Server {
         if !by_name.as_ref().is_err_and(has_lost_name) {
             return by_name;
         }
-        let (open, pin) = (self.handles().any(node), self.pin(node, purpose));
+        // One that was opened only to be read, and still has a name somewhere, may be a shipped file.
+        let serves = |open: &Arc<Contents>| {
+            let is_nameless = |file: &File| file.metadata().is_ok_and(|found| found.nlink() == 0);
+            purpose == Purpose::Reading || open.can_write() || open.file().is_ok_and(is_nameless)
+        };
+        let open = self.handles().any(node).filter(serves);
+        let pin = self.pin(node, purpose);
         match open.as_deref().and_then(|open| open.file().ok()).or(pin.as_ref().map(|pin| &pin.file)) {
             Some(file) => again(&path_of_open(file)),
             None => by_name,
@@ -194,13 +207,16 @@ impl Server {
         self.require_same(node, status)?;
         let contents = Arc::new(contents);
         let handle = self.handles().add(node, contents.clone());
-        if let Contents::Disk(file) = &*contents {
+        if let Contents::Disk(file) = &*contents
+            && contents.can_write()
+        {
             self.claim_if_shared_memory(node, file).inspect_err(|_| self.handles().remove(node, handle))?;
         }
         Ok(handle)
     }
 
-    /// SQLite's writers agree through a mapping of a `-shm` file. Each mount has its own pages, so two would lose rows.
+    /// SQLite's writers agree through a mapping of a `-shm` file. A mount has its own pages, so a writer outside it
+    /// would lose rows. While the file is claimed, that one is told that the database is locked.
     fn claim_if_shared_memory(&self, node: u64, file: &File) -> Result<()> {
         let Some(path) = self.path(node).ok().filter(|path| path.as_os_str().as_bytes().ends_with(b"-shm")) else {
             return Ok(());
@@ -210,11 +226,19 @@ impl Server {
         }
         let Some(claim) = self.locks.claim(file)? else {
             let name = path.file_name().unwrap_or_default();
-            complain(format_args!("cannot open {name:?}: its database is in use through another mount"));
+            complain(format_args!("cannot open {name:?}: its database is in use outside this mount"));
             return Err(os_error(libc::EBUSY));
         };
         self.handles().keep_claim(node, claim);
         Ok(())
+    }
+
+    /// The kernel writes a mapping back long after the program has changed it, and tells only one that asks, by `msync`.
+    pub(crate) fn report_lost_pages(&self, node: u64, cause: &lpak_reader::Error) {
+        if self.last_loss.swap(node, Relaxed) != node {
+            let name = self.nodes().path(node, Path::new("")).unwrap_or_default();
+            complain(format_args!("what the program wrote to its mapping of {name:?} was not all saved: {cause}"));
+        }
     }
 
     /// For a node that is used without its name.

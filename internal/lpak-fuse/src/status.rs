@@ -80,6 +80,12 @@ impl Status {
         Status { attributes, identity, is_packed: false }
     }
 
+    /// Of a link that is not on disk.
+    pub(crate) fn of_link(size: u64) -> Status {
+        let attributes = made_up(FileType::Symlink, 0o777, size, SystemTime::UNIX_EPOCH);
+        Status { attributes, identity: Identity::Disk(0, 0, FileType::Symlink), is_packed: false }
+    }
+
     pub(crate) fn of(place: &Place<'_>) -> Result<Status> {
         if let What::Packed(hit) = &place.what {
             let file = place.file_status(hit);

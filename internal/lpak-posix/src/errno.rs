@@ -14,6 +14,7 @@ pub fn errno_of(cause: &Error) -> Option<c_int> {
     let system_kind = cause.source().and_then(|source| source.downcast_ref()).map(io::Error::kind);
     Some(match (system_kind, cause.kind()) {
         (Some(io::ErrorKind::AlreadyExists), _) => libc::EEXIST,
+        (Some(io::ErrorKind::DirectoryNotEmpty), _) => libc::ENOTEMPTY,
         (Some(io::ErrorKind::InvalidFilename), _) => libc::ENAMETOOLONG,
         (Some(io::ErrorKind::InvalidInput), _) => libc::EINVAL,
         (Some(io::ErrorKind::StorageFull), _) => libc::ENOSPC,

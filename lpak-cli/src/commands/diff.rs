@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use lpak_writer::unstable::{Changes, Version, folder_warnings, skip};
-use lpak_writer::{Compression, Summary, Writer};
+use lpak_writer::{Compression, Summary, Warning, Writer};
 use serde_json::json;
 
 use crate::compressing::Compressing;
@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Take what .packignore files leave out of a folder
     #[arg(long)]
     no_ignore: bool,
+    /// Fail on a warning about the files of NEW
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     names: Names,
     #[command(flatten)]
@@ -50,35 +53,39 @@ impl Arguments {
 
     fn gather(&self, folder: &Path) -> Result<(Version, Summary)> {
         let mut gatherer = Writer::new(self.out.clone().unwrap_or_default());
-        for input in
-            [self.old.as_path(), &self.new].into_iter().chain(self.signing.key_file()).filter(|input| input.is_file())
-        {
+        for input in [self.old.as_path(), &self.new].into_iter().filter(|input| input.is_file()) {
             skip(&mut gatherer, input);
         }
         gatherer.use_packignore(!self.no_ignore).add_root(&self.base, folder)?;
         Ok(Version::gathered(gatherer)?)
     }
 
-    fn side(&self, path: &Path) -> Result<Version> {
+    /// With its warnings.
+    fn side(&self, path: &Path) -> Result<(Version, Vec<Warning>)> {
         if self.is_folder(path) {
             return Ok(reported(path, self.gather(path)?));
         }
         let vfs = Source::Path(path.to_owned(), self.names.clone()).shipped()?;
-        folder_warnings(&vfs)?.iter().for_each(output::warn);
-        Ok(Version::mounted(&vfs)?)
+        Ok((Version::mounted(&vfs)?, folder_warnings(&vfs)?))
     }
 
     /// A new folder is gathered while the old side is read.
     fn sides(&self) -> Result<(Version, Version)> {
-        if !self.is_folder(&self.new) {
-            return Ok((self.side(&self.old)?, self.side(&self.new)?));
-        }
-        std::thread::scope(|scope| {
-            let gathering = std::thread::Builder::new().spawn_scoped(scope, || self.gather(&self.new))?;
-            let old = self.side(&self.old)?;
-            let new = gathering.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            Ok((old, reported(&self.new, new)))
-        })
+        let ((old, of_old), (new, of_new)) = if self.is_folder(&self.new) {
+            std::thread::scope(|scope| {
+                let gathering = std::thread::Builder::new().spawn_scoped(scope, || self.gather(&self.new))?;
+                let old = self.side(&self.old)?;
+                let new = gathering.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+                anyhow::Ok((old, reported(&self.new, new)))
+            })?
+        } else {
+            let (old, (mut new, mut of_new)) = (self.side(&self.old)?, self.side(&self.new)?);
+            of_new.extend(new.screen());
+            (old, (new, of_new))
+        };
+        of_old.iter().chain(&of_new).for_each(output::warn);
+        ensure!(!self.strict || of_new.is_empty(), "a strict diff allows no warning about NEW");
+        Ok((old, new))
     }
 
     fn write(&self, patch: &Path, changes: &mut Changes, old: &Version) -> Result<u64> {
@@ -100,20 +107,19 @@ impl Arguments {
         if self.delta {
             pack.compress(Compression::Max);
         }
-        self.compressing.apply_to(&mut pack);
-        self.signing.apply_to(&mut pack, self.signing.key()?.as_ref());
+        self.compressing.apply_to(pack.strict(self.strict));
+        self.signing.key()?.inspect(|key| _ = pack.sign(key));
         changes.fill_patch(&mut pack, base)?;
         Ok(gathering::write(pack)?.pack_size)
     }
 }
 
-fn reported(folder: &Path, (version, summary): (Version, Summary)) -> Version {
-    summary.warnings.iter().for_each(output::warn);
+fn reported(folder: &Path, (version, summary): (Version, Summary)) -> (Version, Vec<Warning>) {
     if !summary.left_out.is_empty() {
         let files = output::count(summary.left_out.len(), "file");
         output::hint(format_args!(".packignore leaves {files} out of {}", folder.display()));
     }
-    version
+    (version, summary.warnings)
 }
 
 /// If all of `new` lies under one name that `old` has too: the other top names of `old`.

@@ -4,9 +4,9 @@ use anyhow::Result;
 use lpak_archive::Kind;
 use lpak_reader::unstable::tree::{Child, Extraction, snapshot};
 
-use crate::interrupt;
 use crate::output::{self, FAILED, Output, count, size};
 use crate::source::{self, SourceArguments};
+use crate::{interrupt, overwriting};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,12 +36,14 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         .map_err(|cause| anyhow::anyhow!("cannot make {}: {cause}", arguments.out.display()))?;
     interrupt::defer()?;
     let (mut files, mut bytes, mut has_failed) = (0u64, 0u64, false);
+    let inputs = Vec::from_iter(tree.layers().iter().map(|layer| layer.path()).chain([source.path()]));
     let mut extraction = Extraction::new(&arguments.out);
     for (name, hit) in chosen.iter().take_while(|_| !interrupt::is_interrupted()) {
-        match extraction.write(tree, name, hit) {
+        let refusal = overwriting::refuse(&arguments.out.join(name), &inputs);
+        match refusal.and_then(|()| Ok(extraction.write(tree, name, hit)?)) {
             Ok(()) => (files, bytes) = (files + u64::from(hit.node.kind == Kind::File), bytes + hit.node.size),
             Err(cause) => {
-                output::error(cause);
+                output::error(output::explain(&cause));
                 has_failed = true;
             }
         }

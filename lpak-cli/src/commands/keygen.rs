@@ -40,7 +40,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         new_public.commit_if_absent().inspect_err(|_| _ = std::fs::remove_file(&secret_path))
     };
     write().with_context(|| format!("cannot write {} and {}", secret_path.display(), public_path.display()))?;
-    if password.is_empty() {
+    if password.trim_end_matches(['\r', '\n']).is_empty() {
         output::warn(format_args!("{} has no password, so whoever can read it can sign", secret_path.display()));
     }
     let key = lpak_format::text::key_line(&public);

@@ -45,6 +45,8 @@ mod single_file;
 #[cfg(has_shim)]
 mod sizes;
 #[cfg(has_shim)]
+mod slips;
+#[cfg(has_shim)]
 mod tables;
 
 use lpak_testing::Ran;

@@ -10,6 +10,7 @@ use lpak_testing::{Scratch, mentions};
 use crate::{LPAK, Shell};
 
 const KEPT: &str = "game/.lpak-fetch/kept";
+const WITHDRAWN: &str = "game/.lpak-fetch/withdrawn/b_1.lpak";
 
 /// Three releases of two unrelated packs, with the first in the folder `game`. The second changes only the files `a`
 /// and `b`. The third changes `a`, and has `b` in another pack.
@@ -109,7 +110,7 @@ fn a_mount_that_an_update_overtakes_gets_the_new_set() {
             assert_eq!(reader.line(), "paused");
             releases.fetch(if is_removed { 3 } else { 2 });
             if is_removed {
-                releases.scratch.remove("game/b_1.lpak");
+                releases.scratch.remove(WITHDRAWN);
             }
             assert_eq!(reader.tell(""), if is_removed { "33" } else { "22" }, "{command}");
         }
@@ -157,7 +158,7 @@ fn children_see_their_own_games_set_through_several_updates() {
     releases.fetch(2);
     let mut second = releases.start_game();
     releases.fetch(3);
-    releases.scratch.remove("game/b_1.lpak");
+    releases.scratch.remove(WITHDRAWN);
     let closing = r#"bash -c 'for n in {3..255}; do eval "exec $n<&-"; done; exec cat a b'"#;
     for command in ["cat a b", "env -i cat a b", "sh -c 'sh -c \"cat a b\"; true'", closing] {
         assert_eq!([first.ask(command), second.ask(command)], ["11", "22"], "{command}");

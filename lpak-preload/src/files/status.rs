@@ -1,15 +1,18 @@
 //! What `stat` says of a place, and of a descriptor that the kernel would describe wrongly.
 
-use std::ffi::c_int;
+use std::ffi::{CString, c_int};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use lpak_reader::unstable::view::{Place, What};
-use rustix::fs::{FileType, Stat};
+use lpak_reader::unstable::tree::Layer;
+use lpak_reader::unstable::view::{Place, What, canonical};
+use rustix::fs::{FileType, OFlags, Stat};
 
 use super::{copy, identity, served};
-use crate::base::errno::{Result, contained, of_reader};
+use crate::base::errno::{Errno, Result, contained, of_reader};
 use crate::base::{bypass, kernel};
 use crate::paths::base_folder::with_base;
+use crate::paths::walk;
 use crate::state;
 
 /// `None` if the real call is to answer.
@@ -54,6 +57,39 @@ pub fn is_stand_in(fd: c_int) -> bool {
     state::setup().is_some()
         && (served::get(fd).is_some()
             || unlinked().is_some_and(|status| of_descriptor(fd, status.st_mode, 0).is_some()))
+}
+
+/// The path by which to change the mode, owner or times of what `fd` is open on. `None` if the descriptor itself will do.
+pub fn path_to_change(fd: c_int) -> Result<Option<CString>> {
+    let (Some(current), Some(_)) = (state::current(), state::setup()) else { return Ok(None) };
+    let (Ok(found), Ok(flags)) = (rustix::fs::fstat(kernel::borrow(fd)), rustix::fs::fcntl_getfl(kernel::borrow(fd)))
+    else {
+        return Ok(None);
+    };
+    let path = match (served::get(fd), kernel::kind(&found)) {
+        (Some(served), _) => served.file.path.to_vec(),
+        (_, FileType::Directory) => return Ok(with_folder(fd, |place| Ok(kernel::c_path(place.path))).unwrap_or(None)),
+        // What is open to be written is in home already.
+        (_, FileType::RegularFile) if !flags.intersects(OFlags::WRONLY | OFlags::RDWR) => {
+            walk::link_target(&kernel::fd_path(fd)).unwrap_or_default()
+        }
+        _ => return Ok(None),
+    };
+    let (view, path) = (current.view(), kernel::as_path(&path));
+    bypass::during(|| {
+        let holds_it = |layer: &Arc<Layer>| layer.archive().is_none() && path.starts_with(canonical(layer.path()));
+        let is_removed = found.st_nlink == 0 && path.as_os_str().as_encoded_bytes().ends_with(b" (deleted)");
+        match view.at(path).map_err(of_reader)? {
+            _ if is_removed => Ok(None),
+            Place { what: What::Packed(_), .. } => Ok(Some(kernel::c_path(path))),
+            _ if view.is_in_home(path) => Ok(None),
+            Place { what: What::Loose { .. }, .. } => Ok(Some(kernel::c_path(path))),
+            // Its name in the tree is not known, so it cannot be copied to home.
+            Place { what: What::Hidden, .. } => Err(Errno::ROFS),
+            _ if view.sources().layers().iter().any(holds_it) => Err(Errno::ROFS),
+            place => Ok((place.name.is_some() && view.has_home()).then(|| kernel::c_path(path))),
+        }
+    })
 }
 
 /// The folder in home that takes what is written to the folder that `fd` is open on.

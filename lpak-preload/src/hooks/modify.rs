@@ -3,7 +3,7 @@
 use std::os::fd::AsRawFd;
 
 use lpak_reader::unstable::view::Change::{self, Add, Modify, RemoveFile, RemoveFolder};
-use rustix::fs::{FileType, Mode, OFlags};
+use rustix::fs::{Mode, OFlags};
 
 use super::prelude::*;
 
@@ -33,17 +33,16 @@ fn modifying_at(
     changing(Modify, folder, path, flags & libc::AT_SYMLINK_NOFOLLOW == 0, real)
 }
 
-/// For a change through a descriptor. A folder's goes where one through its path would.
+/// For a change through a descriptor. One to a folder or to a shipped file goes where one through its path would.
 fn through_descriptor(fd: c_int, mut real: impl FnMut(c_int) -> c_int) -> c_int {
-    let is_folder =
-        || rustix::fs::fstat(kernel::borrow(fd)).is_ok_and(|found| kernel::kind(&found) == FileType::Directory);
-    let path_of = |place: &Place<'_>| Ok(kernel::c_path(place.path));
-    let Some(path) = state::setup().filter(|_| is_folder()).and_then(|_| status::with_folder(fd, path_of).ok()?) else {
-        return if status::is_stand_in(fd) { fail(Errno::ROFS) } else { real(fd) };
+    let path = match contained(|| status::path_to_change(fd)) {
+        Ok(Some(path)) => path,
+        Ok(None) => return if status::is_stand_in(fd) { fail(Errno::ROFS) } else { real(fd) },
+        Err(cause) => return fail(cause),
     };
     modifying(path.as_c_str().into(), true, |chosen| {
-        match rustix::fs::open(chosen.text(), OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()) {
-            Ok(folder) => real(folder.as_raw_fd()),
+        match rustix::fs::open(chosen.text(), OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()) {
+            Ok(opened) => real(opened.as_raw_fd()),
             Err(_) if chosen.text() == path.as_c_str() && !status::is_stand_in(fd) => real(fd),
             Err(cause) => fail(cause),
         }

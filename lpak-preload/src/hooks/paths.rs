@@ -146,6 +146,12 @@ pub unsafe fn canonicalize_file_name(path: CPath<'_>) -> *mut c_char {
 #[hook]
 pub unsafe fn readlinkat(folder: c_int, path: CPath<'_>, out: *mut u8, size: usize) -> isize {
     let logic = |place: &Place<'_>| {
+        if let Some(folder) = bypass::during(|| place.real_folder_behind_link()).map_err(of_reader)? {
+            let target = [locate::PAST_THE_VIEW, kernel::as_bytes(&folder)].concat();
+            // SAFETY: `out` has room for `size` bytes.
+            unsafe { out.copy_from_nonoverlapping(target.as_ptr(), target.len().min(size)) };
+            return Ok(Answer::Done(target.len().min(size) as isize));
+        }
         if let What::Packed(_) | What::Folder(_) = place.what { Err(Errno::INVAL) } else { on_disk(place) }
     };
     // SAFETY: the program's own arguments, but for a path that outlives the call.

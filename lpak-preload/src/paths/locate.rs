@@ -16,7 +16,12 @@ pub struct Located<'a> {
     /// Whether `path` still has `..` in it, which only a walk can resolve.
     pub needs_walk: bool,
     pub crossed_link_in_home: bool,
+    /// Whether its last part was a link in `/proc`, as with `/dev/stdout`. That means a file, whatever its name is now.
+    pub names_open_file: bool,
 }
+
+/// Put before an absolute path, it leads to the same place, and the shim has no say there.
+pub const PAST_THE_VIEW: &[u8] = b"/proc/thread-self/root/proc/self/root";
 
 pub fn parts(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     path.split(|byte| *byte == b'/').filter(|part| !matches!(*part, b"" | b"."))
@@ -75,6 +80,7 @@ fn locate_as_spelled<'a>(roots: &Roots, folder: c_int, path: &'a [u8], follow: b
             is_respelled: is_stand_in,
             needs_walk: true,
             crossed_link_in_home: false,
+            names_open_file: false,
         });
     }
     let path = if is_tidy { absolute } else { tidy(absolute) };
@@ -83,6 +89,7 @@ fn locate_as_spelled<'a>(roots: &Roots, folder: c_int, path: &'a [u8], follow: b
         is_respelled: is_stand_in,
         needs_walk: false,
         crossed_link_in_home: false,
+        names_open_file: false,
     })
 }
 

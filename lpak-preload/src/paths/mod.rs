@@ -4,5 +4,6 @@ pub mod answer;
 pub mod base_folder;
 pub mod locate;
 pub mod own_folder;
+pub mod real_links;
 pub mod tail;
 pub mod walk;

@@ -45,6 +45,7 @@ pub fn unmasked(target: &[u8]) -> Option<Vec<u8>> {
 pub fn walk(view: View<'_>, path: &[u8], follow: bool) -> Result<Located<'static>> {
     let mut pending: Vec<Vec<u8>> = parts(path).rev().map(<[u8]>::to_vec).collect();
     let (mut at, mut links, mut is_respelled, mut crossed_link_in_home) = (Vec::new(), 0, false, false);
+    let mut names_open_file = false;
     while let Some(part) = pending.pop() {
         let above = at.len();
         if part == b".." {
@@ -85,11 +86,12 @@ pub fn walk(view: View<'_>, path: &[u8], follow: bool) -> Result<Located<'static
             }
         };
         links += 1;
+        names_open_file |= is_last && at.starts_with(b"/proc/");
         if links > MAX_LINKS {
             return Err(Errno::LOOP);
         }
         at.truncate(if target.starts_with(b"/") { 0 } else { above });
         pending.extend(parts(&target).rev().map(<[u8]>::to_vec));
     }
-    Ok(Located { path: at.into(), is_respelled, needs_walk: false, crossed_link_in_home })
+    Ok(Located { path: at.into(), is_respelled, needs_walk: false, crossed_link_in_home, names_open_file })
 }

@@ -61,7 +61,14 @@ impl<'a> Request<'a> {
 
     /// For a call that gives only a status.
     pub fn change(self, change: Change, real: impl FnMut(c_int, CPath<'_>) -> c_int) -> c_int {
-        self.change_unless(|_| None, change, real, drop)
+        let remove_shipped = |place: &Place<'_>| {
+            place
+                .remove_shipped(change)
+                .map(|is_done| is_done.then_some(Answer::Done(0)))
+                .map_err(of_reader)
+                .transpose()
+        };
+        self.change_unless(remove_shipped, change, real, drop)
     }
 
     /// `special` may answer instead, for a place that the call turns out not to change.

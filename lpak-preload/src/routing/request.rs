@@ -12,6 +12,7 @@ use crate::base::kernel::{self, as_path};
 use crate::files::served;
 use crate::paths::answer::Answer;
 use crate::paths::locate::{self, Located};
+use crate::paths::real_links::Spelled;
 use crate::paths::tail::Tail;
 use crate::paths::walk;
 use crate::{start, state};
@@ -58,7 +59,7 @@ impl<'a> Request<'a> {
         let given = self.path.bytes();
         let Some(setup) = start::setup_for(given) else { return real(self.folder, self.path) };
         let mut passed = None;
-        if locate::is_plainly_outside(&setup.roots, given) && !served::may_be_named_by(given) {
+        if locate::is_plainly_outside(&setup.roots, given) && !served::may_be_named_by(given) && !self.may_be_linked() {
             match real(self.folder, self.path) {
                 outcome if is_missing(outcome) => passed = Some(outcome),
                 outcome => return outcome,
@@ -80,7 +81,7 @@ impl<'a> Request<'a> {
         let request = self.minding_tail();
         let mut untraced = None;
         let mut ask_as_spelled = |untraced: &mut Option<Vec<u8>>| {
-            contained(|| match locate::locate(roots, self.folder, given, request.follow) {
+            contained(|| match if passed.is_some() { None } else { request.locate(roots) } {
                 Some(located) => request.ask(located, &mut logic, untraced),
                 None => served::promote_if_named(given).map(|()| Answer::Pass),
             })
@@ -125,6 +126,27 @@ impl<'a> Request<'a> {
         }
     }
 
+    fn spelled(self) -> Spelled<'a> {
+        let is_write = self.operation == Operation::Write;
+        Spelled { folder: self.folder, path: self.path.bytes(), follow: self.follow, is_write }
+    }
+
+    fn may_be_linked(self) -> bool {
+        state::current().is_some_and(|current| self.spelled().may_lead_under_root(current.view()))
+    }
+
+    /// `None` for a path that is outside every root, also once its links are followed.
+    #[inline]
+    pub(super) fn locate(self, roots: &Roots) -> Option<Located<'a>> {
+        locate::locate(roots, self.folder, self.path.bytes(), self.follow)
+            .or_else(|| self.spelled().under_root(state::current()?.view()))
+    }
+
+    /// A real file that is under a root may have another name there, which the view has a say in.
+    fn as_real<'b>(self, located: &'b Located<'_>) -> Spelled<'b> {
+        Spelled { folder: libc::AT_FDCWD, path: &located.path, ..self.spelled() }
+    }
+
     #[cold]
     pub(super) fn through_links(self) -> Option<Located<'static>> {
         let current = state::current().filter(|_| walk::may_have_links(self.folder, self.path.text(), self.follow))?;
@@ -164,6 +186,7 @@ impl<'a> Request<'a> {
         if self.operation != Operation::Write
             && !located.needs_walk
             && let Some(place) = view.at_without_disk(as_path(&located.path))
+            && !(matches!(place.what, What::Real) && self.as_real(&located).may_lead_under_root(view))
         {
             return self.answer(&place, located.is_respelled, logic);
         }
@@ -181,8 +204,10 @@ impl<'a> Request<'a> {
         work: impl FnOnce(&Place<'_>, bool) -> Result<T>,
     ) -> Result<T> {
         let direct = (!located.needs_walk).then(|| view.at(as_path(&located.path))).transpose().map_err(of_reader)?;
+        let is_linked =
+            |place: &Place<'_>| matches!(place.what, What::Real) && self.as_real(located).under_root(view).is_some();
         let walked;
-        let (place, is_respelled) = match direct.filter(|place| !place.crosses_link(self.follow)) {
+        let (place, is_respelled) = match direct.filter(|place| !place.crosses_link(self.follow) && !is_linked(place)) {
             Some(place) => (place, located.is_respelled),
             None => {
                 walked = walk::walk(view, &located.path, self.follow)?;

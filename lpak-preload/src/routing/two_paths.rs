@@ -12,7 +12,7 @@ use crate::base::bypass;
 use crate::base::c_path::CPath;
 use crate::base::errno::{Errno, Result, contained, of_reader, reply};
 use crate::files::served;
-use crate::paths::locate::{self, Located};
+use crate::paths::locate::Located;
 use crate::paths::tail::Tail;
 use crate::{start, state};
 
@@ -58,7 +58,10 @@ fn route(old: Request<'_>, new: Request<'_>, logic: Logic<'_>, real: Real<'_>) -
     if let Err(cause) = served::promote_if_named(old.path.bytes()) {
         return reply(Err(cause));
     }
-    let spelled = ends.map(|end| locate::locate(&setup.roots, end.folder, end.path.bytes(), end.follow));
+    let spelled = match contained(|| Ok(ends.map(|end| end.locate(&setup.roots)))) {
+        Ok(spelled) => spelled,
+        Err(cause) => return reply(Err(cause)),
+    };
     let outcome = if spelled.iter().all(Option::is_none) { as_given() } else { attempt(ends, &spelled, logic, real) };
     if !is_missing(outcome) {
         return outcome;

@@ -16,9 +16,13 @@ use crate::{Error, Result};
 
 /// The names of the sources in `folder`, lowest first. Files with an extension in `extra` go with the pk3s.
 pub fn gamedir_order(folder: &Path, extra: &[&str]) -> io::Result<Vec<OsString>> {
+    Ok(in_order(folder, lpak_files::names_in(folder)?, extra))
+}
+
+fn in_order(folder: &Path, names: Vec<OsString>, extra: &[&str]) -> Vec<OsString> {
     let mut ranked = Vec::new();
-    for child in std::fs::read_dir(folder)? {
-        let (path, name) = child.map(|child| (child.path(), child.file_name()))?;
+    for name in names {
+        let path = folder.join(&name);
         let Some(extension) = path.extension().and_then(|extension| extension.to_str()) else { continue };
         let is_folder = path.is_dir();
         let is_pak = !is_folder && extension.eq_ignore_ascii_case("pak");
@@ -28,7 +32,7 @@ pub fn gamedir_order(folder: &Path, extra: &[&str]) -> io::Result<Vec<OsString>>
         }
     }
     ranked.sort();
-    Ok(ranked.into_iter().map(|(_, _, name)| name).collect())
+    ranked.into_iter().map(|(_, _, name)| name).collect()
 }
 
 /// Whether a gamedir or a folder of packages may take something with this extension for a source.
@@ -43,7 +47,9 @@ fn leads_out(path: &Path, folder: &Path) -> bool {
 }
 
 pub(super) fn mount(opener: &mut Opener<'_>, folder: &Path) -> Result<()> {
-    let names = gamedir_order(folder, &[])?;
+    let kept = opener.stack.batch.as_ref().and_then(|batch| batch.kept.as_ref());
+    let withdrawn = kept.map(|kept| kept.withdrawn_from(folder)).unwrap_or_default();
+    let names = in_order(folder, [lpak_files::names_in(folder)?, withdrawn].concat(), &[]);
     if names.len() >= MAX_SOURCES {
         return Err(too_many_sources());
     }

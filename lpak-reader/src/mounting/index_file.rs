@@ -13,6 +13,7 @@ use lpak_format::text::lines;
 use super::batch::Batch;
 use super::changes::{self, widens_trust};
 use super::dependencies::parse_dependency;
+use super::keywords;
 use super::limits::{MAX_SOURCES, too_many_sources};
 use super::mount::{Mount, Origin};
 use super::mounted::{Listing, in_index};
@@ -25,22 +26,6 @@ use crate::tree::Placement;
 use crate::{Error, ErrorKind, Options, Result};
 
 const NO_LINE: usize = 0;
-const KEYWORDS_WITH_A_VALUE: [&str; 14] = [
-    "at",
-    "encoding",
-    "from",
-    "gamedir",
-    "group",
-    "home",
-    "max-file-size",
-    "names",
-    "pack",
-    "package",
-    "packages",
-    "root",
-    "trust",
-    "untrusted",
-];
 
 /// A parsed `packs.index`. Each item is kept with its line number.
 #[derive(Default)]
@@ -61,6 +46,8 @@ pub struct IndexFile {
     /// For the sources that have no `encoding` line.
     encoding: Option<String>,
     text_hash: u64,
+    /// While it is parsed: the last line since the last source and its options, such as a source that is commented out.
+    line_in_between: Option<usize>,
     /// Which version of the file it is, and where its archives are if that is an earlier one.
     pub(super) id: Option<u64>,
     pub(super) kept: Option<KeptSet>,
@@ -148,8 +135,14 @@ impl IndexFile {
         let text = lpak_format::text::decode(bytes).map_err(|cause| invalid(cause).in_file(path))?;
         let text_hash = xxhash_rust::xxh3::xxh3_64(bytes);
         let mut index = IndexFile { path: path.to_owned(), text_hash, ..IndexFile::default() };
-        for (number, line) in (1..).zip(lines(text)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
-            index.parse_line(number, line).map_err(|cause| index.at_line(number, cause))?;
+        for (number, line) in (1..).zip(lines(text)).filter(|(_, line)| !line.is_empty()) {
+            if !line.starts_with('#') {
+                index.parse_line(number, line).map_err(|cause| index.at_line(number, cause))?;
+            } else if !keywords::is_commented_source(line) {
+                continue;
+            }
+            let is_of_source = index.sources.last().is_some_and(|source| source.lines.last() == Some(&number));
+            index.line_in_between = (!is_of_source).then_some(number);
         }
         match (index.home_first, &index.home) {
             (Some(number), None) => Err(index.at_line(number, invalid("\"home-first\" needs a \"home\" line"))),
@@ -175,7 +168,7 @@ impl IndexFile {
             line.split_once(char::is_whitespace).map_or((line, ""), |(word, value)| (word, value.trim()));
         match (word.to_ascii_lowercase().as_str(), value) {
             ("splash" | "splashbg", _) => {}
-            (keyword, "") if KEYWORDS_WITH_A_VALUE.contains(&keyword) => {
+            (keyword, "") if keywords::WITH_A_VALUE.contains(&keyword) => {
                 return Err(invalid(format_args!("\"{word}\" needs a value")));
             }
             ("pack", path) => self.list(number, Mount::new(self.path_of(path))),
@@ -216,7 +209,14 @@ impl IndexFile {
             ("optional" | "empty-deletes" | "home-first" | "ignorecase", _) => {
                 return Err(invalid(format_args!("\"{word}\" takes no value, and goes on a line of its own")));
             }
-            (_, "") => self.list(number, Mount::new(self.path_of(word))),
+            (_, "") => match keywords::nearest(word, &keywords::ALONE).filter(|_| !self.path_of(word).exists()) {
+                Some(meant) => return Err(invalid(format_args!("there is no file {word}; did you mean \"{meant}\"?"))),
+                None => self.list(number, Mount::new(self.path_of(word))),
+            },
+            _ if let Some(meant) = keywords::nearest(word, &keywords::WITH_A_VALUE) => {
+                let fix = format_args!("for a path with spaces, write \"pack {line}\"");
+                return Err(invalid(format_args!("unknown keyword \"{word}\"; did you mean \"{meant}\"? ({fix})")));
+            }
             _ => {
                 return Err(invalid(format_args!(
                     "unknown keyword \"{word}\" (for a path with spaces, write \"pack {line}\")"
@@ -233,6 +233,10 @@ impl IndexFile {
     fn amend(&mut self, number: usize, word: &str, change: impl FnOnce(Mount) -> Mount) -> Result<()> {
         let Listed { mut lines, mount } =
             self.sources.pop().ok_or_else(|| invalid(format_args!("\"{word}\" needs a source above it")))?;
+        if let Some(between) = self.line_in_between {
+            let fix = "put it right under its source, or comment it out too";
+            return Err(invalid(format_args!("\"{word}\" follows line {between}, which mounts nothing; {fix}")));
+        }
         lines.push(number);
         self.sources.push(Listed { lines, mount: change(mount) });
         Ok(())

@@ -5,6 +5,7 @@ pub(crate) mod changes;
 mod dependencies;
 mod gamedir;
 mod index_file;
+mod keywords;
 mod limits;
 mod mount;
 mod mounted;

@@ -64,6 +64,7 @@ pub(super) fn catalogue(folders: &[PathBuf], kept: Option<&KeptSet>) -> Result<A
     for folder in folders {
         let children = std::fs::read_dir(folder).and_then(|children| children.map(|child| Ok(child?.path())).collect());
         let mut paths: Vec<PathBuf> = children.map_err(|cause| Error::io("look for packages in", folder, cause))?;
+        paths.extend(kept.iter().flat_map(|kept| kept.withdrawn_from(folder)).map(|name| folder.join(name)));
         paths.sort();
         if let Some(kept) = kept {
             paths = paths.iter().filter_map(|path| kept.locate(path)).collect();

@@ -1,8 +1,8 @@
 //! What is in home.
 //!
 //! It is a folder source that a program writes to, so it can hold anything: links, pipes, names that no pack may have.
-//! It also holds *marks*. When a file that is packed, or real, is renamed, its old name has to go, but the file itself
-//! cannot. So an empty `.lpak-moved.NAME` is left in its place in home. It hides what is beneath home, and is removed
+//! It also holds *marks*. When a file that is packed, or real, is renamed or removed, its name has to go, but the file
+//! itself cannot. So an empty `.lpak-moved.NAME` is left in its place in home. It hides what is beneath home, and is removed
 //! when the name is used again. A file in home always wins over its mark.
 
 use std::collections::HashSet;
@@ -34,6 +34,10 @@ pub(crate) enum HomeEntry {
     MovedAway {
         path: PathBuf,
         mark: PathBuf,
+    },
+    /// A folder above it has a mark.
+    BehindMark {
+        path: PathBuf,
     },
     /// A link stands in place of a folder above it.
     BehindLink,
@@ -102,7 +106,15 @@ impl HomeFolder {
                 }
             }
         }
-        Ok(best.unwrap_or_else(|| HomeEntry::Absent { path: exact.join(path_of(rest)) }))
+        if let Some(entry) = best {
+            return Ok(entry);
+        }
+        let (path, mark) = (exact.join(path_of(rest)), mark_for(&exact));
+        Ok(if self.spelled(&mark, case)?.is_some() {
+            HomeEntry::BehindMark { path }
+        } else {
+            HomeEntry::Absent { path }
+        })
     }
 
     fn child(&self, path: PathBuf, case: Case) -> Result<HomeEntry> {
@@ -147,7 +159,7 @@ impl HomeFolder {
             HomeEntry::Found(path, found) if !found.is_symlink() => Ok(Node::on_disk(path, &found)),
             HomeEntry::Found(..) | HomeEntry::BehindLink => self.folder.find(name, case),
             HomeEntry::MovedAway { mark, .. } => Ok(Some(deleted(mark))),
-            HomeEntry::Absent { .. } | HomeEntry::BehindFile => Ok(None),
+            HomeEntry::Absent { .. } | HomeEntry::BehindMark { .. } | HomeEntry::BehindFile => Ok(None),
         }
     }
 

@@ -82,7 +82,7 @@ fn carry_out<T>(place: &Found<'_>, change: Change, destination: Destination<'_>,
         Destination::New { home, path, mark } => tracking_spellings(place, home, &path, || {
             let value = in_new_folders(place, path.parent(), 1, &mut || call(Some(&path)))?;
             if let Some(mark) = mark {
-                let _the_new_file_wins_anyway = fs::remove_file(mark);
+                let _the_new_file_wins_anyway = retire_mark(&mark, &path);
             }
             Ok(value)
         }),
@@ -94,7 +94,7 @@ fn carry_out<T>(place: &Found<'_>, change: Change, destination: Destination<'_>,
 }
 
 /// Keeps lookups that ignore case from reading the folder again after each change.
-fn tracking_spellings<T>(place: &Found<'_>, home: &Home, path: &Path, change: impl FnOnce() -> T) -> T {
+pub(super) fn tracking_spellings<T>(place: &Found<'_>, home: &Home, path: &Path, change: impl FnOnce() -> T) -> T {
     if place.finder.sources.case().is_ignored() {
         home.contents.folder.spellings.while_changing(path, change)
     } else {
@@ -133,7 +133,7 @@ fn on_first_copy<T>(place: &Found<'_>, change: Change, path: &Path, call: Call<'
     }
 }
 
-fn make_mark(place: &Found<'_>, path: &Path) -> Result<PathBuf> {
+pub(super) fn make_mark(place: &Found<'_>, path: &Path) -> Result<PathBuf> {
     let mark = mark_for(path);
     let make = || fs::File::options().write(true).create_new(true).open(&mark);
     match tracking_spellings(place, place.finder.home.ok_or_else(missing)?, &mark, make) {
@@ -142,9 +142,32 @@ fn make_mark(place: &Found<'_>, path: &Path) -> Result<PathBuf> {
     }
 }
 
+/// The mark of a folder that was removed is itself a folder, which holds the marks of what was in it.
+pub(super) fn remove_mark(mark: &Path) -> io::Result<()> {
+    if mark.is_dir() { fs::remove_dir_all(mark) } else { fs::remove_file(mark) }
+}
+
+/// Call once `path` is in use again. What was removed from a folder must not come back with a new one of its name.
+fn retire_mark(mark: &Path, path: &Path) -> io::Result<()> {
+    if !mark.is_dir() {
+        return fs::remove_file(mark);
+    }
+    if !path.symlink_metadata()?.is_dir() {
+        return Ok(());
+    }
+    for inner in lpak_files::names_in(mark)? {
+        let own = path.join(marked_name(&inner).unwrap_or(&inner));
+        fs::rename(mark.join(&inner), path.join(&inner))?;
+        if own.symlink_metadata().is_ok() {
+            retire_mark(&path.join(inner), &own)?;
+        }
+    }
+    fs::remove_dir(mark)
+}
+
 /// Runs `work` with `folder` made, which stands for the folder `levels` above `place`. If `work` fails, the
 /// folders that were made for it are removed.
-fn in_new_folders<T>(
+pub(super) fn in_new_folders<T>(
     place: &Found<'_>,
     folder: Option<&Path>,
     levels: usize,
@@ -191,6 +214,6 @@ fn clear_if_only_ours(folder: &Path) -> bool {
     lpak_files::sweep(folder);
     lpak_files::names_in(folder).is_ok_and(|names| {
         names.iter().all(|name| marked_name(name).is_some())
-            && names.iter().all(|mark| fs::remove_file(folder.join(mark)).is_ok())
+            && names.iter().all(|mark| remove_mark(&folder.join(mark)).is_ok())
     })
 }

@@ -67,7 +67,7 @@ pub(super) fn already_exists() -> Error {
 }
 
 /// The refusals that any filesystem makes for what is there, before it asks whether it may write.
-fn check_kind(change: Change, is_folder: bool) -> Result<()> {
+pub(super) fn check_kind(change: Change, is_folder: bool) -> Result<()> {
     match change {
         Change::Add => Err(already_exists()),
         Change::Open { .. } | Change::RemoveFile if is_folder => Err(is_a_folder()),
@@ -151,7 +151,7 @@ pub(super) fn needs_home_lock(place: &Found<'_>, change: Change, destination: &D
 }
 
 /// Home, if no source would hide what is written there.
-fn home_above_sources<'a>(place: &Found<'a>) -> Result<&'a Home> {
+pub(super) fn home_above_sources<'a>(place: &Found<'a>) -> Result<&'a Home> {
     match place.home_for_writes() {
         Some(home) if home.is_first || deciding_source(place)?.is_none() => Ok(home),
         _ => Err(read_only(place)),
@@ -182,7 +182,7 @@ fn new_in_home<'a>(place: &Found<'a>, home: &'a Home) -> Result<Destination<'a>>
         HomeEntry::Absent { path } if path.as_os_str().is_empty() => {
             Err(error(ErrorKind::InvalidName, "Windows cannot hold a file of that name"))
         }
-        HomeEntry::Absent { path } => Ok(Destination::New { home, path, mark: None }),
+        HomeEntry::Absent { path } | HomeEntry::BehindMark { path } => Ok(Destination::New { home, path, mark: None }),
         HomeEntry::MovedAway { path, mark } => Ok(Destination::New { home, path, mark: Some(mark) }),
         // Another writer has just made it.
         HomeEntry::Found(path, _) => Ok(Destination::Existing(home, path)),

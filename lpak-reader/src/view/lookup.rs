@@ -50,7 +50,7 @@ pub enum What<'a> {
     },
     /// A folder, with the layer that decides it. With none, it is on the way to a root that is not on disk.
     Folder(Option<&'a Layer>),
-    /// Deleted by a patch, or renamed. That hides a real file too.
+    /// Deleted by a patch, or renamed or removed. That hides a real file too.
     Hidden,
     /// The way there leads through a link in home, which the caller has to follow.
     BehindLink,
@@ -222,7 +222,7 @@ impl<'a> What<'a> {
             HomeEntry::Found(_, found) if found.is_dir() => What::Folder(Some(&home.layer)),
             HomeEntry::Found(path, found) => What::Loose { path, layer: &home.layer, is_link: found.is_symlink() },
             HomeEntry::Absent { .. } => What::Real,
-            HomeEntry::MovedAway { .. } => What::Hidden,
+            HomeEntry::MovedAway { .. } | HomeEntry::BehindMark { .. } => What::Hidden,
             HomeEntry::BehindLink => What::BehindLink,
             HomeEntry::BehindFile => return Err(not_a_folder()),
         })
@@ -308,7 +308,12 @@ impl<'a> Found<'a> {
     pub(super) fn home_for_writes(&self) -> Option<&'a Home> {
         self.finder.home.filter(|_| {
             self.name.is_some_and(|name| !name.is_empty() && !self.finder.is_alias_in_home(name, self.path))
+                && !self.is_fetchs_own()
         })
+    }
+
+    fn is_fetchs_own(&self) -> bool {
+        self.path.iter().any(|part| part == lpak_files::FETCH_FOLDER) && self.path.symlink_metadata().is_ok()
     }
 
     /// The same place, as it is now.

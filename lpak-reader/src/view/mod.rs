@@ -17,6 +17,8 @@ mod home_links;
 mod listing;
 mod lookup;
 mod place;
+mod real_folder;
+mod removing;
 mod renaming;
 mod roots;
 mod saving;

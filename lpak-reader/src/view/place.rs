@@ -12,7 +12,7 @@ use super::lookup::{Finder, Found, What};
 use super::renaming::{self, Onto, TwoPaths};
 use super::roots::Roots;
 use super::status::{self, FileStatus, FolderStatus};
-use super::{home_links, saving};
+use super::{home_links, real_folder, removing, saving};
 use crate::Result;
 use crate::home::Home;
 use crate::paths::name_inside;
@@ -203,6 +203,17 @@ impl<'a> Place<'a> {
     /// As [`change`](Place::change), for a caller that has nothing to let go of first.
     pub fn change_now<T>(&self, change: Change, call: impl FnMut(&Path) -> io::Result<T>) -> Result<T> {
         changing::apply_now(&self.found(), change, call)
+    }
+
+    /// If `change` removes a name that the sources or the disk have, makes it, so that the name is gone as it would be
+    /// from a plain folder. Otherwise it gives false, and [`change`](Place::change) is still to be called.
+    pub fn remove_shipped(&self, change: Change) -> Result<bool> {
+        removing::remove_shipped(&self.found(), change)
+    }
+
+    /// If this is a folder's [`REAL_FOLDER_LINK`](lpak_files::REAL_FOLDER_LINK), the path of that folder on disk.
+    pub fn real_folder_behind_link(&self) -> Result<Option<PathBuf>> {
+        real_folder::behind_link(&self.found())
     }
 
     /// Gives what is here the name of `to`. A packed or real file is copied there, and hidden here.

@@ -47,6 +47,10 @@ impl Roots {
         self.canonical.first().map(PathBuf::as_path)
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = &Path> {
+        self.canonical.iter().map(PathBuf::as_path)
+    }
+
     /// The name of `path` under each root that holds it, nearest first.
     #[inline]
     pub fn names<'a>(&self, path: &'a Path) -> impl Iterator<Item = &'a [u8]> {

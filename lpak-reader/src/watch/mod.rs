@@ -10,5 +10,5 @@ mod versions;
 mod watcher;
 
 pub use events::{Events, Happened, Reach};
-pub use places::target_of;
+pub use places::{links_on_the_way, target_of};
 pub(crate) use watcher::Watcher;

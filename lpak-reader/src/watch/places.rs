@@ -22,7 +22,7 @@ pub(super) struct Place {
 }
 
 /// The links in a folder, at any depth. None is followed.
-pub(super) fn links_in(folder: &Path) -> Vec<PathBuf> {
+fn links_in(folder: &Path) -> Vec<PathBuf> {
     let (mut links, mut unread) = (Vec::new(), vec![folder.to_owned()]);
     while let Some(folder) = unread.pop() {
         for child in folder.read_dir().into_iter().flatten().flatten() {
@@ -40,6 +40,22 @@ pub(super) fn links_in(folder: &Path) -> Vec<PathBuf> {
 pub fn target_of(path: &Path) -> PathBuf {
     let one_step = path.read_link().ok().filter(|_| !path.exists()).map(|target| path.with_file_name("").join(target));
     canonical(one_step.as_deref().unwrap_or(path))
+}
+
+/// Each link that is followed on the way to `path`, and where it leads, spelled with no link above them.
+pub fn links_on_the_way(path: &Path) -> Vec<PathBuf> {
+    /// As the kernel allows.
+    const MAX_LINKS: usize = 40;
+    let (mut links, mut unread) = (Vec::new(), vec![path.to_owned()]);
+    while let Some(path) = unread.pop().filter(|_| links.len() < 2 * MAX_LINKS) {
+        for step in path.ancestors() {
+            if let (Ok(target), Some(folder), Some(own)) = (step.read_link(), step.parent(), step.file_name()) {
+                links.extend([tidy(&canonical(folder).join(own)), target_of(step)]);
+                unread.push(canonical(folder).join(target));
+            }
+        }
+    }
+    links
 }
 
 impl Place {

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use lpak_archive::Checksum;
 use lpak_files::Stamp;
@@ -19,14 +18,16 @@ enum Version {
     Empty,
     /// In an archive that has no checksums.
     Unchecked(Option<Stamp>, u64),
-    Loose(PathBuf, u64, Option<SystemTime>),
+    /// Which file it is counts too, since one in a folder that was swapped in may have the same size and time.
+    Loose(PathBuf, Stamp),
 }
 
 impl Version {
     fn of(hit: &Hit<'_>) -> Option<Version> {
         let size = Some(hit.node.size).filter(|_| hit.node.kind == Kind::File)?;
         let Some((archive, id)) = hit.packed() else {
-            return Some(Version::Loose(hit.path_on_disk()?.to_owned(), size, hit.modified()));
+            let path = hit.path_on_disk()?;
+            return Some(Version::Loose(path.to_owned(), Stamp::of(&path.metadata().ok()?)));
         };
         Some(match archive.storage(id).ok()?.checksum {
             _ if size == 0 => Version::Empty,

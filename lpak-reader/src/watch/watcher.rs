@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use lpak_format::name;
 
 use super::events::{Events, Happened, Reach};
-use super::places::{Place, links_in, target_of};
+use super::places::{Place, links_on_the_way, target_of};
 use super::versions::{Hints, Versions};
 use crate::paths::{canonical, tidy};
 use crate::snapshot::Snapshot;
@@ -60,7 +60,8 @@ impl Watcher {
                 self.tree = Weak::new();
             }
             let is_shown = || self.places.iter().any(|place| path.starts_with(&place.real));
-            if has_moved && is_shown() && (path.is_symlink() || !links_in(&path).is_empty()) {
+            // The system's watches stay with the folders that they were put on, wherever those go.
+            if has_moved && is_shown() && (path.is_symlink() || path.is_dir()) {
                 self.tree = Weak::new();
             }
         }
@@ -127,7 +128,7 @@ impl Watcher {
             // A link may be made to lead elsewhere, and what it leads to may be replaced, as may any folder above.
             let as_link =
                 origin.parent().zip(origin.file_name()).map(|(folder, own)| tidy(&canonical(folder).join(own)));
-            for path in as_link.into_iter().chain([target_of(origin)]) {
+            for path in as_link.into_iter().chain([target_of(origin)]).chain(links_on_the_way(origin)) {
                 let folders = path.ancestors().skip(usize::from(!holds_archives));
                 watched.extend(folders.map(|folder| (folder.to_owned(), Reach::Children)));
                 self.origins.entry(path).or_default().extend(id);

@@ -48,7 +48,7 @@ fn a_mod_deletes_nothing_in_any_way_and_gives_no_native_code() {
         ("marks", 1),
         ("empty\nempty-deletes", 1),
         ("kinds", 2),
-        ("case\nignorecase", 2),
+        ("ignorecase\ncase", 2),
         ("code", 2),
         ("kinds\nat main.lua", 2),
     ] {

@@ -59,7 +59,8 @@ fn the_last_of_equal_names_wins_and_lost_bytes_get_one_warning_for_the_name() {
 fn names_follow_the_rules_of_other_archives() {
     for archive in in_every_format(&[("../up", "1"), ("", "2"), ("VILE\\1", "3"), ("\u{e9}\0junk", "4")]) {
         let vfs = mounted(archive.clone()).unwrap();
-        assert_eq!((contents(&vfs).as_str(), vfs.warnings().len()), ("VILE/1=3 \u{e9}=4", 2));
+        let expected = if archive[1..].starts_with(b"WAD") { "VILE^1=3 \u{e9}=4" } else { "VILE/1=3 \u{e9}=4" };
+        assert_eq!((contents(&vfs).as_str(), vfs.warnings().len()), (expected, 2));
         let vfs = Vfs::new();
         vfs.mount(Mount::bytes("archive", archive).encoding("cp437")).unwrap();
         assert!(vfs.exists("\u{251c}\u{2310}"));

@@ -143,3 +143,24 @@ fn a_pack_that_is_slowly_copied_over_is_reloaded_once_it_is_whole() {
     }
     assert_eq!((game.reports(), text(&game.vfs, "changed")), (vec!["changed".into()], "2".into()));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_folder_that_is_swapped_for_one_with_the_same_sizes_and_times_is_reported_and_watched() {
+    let names = ["v1/art/sub/a", "v2/art/sub/a", "spare/a"];
+    let scratch = Scratch::with(&[(names[0], "1"), (names[1], "2"), (names[2], "3")]);
+    for name in names {
+        fs::File::open(scratch.path(name)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    scratch.link("current", "v1");
+    scratch.link("next", "v2");
+    let game = Watched::new(scratch, "current/art");
+    let rename = |from: &str, to: &str| fs::rename(game.scratch.path(from), game.scratch.path(to)).unwrap();
+    rename("next", "current");
+    assert_eq!(game.reports(), ["sub/a"]);
+    rename("v2/art/sub", "gone");
+    rename("spare", "v2/art/sub");
+    assert_eq!(game.reports(), ["sub/a"]);
+    fs::write(game.scratch.path("v2/art/sub/a"), "4").unwrap();
+    assert_eq!(game.reports(), ["sub/a"]);
+}

@@ -5,7 +5,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use lpak_files::{FETCH_FOLDER, FETCH_LOCK, KEPT_FOLDER, KeptSets, make_folders_inside, read_within, replace};
+use lpak_files::{
+    FETCH_FOLDER, FETCH_LOCK, Identity, KEPT_FOLDER, KeptSets, make_folders_inside, read_within, replace,
+};
+use lpak_format::Name;
 use lpak_reader::Options;
 use lpak_reader::unstable::mounting::{IndexFile, mount_index};
 use serde::{Deserialize, Serialize};
@@ -18,6 +21,8 @@ use crate::signature::not_trusted;
 use crate::{Error, Result, hash};
 
 const ARCHIVE_EXTENSIONS: [&str; 6] = ["lpak", "pk3", "dpk", "pak", "zip", "apk"];
+/// In the fetch folder.
+pub(crate) const WITHDRAWN_FOLDER: &str = "withdrawn";
 const MAX_STATE_SIZE: u64 = 2 * MAX_MANIFEST_SIZE;
 
 /// Losing it costs only time: every archive is hashed again.
@@ -109,7 +114,10 @@ impl Folder {
     /// Archives that were fetched once and are no longer published.
     pub(crate) fn withdrawn(&self, manifest: &Manifest) -> Vec<String> {
         let published: HashSet<&String> = manifest.archives.iter().map(|archive| &archive.name).collect();
-        self.index.added.archives.iter().filter(|name| !published.contains(name)).cloned().collect()
+        // The index does not list a package that nothing needed, nor what a fetch that was killed had withdrawn.
+        let unlisted = self.state.verified.keys().filter(|name| self.path.join(name).exists());
+        let all: BTreeSet<&String> = self.index.added.archives.iter().chain(unlisted).collect();
+        all.into_iter().filter(|name| !published.contains(name)).cloned().collect()
     }
 
     /// A server may replace an archive, but not the game's program or anything else that lives here.
@@ -148,14 +156,18 @@ impl Folder {
             self.index.with(manifest, listed, path_of),
             self.index.with(manifest, listed, |archive| archive.name.clone()),
         );
-        if !staged.is_empty() || last != self.index.text || !self.index.path.exists() {
+        let withdrawn = self.withdrawn(manifest);
+        if !staged.is_empty() || !withdrawn.is_empty() || last != self.index.text || !self.index.path.exists() {
             let mounted = IndexFile::parse(&self.index.path, interim.as_bytes())
                 .and_then(|index| mount_index(&index.without_home(), Options::new()));
             mounted.map_err(|cause| {
                 invalid(cause).within("nothing was changed, because the updated folder would not mount")
             })?;
-            let changing: Vec<String> = staged.iter().cloned().chain(self.withdrawn(manifest)).collect();
+            let changing: Vec<String> = staged.iter().cloned().chain(withdrawn.clone()).collect();
             self.write_index(&interim, &changing)?;
+            for name in &withdrawn {
+                self.set_aside(name, manifest).map_err(cannot("move", &self.path.join(name)))?;
+            }
             for archive in manifest.files().filter(|archive| staged.contains(&archive.name)) {
                 self.give_name(archive).map_err(cannot("write", &self.path.join(&archive.name)))?;
             }
@@ -195,6 +207,24 @@ impl Folder {
         Ok(())
     }
 
+    /// Where it lay, a gamedir would still mount it. It is not deleted, since the URL may have been a slip.
+    fn set_aside(&mut self, name: &str, manifest: &Manifest) -> std::io::Result<()> {
+        self.state.verified.remove(name);
+        // The names come from files that the user can edit.
+        let Some(path) = Name::new(name).ok().map(|name| self.path.join(name.as_str())).filter(|path| path.is_file())
+        else {
+            return Ok(());
+        };
+        // Where case is ignored, a name that has changed only in that is still this file's.
+        let mut twins = manifest.files().filter(|archive| archive.name.to_lowercase() == name.to_lowercase());
+        if twins.any(|twin| Identity::at(&self.path.join(&twin.name)).ok() == Identity::at(&path).ok()) {
+            return Ok(());
+        }
+        let aside = self.scratch().join(WITHDRAWN_FOLDER).join(path.strip_prefix(&self.path).unwrap_or(&path));
+        lpak_files::make_folder_all(&aside.with_file_name(""), &mut Vec::new())?;
+        lpak_files::rename(&path, &aside)
+    }
+
     fn give_name(&mut self, archive: &Archive) -> std::io::Result<()> {
         let (staged, twin, path) = (self.staged(archive), self.scratch().join("twin"), self.path.join(&archive.name));
         let _absent_unless_killed = lpak_files::remove_file(&twin);
@@ -229,7 +259,7 @@ impl Folder {
                 name.ends_with(".part") && name.split('.').next().is_some_and(|key| published.contains(key));
             if !(is_resumable
                 || name.ends_with(".cache")
-                || matches!(name.as_str(), FETCH_LOCK | KEPT_FOLDER | "state.json"))
+                || matches!(name.as_str(), FETCH_LOCK | KEPT_FOLDER | WITHDRAWN_FOLDER | "state.json"))
             {
                 let _costs_only_space = fs::remove_file(child.path()).or_else(|_| fs::remove_dir_all(child.path()));
             }

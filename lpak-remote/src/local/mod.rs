@@ -7,4 +7,4 @@ mod keeping;
 pub(crate) mod trust_file;
 
 pub(crate) use cache::Cached;
-pub(crate) use folder::Folder;
+pub(crate) use folder::{Folder, WITHDRAWN_FOLDER};

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use lpak_archive::PublicKey;
 
+use super::index_text::IndexText;
 use crate::Result;
 use crate::error::{cannot, invalid};
 use crate::trust::{Saved, Trust};
@@ -13,7 +14,7 @@ use crate::trust::{Saved, Trust};
 const FILE: &str = ".lpak-trust";
 const MAX_SIZE: u64 = 1 << 20;
 
-/// `given` keys take the place of those that are remembered. `None` if there are neither.
+/// By the `given` keys, or else those that are remembered, or else those of the index. `None` if there are none.
 pub(crate) fn read(folder: &Path, given: &[PublicKey]) -> Result<Option<Trust>> {
     let path = folder.join(FILE);
     let saved: Saved = match lpak_files::read_within(&path, MAX_SIZE) {
@@ -22,7 +23,7 @@ pub(crate) fn read(folder: &Path, given: &[PublicKey]) -> Result<Option<Trust>> 
             invalid(format_args!("{} is damaged ({cause}); remove it, and give the keys again", path.display()))
         })?,
     };
-    Trust::new(saved, given)
+    Trust::new(saved, given, IndexText::read(folder)?.keys())
 }
 
 /// The folder must be locked.

@@ -2,6 +2,7 @@
 
 mod lineup;
 mod recipes;
+mod secrets;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
@@ -83,6 +84,13 @@ pub fn publish(folder: impl AsRef<Path>, only: &[&str]) -> Result<Published> {
 pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) -> Result<Published> {
     let folder = folder.as_ref();
     let previous = extras.previous.iter().map(|folder| Release::read(folder)).collect::<Result<Vec<_>>>()?;
+    // Two publishers must not each leave one file of the set. A lock on the folder leaves no file for a kill to leave
+    // on the site, but Windows has no such lock.
+    let folder_lock = fs::File::open(folder).ok().filter(|opened| opened.lock().is_ok());
+    let _lock_file = folder_lock.is_none().then(|| lpak_files::Lock::take(folder, Duration::MAX));
+    let recipes = Recipes::new(folder, &previous, extras.compresses);
+    lpak_files::sweep(folder);
+    secrets::refuse_in_folder(folder)?;
     let lineup = Lineup::of(folder)?;
     if let Some(stranger) = only.iter().find(|name| lineup.archives.iter().all(|archive| archive.name != **name)) {
         return Err(invalid(format_args!("{stranger} is not one of the archives of {}", folder.display())));
@@ -111,7 +119,15 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
         windows_names: lineup.windows_names,
         archives,
         is_vouched_for: false,
+        sha256: String::new(),
     };
+    if manifest.archives.is_empty() {
+        let why = String::from_iter(warnings.iter().map(|warning| format!("; {warning}")));
+        return Err(invalid(format_args!(
+            "{} has no archive to publish (lpak pack -o writes one){why}",
+            folder.display()
+        )));
+    }
     manifest.check()?;
     if lineup.has_index {
         require_bases(&index)?;
@@ -123,14 +139,9 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     let names: Vec<String> = manifest.files().map(|archive| archive.name.clone()).collect();
     catalogue.with_needs(names.clone(), &mut |warning| warnings.push(warning));
 
-    let recipes = Recipes { folder, previous: &previous, compresses: extras.compresses };
-    let recipes = recipes.add_to(&mut manifest, only, &mut warnings)?;
+    let recipe_names = recipes.add_to(&mut manifest, only, &mut warnings)?;
 
     let manifest_text = serde_json::to_string_pretty(&manifest).map_err(invalid)? + "\n";
-    // Two publishers must not each leave one file of the set. A lock on the folder leaves no file for a kill to leave
-    // on the site, but Windows has no such lock.
-    let folder_lock = fs::File::open(folder).ok().filter(|opened| opened.lock().is_ok());
-    let _lock_file = folder_lock.is_none().then(|| lpak_files::Lock::take(folder, std::time::Duration::MAX));
     let last_signature = read_within(&folder.join(SIGNATURE_FILE), MAX_SIGNATURE_SIZE)
         .ok()
         .and_then(|bytes| String::from_utf8(bytes).ok());
@@ -148,8 +159,14 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     if let Some(changed) = changed.or((Lineup::of(folder)? != lineup).then_some("the list of archives")) {
         return Err(damaged(format_args!("{changed} changed while it was being published; try again")));
     }
+    recipes.put_in_place().map_err(cannot("write into", folder))?;
     files.into_iter().flatten().try_for_each(AtomicFile::commit).map_err(cannot("write into", folder))?;
-    Ok(Published { archives: names, bytes: manifest.files().map(|archive| archive.size).sum(), recipes, warnings })
+    Ok(Published {
+        archives: names,
+        bytes: manifest.files().map(|archive| archive.size).sum(),
+        recipes: recipe_names,
+        warnings,
+    })
 }
 
 /// An index that lists a patch without its base does not mount, here or for any player.
@@ -209,6 +226,7 @@ fn read(listed: &Archive, path: &Path, warnings: &mut Vec<String>) -> Result<(Fi
     if let Some(problem) = archive.verify().into_iter().next() {
         return Err(damaged(problem).within("cannot publish"));
     }
+    secrets::refuse_in_archive(&archive).map_err(blame)?;
     let wording = |hint| (hint == Hint::Encoding).then_some("such as \"encoding shift_jis\" in packs.index");
     warnings.extend(archive.warnings().map(|warning| warning.worded(wording)));
     Ok((Fingerprint { size, sha256: hash::finish(hasher) }, Contents::of(&archive).map_err(blame)?))

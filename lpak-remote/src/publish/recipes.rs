@@ -21,7 +21,10 @@ impl Release {
     pub(super) fn read(folder: &Path) -> Result<Release> {
         let path = folder.join(MANIFEST_FILE);
         if !path.exists() {
-            return Err(invalid(format_args!("{} was never published: it has no {MANIFEST_FILE}", folder.display())));
+            return Err(invalid(format_args!(
+                "{} was never published: it has no {MANIFEST_FILE} (lpak publish writes one)",
+                folder.display()
+            )));
         }
         let manifest = Manifest::parse(&read_within(&path, MAX_MANIFEST_SIZE).map_err(cannot("read", &path))?);
         Ok(Release { folder: folder.into(), manifest: manifest.map_err(|cause| cause.within(path.display()))? })
@@ -36,13 +39,42 @@ impl Release {
     }
 }
 
+/// New recipes wait here until all is ready. Earlier releases added to the name.
+const WORK_FOLDER: &str = ".lpak-recipe";
+
 pub(super) struct Recipes<'a> {
-    pub(super) folder: &'a Path,
-    pub(super) previous: &'a [Release],
-    pub(super) compresses: bool,
+    folder: &'a Path,
+    previous: &'a [Release],
+    compresses: bool,
 }
 
-impl Recipes<'_> {
+impl<'a> Recipes<'a> {
+    /// `folder` must stay locked for as long as this lives. What a run that was killed left there is cleared.
+    pub(super) fn new(folder: &'a Path, previous: &'a [Release], compresses: bool) -> Recipes<'a> {
+        let recipes = Recipes { folder, previous, compresses };
+        recipes.clear();
+        recipes
+    }
+
+    fn clear(&self) {
+        for name in lpak_files::names_in(self.folder).unwrap_or_default() {
+            if name.as_encoded_bytes().starts_with(WORK_FOLDER.as_bytes()) {
+                let _the_next_run_tries_again = fs::remove_dir_all(self.folder.join(name));
+            }
+        }
+    }
+
+    fn work(&self) -> PathBuf {
+        self.folder.join(WORK_FOLDER)
+    }
+
+    /// Moves the new ones to where the manifest says they are.
+    pub(super) fn put_in_place(&self) -> std::io::Result<()> {
+        let names = lpak_files::names_in(&self.work()).unwrap_or_default();
+        let mut new = names.iter().filter(|name| name.as_encoded_bytes().ends_with(b".recipe"));
+        new.try_for_each(|name| lpak_files::rename(&self.work().join(name), &self.folder.join(name)))
+    }
+
     /// Returns the names of all the manifest's recipes. If `only` names archives, the others get no new ones.
     pub(super) fn add_to(
         &self,
@@ -56,8 +88,9 @@ impl Recipes<'_> {
         let mut names = BTreeSet::new();
         for archive in &mut manifest.archives {
             let recipes = by_hash.entry(archive.sha256.clone()).or_default();
-            recipes
-                .retain(|recipe| hash_of(&self.folder.join(recipe.name())).is_ok_and(|(_, own)| own == recipe.sha256));
+            let is_whole =
+                |recipe: &Recipe| hash_of(&self.folder.join(recipe.name())).is_ok_and(|(_, own)| own == recipe.sha256);
+            recipes.retain(|recipe| self.work().join(recipe.name()).exists() || is_whole(recipe));
             if only.is_empty() || only.contains(&archive.name.as_str()) {
                 self.complete(archive, recipes, warnings)?;
             }
@@ -99,17 +132,22 @@ impl Recipes<'_> {
     }
 
     fn write_one(&self, archive: &Archive, old: Option<&Path>) -> Result<Option<Recipe>> {
-        let unnamed = tempfile::Builder::new().prefix(".lpak-recipe").tempdir_in(self.folder);
-        let unnamed = unnamed.map_err(cannot("write into", self.folder))?;
-        let path = unnamed.path().join("recipe");
+        lpak_files::make_folder(&self.work()).map_err(cannot("write into", self.folder))?;
+        let path = self.work().join("unnamed");
         recipe::write(&self.folder.join(&archive.name), old, &path).map_err(|cause| cause.within(&archive.name))?;
         let (size, sha256) = hash_of(&path)?;
         let recipe = Recipe { base: String::new(), size, sha256 };
         if size >= archive.size {
             return Ok(None);
         }
-        lpak_files::rename(&path, &self.folder.join(recipe.name())).map_err(cannot("write into", self.folder))?;
+        lpak_files::rename(&path, &self.work().join(recipe.name())).map_err(cannot("write into", self.folder))?;
         Ok(Some(recipe))
+    }
+}
+
+impl Drop for Recipes<'_> {
+    fn drop(&mut self) {
+        self.clear();
     }
 }
 

@@ -9,8 +9,8 @@ use super::retry::Retries;
 use super::{Http, Site, pieces};
 use crate::{ErrorKind, Result};
 
-const STALE_CACHE: &str =
-    "most likely a cache or CDN holds an old copy of it or of the manifest, or the upload is not finished";
+const STALE_CACHE: &str = "most likely it has changed and lpak publish was not run again, a cache or CDN holds an \
+    old copy of it or of the manifest, or the upload is not finished";
 
 pub(crate) struct Hosts {
     pub(crate) origin: Site,

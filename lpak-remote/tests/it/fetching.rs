@@ -105,7 +105,7 @@ fn the_users_own_lines_stay_and_a_withdrawn_patch_goes() {
     world.client().fetch(&[]).unwrap();
     assert_eq!([contents(&running), contents(&world.mounted())], ["a=2 b=mod", "a=3 b=mod"]);
     mentions(world.warnings(), &["patch.lpak is no longer published"]);
-    assert_eq!(world.scratch.list("game/.lpak-fetch"), ["lock", "lpak-manifest.cache", "state.json"]);
+    assert_eq!(world.scratch.list("game/.lpak-fetch"), ["lock", "lpak-manifest.cache", "state.json", "withdrawn"]);
 }
 
 #[test]

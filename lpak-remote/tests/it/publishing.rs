@@ -1,7 +1,7 @@
 use lpak_remote::publish;
 use lpak_testing::{Scratch, mentions, zip};
 
-use crate::patch;
+use crate::{World, patch};
 
 fn metadata(scratch: &Scratch) -> [Vec<u8>; 2] {
     ["lpak-manifest.json", "lpak-index.json"].map(|name| scratch.read(name))
@@ -20,13 +20,6 @@ fn the_same_archives_give_the_same_metadata_anywhere() {
     assert_eq!(publish(&first.root, &[]).unwrap().archives, ["A.zip", "b.lpak"]);
     publish(&second.root, &[]).unwrap();
     assert_eq!(metadata(&first), metadata(&second));
-}
-
-#[test]
-fn an_empty_folder_is_valid() {
-    let world = crate::World::new();
-    world.publish();
-    assert!(world.client().fetch(&[]).unwrap().archives.is_empty() && world.mounted().mounts().is_empty());
 }
 
 #[test]
@@ -98,4 +91,47 @@ fn loose_files_of_a_gamedir_and_a_rebuild_that_was_not_named_get_warnings() {
     let later = std::time::SystemTime::now() + std::time::Duration::from_secs(5);
     std::fs::File::open(pack).unwrap().set_modified(later).unwrap();
     mentions(publish(&scratch.root, &["b.lpak"]).unwrap().warnings.concat(), &["a.lpak has changed"]);
+}
+
+#[test]
+fn a_folder_with_no_archive_is_neither_published_nor_fetched() {
+    let world = World::with_one_pack();
+    world.client().fetch(&[]).unwrap();
+    world.scratch.remove("site/base.lpak");
+    let before = world.scratch.read_tree("site");
+    mentions(lpak_remote::publish(world.scratch.path("site"), &[]).unwrap_err(), &["no archive to publish"]);
+    assert_eq!(world.scratch.read_tree("site"), before);
+
+    let empty = r#"{"format": 1, "index": {"size": 0, "sha256": ""}, "archives": []}"#;
+    world.scratch.write("site/lpak-manifest.json", empty);
+    mentions(world.client().fetch(&[]).unwrap_err(), &["lists no archive"]);
+    assert!(world.mounted().exists("same"));
+}
+
+#[test]
+fn what_a_killed_run_left_on_the_site_is_cleared_by_the_next() {
+    let world = World::with_one_pack();
+    let clean = world.scratch.list("site");
+    for litter in [".lpak-recipe/unnamed", ".lpak-recipeX7pQ2a/recipe", ".lpak-0123abcd.tmp"] {
+        world.scratch.write(format!("site/{litter}"), "half");
+    }
+    world.publish();
+    assert_eq!(world.scratch.list("site"), clean);
+}
+
+#[test]
+fn a_withdrawn_pack_is_not_left_for_a_gamedir_to_mount() {
+    let world = World::new();
+    world.scratch.pack("site/base.lpak", &[("a", "old")]);
+    world.scratch.pack("site/hotfix.lpak", &[("a", "hotfix")]);
+    world.publish();
+    world.client().fetch(&[]).unwrap();
+    world.scratch.remove("site/hotfix.lpak");
+    world.scratch.pack("site/base.lpak", &[("a", "new")]);
+    world.publish();
+    world.client().fetch(&[]).unwrap();
+    let vfs = lpak_reader::Vfs::new();
+    vfs.mount(lpak_reader::Mount::gamedir(world.scratch.path("game"))).unwrap();
+    assert_eq!(*vfs.read("a").unwrap(), *b"new");
+    assert_eq!(world.scratch.list("game/.lpak-fetch/withdrawn"), ["hotfix.lpak"]);
 }

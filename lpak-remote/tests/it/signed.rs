@@ -181,3 +181,61 @@ fn a_folder_that_trusts_a_key_takes_no_unsigned_byte_from_an_unsigned_manifest()
         assert!(held() == before);
     }
 }
+
+#[test]
+fn a_remote_that_has_outlived_its_release_does_not_take_the_folder_back() {
+    for is_signed in [true, false] {
+        let world = World::new();
+        let key = world.scratch.key("k");
+        let client = || if is_signed { world.client().trust(key.public_key()) } else { world.client() };
+        world.scratch.pack("site/map.lpak", &[("map", "same")]);
+        world.signed_release("one", &key);
+        let remote = client().connect().unwrap();
+        let old_pack = world.scratch.read("site/base.lpak");
+        world.scratch.pack("site/patch.lpak", &[("fix", "new")]);
+        world.signed_release("two", &key);
+        client().fetch(&["a", "fix"]).unwrap();
+        world.scratch.write("site/base.lpak", old_pack);
+        mentions(remote.read("a").unwrap_err(), &["later release", "connect again"]);
+        assert_eq!(*remote.read("map").unwrap(), *b"same");
+        assert_eq!(contents(&world.mounted()), "a=two fix=new map=same");
+    }
+}
+
+#[test]
+fn a_slow_fetch_does_not_undo_a_quicker_one() {
+    let (world, key) = World::trusting();
+    let (site, mut quicker) = (world.scratch.path("site"), Some(world.client()));
+    let patch = world.scratch.pack("patch.lpak", &[("a", "two")]);
+    let slow = world.client().on_progress(move |progress| {
+        if let Some(quicker) = quicker.take_if(|_| progress.name == "lpak-index.json" && progress.done > 0) {
+            std::fs::rename(&patch, site.join("patch.lpak")).unwrap();
+            publish_with(&site, &[], &Extras::new().sign(&key)).unwrap();
+            quicker.fetch(&[]).unwrap();
+        }
+        std::ops::ControlFlow::Continue(())
+    });
+    slow.fetch(&["a"]).unwrap();
+    assert_eq!(contents(&world.mounted()), "a=two");
+}
+
+#[test]
+fn a_trust_line_covers_the_manifest_once_its_key_has_signed_one() {
+    let world = World::new();
+    let key = world.scratch.key("k");
+    let release = |text: &str, extras: Extras| {
+        lpak_writer::sign(world.scratch.pack("site/base.lpak", &[("a", text)]), &key).unwrap();
+        publish_with(world.scratch.path("site"), &[], &extras).unwrap();
+    };
+    world.scratch.write("game/packs.index", format!("trust {}", key.public_key()));
+    release("only the pack is signed", Extras::new());
+    world.client().fetch(&[]).unwrap();
+    release("one", Extras::new().sign(&key));
+    let old = world.scratch.read_tree("site");
+    release("two", Extras::new().sign(&key));
+    world.client().fetch(&[]).unwrap();
+    world.scratch.write_tree("site", &old);
+    world.assert_refused("older");
+    world.scratch.remove(SIGNATURE);
+    world.assert_refused("unsigned");
+}

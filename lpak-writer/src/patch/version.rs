@@ -9,6 +9,7 @@ use lpak_reader::Vfs;
 use lpak_reader::unstable::tree::{Child, Snapshot, snapshot};
 
 use crate::item::{Coding, Content, Item, legal_name};
+use crate::screening::{Findings, screen};
 use crate::{Error, Summary, Warning, Writer};
 
 /// The files and empty folders of one version.
@@ -52,6 +53,12 @@ impl Version {
         Ok((Version { items, mounted: None }, summary))
     }
 
+    /// Leaves out the secret keys of a version that was mounted, and says what gathering it would have.
+    pub fn screen(&mut self) -> Vec<Warning> {
+        let Findings { keys, pointers } = screen(&mut self.items);
+        [keys, pointers].concat()
+    }
+
     /// The topmost version 2 pack, which a patch over this version names as its base.
     pub fn base_id(&self) -> Option<PackId> {
         self.mounted.as_ref()?.tree().layers().iter().find_map(|layer| layer.archive()?.id())
@@ -80,7 +87,7 @@ pub fn folder_warnings(vfs: &Vfs) -> Result<Vec<Warning>, Error> {
     for folder in vfs.mounts().iter().map(|mount| mount.path().join(mount.from())).filter(|path| path.is_dir()) {
         let mut gatherer = Writer::new("");
         gatherer.add_path("", folder)?;
-        warnings.extend(gatherer.into_items()?.1.warnings);
+        warnings.extend(gatherer.gathered.summary.warnings);
     }
     Ok(warnings)
 }

@@ -56,13 +56,15 @@ fn overlapping_roots_pack_each_file_once() {
 }
 
 #[test]
-fn names_that_windows_cannot_hold_are_warned_of_but_pass_strict() {
+fn names_that_windows_cannot_hold_are_warned_of_and_fail_strict() {
     let odd = ["aux.txt", "x/a:b", "q?", "dot.", "space ", "Com1.tar.gz", "nul /inside", "lpt²", "bell\x07"];
     let summary = pack(&Scratch::default(), &[], |writer| {
         for name in odd.iter().chain(&["auxiliary", "com10", "x/.con", "nul /other"]) {
-            writer.strict(true).add_bytes(name, "").unwrap();
+            writer.add_bytes(name, "").unwrap();
         }
     });
+    let strict = pack(&Scratch::default(), &[], |writer| _ = writer.strict(true).add_bytes("aux.txt", "").unwrap());
+    mentions(strict.unwrap_err(), &["strict", "aux.txt", "Windows"]);
     let warnings = Vec::from_iter(summary.unwrap().warnings.iter().map(ToString::to_string));
     assert_eq!(warnings.len(), odd.len(), "{warnings:?}");
     mentions(warnings.concat(), &odd.map(|name| name.trim_end_matches("/inside")));

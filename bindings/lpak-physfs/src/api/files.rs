@@ -81,5 +81,5 @@ pub extern "C" fn PHYSFS_setBuffer(file: Option<&Handle>, size: u64) -> c_int {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn PHYSFS_flush(file: Option<&Handle>) -> c_int {
-    with_file(file, Buffered::flush).is_ok().into()
+    with_file(file, Buffered::flush_and_commit).is_ok().into()
 }

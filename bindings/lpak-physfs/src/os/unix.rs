@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -58,9 +59,23 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize>
     file.read_at(buffer, offset)
 }
 
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
+    file.write_at(bytes, offset)
+}
+
 /// What PhysicsFS creates is its owner's alone.
-pub fn open_to_write(path: &Path, truncates: bool) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(truncates).mode(0o600).open(path)
+pub fn open_to_write(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).mode(0o600).open(path)
+}
+
+/// Where an open file really is now. Under lpak's shim, that is not where it was asked for.
+pub fn path_of_open(file: &File) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()
+}
+
+/// Only root can give a file to another.
+pub fn copy_owner(old: &Metadata, new: &File) {
+    let _ = std::os::unix::fs::fchown(new, Some(old.uid()), Some(old.gid()));
 }
 
 pub fn create_folder(path: &Path, with_parents: bool) -> io::Result<()> {

@@ -63,16 +63,24 @@ pub fn mktime(parts: &mut libc::tm) -> i64 {
     _mktime64(parts)
 }
 
-/// The file's position is put back, since the game may be reading it too.
-pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-    let position = io::Seek::stream_position(&mut file)?;
-    let count = file.seek_read(buffer, offset)?;
-    io::Seek::seek(&mut file, io::SeekFrom::Start(position)).map(|_| count)
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    file.seek_read(buffer, offset)
 }
 
-pub fn open_to_write(path: &Path, truncates: bool) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(truncates).open(path)
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
+    file.seek_write(bytes, offset)
 }
+
+pub fn open_to_write(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(path)
+}
+
+pub fn path_of_open(_: &File) -> Option<PathBuf> {
+    None
+}
+
+/// A new file takes its rights from its folder.
+pub fn copy_owner(_: &Metadata, _: &File) {}
 
 pub fn create_folder(path: &Path, with_parents: bool) -> io::Result<()> {
     fs::DirBuilder::new().recursive(with_parents).create(path)

@@ -7,7 +7,7 @@ use crate::abi::Stat;
 use crate::error::Result;
 use crate::names::Listing;
 use crate::os;
-use crate::stream::{Access, DiskFile, Stream};
+use crate::stream::{Access, DiskFile, SharedFile, Stream};
 
 pub struct Folder {
     /// With a separator at the end.
@@ -29,7 +29,9 @@ impl Folder {
 
     pub fn stat(&self, name: &[u8]) -> Result<Stat> {
         let path = self.path(name);
-        Ok(os::stat_of(&path, &path.symlink_metadata()?))
+        let found = path.symlink_metadata()?;
+        let replacement = SharedFile::at(&path).and_then(|shared| shared.pending_metadata());
+        Ok(os::stat_of(&path, &replacement.unwrap_or(found)))
     }
 
     pub fn list(&self, name: &[u8], with_links: bool) -> Result<Listing> {
@@ -37,7 +39,8 @@ impl Folder {
         for entry in self.path(name).read_dir()? {
             let entry = entry?;
             // One that has gone meanwhile has no type.
-            if with_links || entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
+            let is_wanted = with_links || entry.file_type().is_ok_and(|kind| !kind.is_symlink());
+            if is_wanted && !lpak_files::is_temporary(&entry.file_name()) {
                 listing.push(os::bytes(&entry.file_name()));
             }
         }
@@ -49,7 +52,10 @@ impl Folder {
     }
 
     pub fn remove(&self, name: &[u8]) -> Result<()> {
-        Ok(os::remove(&self.path(name))?)
+        let (path, shared) = (self.path(name), SharedFile::at(&self.path(name)));
+        os::remove(&path)?;
+        shared.inspect(|shared| shared.note_removed());
+        Ok(())
     }
 
     pub fn create_folder(&self, name: &[u8]) -> Result<()> {

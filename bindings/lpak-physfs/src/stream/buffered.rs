@@ -114,6 +114,16 @@ impl Buffered {
         Ok(())
     }
 
+    /// As the game asks for it: what it has written so far outlasts a kill.
+    pub fn flush_and_commit(&mut self) -> Result<()> {
+        self.flush()?;
+        self.stream.commit()
+    }
+
+    pub fn is_replacing(&self) -> bool {
+        self.stream.is_replacing()
+    }
+
     /// All that must succeed before it is closed.
     pub fn finish(&mut self) -> Result<()> {
         self.flush()?;

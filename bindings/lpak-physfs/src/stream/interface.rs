@@ -35,6 +35,16 @@ pub trait Stream: Send {
         Ok(())
     }
 
+    /// Whether this process has written bytes to it that have yet to take the place of a file's old ones.
+    fn is_replacing(&self) -> bool {
+        false
+    }
+
+    /// Lets them take that place now.
+    fn commit(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// The same file, at its start.
     fn duplicate(&mut self) -> Result<Box<dyn Stream>> {
         fail(Code::Unsupported)

@@ -6,6 +6,8 @@ mod exported;
 mod foreign;
 mod interface;
 mod packed;
+mod replacement;
+mod shared_file;
 
 pub use buffered::Buffered;
 pub use disk::DiskFile;
@@ -13,3 +15,4 @@ pub use exported::export;
 pub use foreign::ForeignIo;
 pub use interface::{Access, Stream, bytes_at, room_at};
 pub use packed::PackedFile;
+pub use shared_file::SharedFile;

@@ -83,3 +83,19 @@ fn what_was_flushed_survives_a_kill_and_a_second_writer_and_a_full_disk_is_repor
 fn a_game_may_write_over_an_archive_that_it_has_mounted() {
     play(&game(), "overwriting", "./game").ends(0, &["base.lpak", "overwritten", "mod.zip"]);
 }
+
+#[test]
+fn a_save_keeps_its_old_bytes_until_the_new_ones_are_whole() {
+    let scratch = installed();
+    play(&scratch, "replacing", "mkdir out; ./game").ends(0, &["save could not be written whole"]);
+    assert_eq!(scratch.list("out"), ["link", "save"]);
+}
+
+#[test]
+fn under_the_shim_a_save_is_replaced_in_home() {
+    let scratch = installed();
+    scratch.write("packs.index", "root .\nhome ./home");
+    let shim = lpak_testing::built_folder().join("lpak");
+    play(&scratch, "replacing", &format!("mkdir out; '{}' run -- ./game", shim.display())).ends(0, &[]);
+    assert_eq!((scratch.list("out").len(), scratch.text("home/out/save")), (0, "at deinit".into()));
+}

@@ -18,7 +18,10 @@ fn index_of(wad: &ByteSource, intake: &mut Intake) -> Result<OwnedIndex> {
     let mut rows = Rows::of(wad);
     for record in table.as_chunks::<RECORD_SIZE>().0 {
         let (offset, size) = (word(record, 0), word(record, 4));
-        rows.add(before_nul(&record[8..]), offset, size, None)?;
+        // A backslash is one of a sprite's frame letters, as in `VILE\1`. Doom's own tools write it as `^` in a file name.
+        let name =
+            Vec::from_iter(before_nul(&record[8..]).iter().map(|byte| if *byte == b'\\' { b'^' } else { *byte }));
+        rows.add(&name, offset, size, None)?;
     }
     rows.into_index(intake)
 }

@@ -6,6 +6,8 @@ mod mount;
 mod player;
 #[cfg(target_os = "linux")]
 mod random_calls;
+#[cfg(target_os = "linux")]
+mod saves;
 
 #[cfg(target_os = "linux")]
 trait Shell {

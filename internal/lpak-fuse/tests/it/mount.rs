@@ -217,7 +217,7 @@ fn locks_outlast_a_first_copy_and_a_change_of_mode() {
 
 #[test]
 #[ignore = "second suite: needs root, fuse3 and Python"]
-fn a_database_with_shared_memory_is_refused_to_a_second_mount() {
+fn a_database_with_shared_memory_is_refused_to_a_second_mount_and_to_a_tool_outside() {
     passes_in_python("database.py");
 }
 

@@ -13,6 +13,8 @@ GAME = ["lpak", "run", "--mount", "--", sys.executable, "-c", CODE]
 first = subprocess.Popen(GAME, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 assert first.stdout.readline() == b"2\n"
 second = subprocess.run(GAME, input=b"", capture_output=True)
-assert second.returncode == 1 and b"in use through another mount" in second.stderr, second
+assert second.returncode == 1 and b"in use outside this mount" in second.stderr, second
+tool = subprocess.run([sys.executable, "-c", CODE.replace('"db"', '"db", 0.1')], cwd="../saves", input=b"", capture_output=True)
+assert tool.returncode == 1 and b"lock" in tool.stderr, tool
 first.communicate()
 assert subprocess.check_output(GAME, input=b"") == b"4\n"

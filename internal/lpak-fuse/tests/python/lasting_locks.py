@@ -19,6 +19,11 @@ for name in "assets/a", "real":
         assert held == [True, False, False, True, True, False], held
     assert not is_held(name, "flock(f, LOCK_SH | LOCK_NB)")
 
+with open("assets/big", "rb") as packed:
+    fcntl.lockf(packed, fcntl.LOCK_SH)
+    os.close(os.dup(packed.fileno()))
+    assert not is_held("assets/big", "lockf(f, LOCK_EX | LOCK_NB)")
+
 for mode in 0o444, 0:
     name = f"mode{mode}"
     made = os.open(name, os.O_RDWR | os.O_CREAT, mode)

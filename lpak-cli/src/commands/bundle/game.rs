@@ -6,7 +6,6 @@ use anyhow::Result;
 use lpak_writer::{SigningKey, Summary, Writer};
 
 use crate::gathering::{self, Gathering};
-use crate::keys::Signing;
 use crate::shim;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +45,6 @@ pub struct Game<'a> {
     /// Lines for the index.
     pub settings: String,
     pub gathering: &'a Gathering,
-    pub signing: &'a Signing,
     pub key: Option<SigningKey>,
 }
 
@@ -60,7 +58,7 @@ impl Game<'_> {
     pub fn write_assets(&self, pack: &Path, own: &[&Path]) -> Result<Summary> {
         let mut writer = Writer::new(pack);
         own.iter().for_each(|path| lpak_writer::unstable::skip(&mut writer, path));
-        self.signing.apply_to(&mut writer, self.key.as_ref());
+        self.key.as_ref().inspect(|key| _ = writer.sign(key));
         self.gathering.add_to(&mut writer)?;
         gathering::write(writer)
     }

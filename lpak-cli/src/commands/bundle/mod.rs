@@ -60,6 +60,7 @@ fn warn_if_inside_install(home: &str) {
 /// The file name of a program that can be bundled.
 fn name_of(exe: &Path) -> Result<&str> {
     let cannot_bundle = format!("cannot bundle {}", exe.display());
+    ensure!(!exe.is_dir(), "{cannot_bundle}: it is a folder, and the program comes first: lpak bundle PROGRAM ASSETS");
     ensure!(exe.is_file(), "{cannot_bundle}: there is no such file");
     ensure!(!folder::is_launcher(exe), "{cannot_bundle}: it is a bundle's launcher, not the program");
     ensure!(!single_file::is_one(exe), "{cannot_bundle}: it is a bundle already, not the program");
@@ -94,7 +95,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let mut settings = home.as_ref().map(|home| format!("home {home}\n")).unwrap_or_default();
     settings += &trust_lines(trusting, key.as_ref())?;
     let libraries = if is_for_windows { windows_program::libraries_of(exe)? } else { Vec::new() };
-    let game = Game { exe, name, way, libraries, settings, gathering, signing, key };
+    let game = Game { exe, name, way, libraries, settings, gathering, key };
 
     let server = way.server()?;
     #[cfg(has_shim)]

@@ -13,7 +13,7 @@ use lpak_writer::{Compression, Summary, Writer};
 
 use super::game::Game;
 use super::staging::Staging;
-use crate::output;
+use crate::{output, overwriting};
 
 /// One that is damaged counts too.
 pub fn is_one(path: &Path) -> bool {
@@ -75,6 +75,9 @@ pub fn write(game: &Game<'_>, server: Option<&Path>, shown: &Path) -> Result<Sum
         "{} exists and is not a game in one file, so it is left alone",
         shown.display()
     );
+    if game.key.is_none() && overwriting::is_signed(&target) {
+        output::warn(format_args!("{} was signed, and the new one is not; give --sign to keep that", shown.display()));
+    }
     match server {
         None => check_linked(game)?,
         Some(_) => ensure!(name != game.wrapped_name(), "the program needs the name {name}; give -o another"),

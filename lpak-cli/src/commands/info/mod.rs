@@ -5,9 +5,9 @@ mod rows;
 mod sizes;
 mod trace;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use lpak_archive::Archive;
 use lpak_format::PackId;
 use lpak_reader::MountInfo;
@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use self::sizes::Sizes;
 use self::trace::Coverage;
 use crate::output::{Output, count, size};
+use crate::overwriting;
 use crate::source::SourceArguments;
 
 #[derive(clap::Args)]
@@ -53,7 +54,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let coverage = arguments.trace.as_ref().map(|path| Coverage::read(path, &files, tree.case())).transpose()?;
     if let Some(path) = &arguments.html {
         let sources = infos.iter().map(MountInfo::path).chain([source.path()]);
-        refuse_an_input(path, sources.chain(arguments.trace.as_deref()))?;
+        overwriting::refuse(path, sources.chain(arguments.trace.as_deref()))?;
         let html = page::html(source.path(), &files, &duplicates::find(tree, &files), coverage.as_ref());
         lpak_files::replace(path, html.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
     }
@@ -71,15 +72,6 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     }
     sizes.print(out, arguments.all)?;
     coverage.map_or(Ok(()), |coverage| coverage.print(out, arguments.all))
-}
-
-fn refuse_an_input<'a>(page: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
-    // Comparing opens both, which for a pipe would wait for a writer.
-    let is_the_page = |input: &Path| input.is_file() && same_file::is_same_file(input, page).unwrap_or(false);
-    if page.is_file() && inputs.any(is_the_page) {
-        bail!("cannot write {}: it is one of the inputs (give the page another name)", page.display());
-    }
-    Ok(())
 }
 
 struct Mounted<'a> {

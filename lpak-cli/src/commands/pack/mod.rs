@@ -12,6 +12,7 @@ use super::{ls, verify};
 use crate::gathering::{self, Gathering};
 use crate::keys::Signing;
 use crate::output::{Output, bad_usage};
+use crate::overwriting;
 use crate::source::{Names, Source};
 
 #[derive(clap::Args)]
@@ -75,8 +76,12 @@ impl Arguments {
     fn gather(&self, key: Option<&SigningKey>) -> Result<(Writer, Inputs)> {
         let mut writer = Writer::new(&self.out);
         self.depfile.as_ref().inspect(|depfile| skip(&mut writer, depfile));
-        self.signing.apply_to(&mut writer, key);
+        key.inspect(|key| _ = writer.sign(key));
         let read = self.gathering.add_to(writer.version_1(self.format == 1).dry_run(self.dry_run))?;
+        if let Some(depfile) = &self.depfile {
+            overwriting::refuse(depfile, read.iter().chain(&self.gathering.named_inputs()))?;
+        }
+        self.gathering.check_output(&self.out, &read, key.is_some())?;
         if !self.watch && self.depfile.is_none() {
             return Ok((writer, Inputs::default()));
         }

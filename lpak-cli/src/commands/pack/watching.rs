@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lpak_reader::unstable::view::canonical;
-use lpak_reader::unstable::watch::{Events, Reach, target_of};
+use lpak_reader::unstable::watch::{Events, Happened, Reach, links_on_the_way, target_of};
 use lpak_writer::Writer;
 use lpak_writer::unstable::Inputs;
 use same_file::Handle;
@@ -23,6 +23,8 @@ struct Watched {
     /// Anything in these.
     folders: HashSet<PathBuf>,
     paths: HashSet<PathBuf>,
+    /// The folders above `paths`, which matter only if they come or go.
+    above: HashSet<PathBuf>,
 }
 
 /// With the links in its folder resolved, but not one at its end.
@@ -39,14 +41,15 @@ impl Watched {
         for path in inputs.files.iter().chain(&inputs.folders) {
             if path.parent().is_none_or(|folder| !given.contains(folder)) || path.is_symlink() {
                 paths.extend([in_real_folder(path), real(path)]);
+                paths.extend(links_on_the_way(&absolute(path).unwrap_or_default()));
             }
         }
-        Watched { folders: inputs.folders.iter().map(|folder| real(folder)).collect(), paths }
+        let above = paths.iter().flat_map(|path| path.ancestors().skip(1)).map(Path::to_owned).collect();
+        Watched { folders: inputs.folders.iter().map(|folder| real(folder)).collect(), paths, above }
     }
 
     fn folders_to_watch(&self) -> impl Iterator<Item = (PathBuf, Reach)> {
-        let holders = self.paths.iter().filter_map(|path| path.parent());
-        self.folders.iter().map(PathBuf::as_path).chain(holders).map(|folder| (folder.to_owned(), Reach::Children))
+        self.folders.iter().chain(&self.above).map(|folder| (folder.clone(), Reach::Children))
     }
 
     fn includes(&self, path: &Path) -> bool {
@@ -55,11 +58,20 @@ impl Watched {
 }
 
 /// Waits until something that matters has changed and come to rest, or for `patience`. False if interrupted.
-fn wait(events: &Events, matters: impl Fn(&Path) -> bool, patience: Duration) -> Result<bool> {
+fn wait(
+    events: &Events,
+    above: &HashSet<PathBuf>,
+    matters: impl Fn(&Path) -> bool,
+    patience: Duration,
+) -> Result<bool> {
     let (began, mut first_change) = (Instant::now(), None);
     while !interrupt::is_interrupted() {
         std::thread::sleep(POLL);
-        if events.take_settled()?.keys().any(|path| matters(path)) {
+        if events
+            .take_settled()?
+            .iter()
+            .any(|(path, how)| matters(path) || (*how == Happened::Moved && above.contains(path)))
+        {
             first_change.get_or_insert_with(Instant::now);
         }
         let is_quiet = || !events.unsettled().iter().any(|path| matters(path));
@@ -110,7 +122,7 @@ pub fn run(
             output::error(failure);
         }
         last_failure = failure;
-        if !wait(&events, |path| watched.includes(path) && !is_own(path) && !is_log(path), patience)? {
+        if !wait(&events, &watched.above, |path| watched.includes(path) && !is_own(path) && !is_log(path), patience)? {
             return Ok(());
         }
     }

@@ -2,6 +2,7 @@
 
 mod exports;
 mod hazards;
+mod install;
 mod loading;
 mod random_calls;
 mod roots;

@@ -13,14 +13,13 @@ fn packed_files_are_read_only_and_new_ones_go_to_disk_or_home() {
 }
 
 #[test]
-fn with_home_first_a_change_makes_a_copy_and_removing_that_shows_the_pack_again() {
+fn with_home_first_a_change_makes_a_copy_and_removing_that_leaves_a_mark() {
     let scratch = Scratch::with(&[("packs.index", "game.lpak\nhome game\nhome-first\nroot .")]);
     scratch.pack("game.lpak", &[("cfg/a", "packed\n"), ("cfg/b", "packed\n")]);
-    let script =
-        "echo more >> cfg/a; sed -i s/packed/edited/ cfg/b; cat cfg/a cfg/b; rm cfg/a; cat cfg/a; ls cfg; rm cfg/a";
+    let script = "echo more >> cfg/a; sed -i s/packed/edited/ cfg/b; cat cfg/a cfg/b; rm cfg/a; ls cfg; rm cfg/a";
     let ran = scratch.sh(&format!("lpak run -- sh -ec '{script}'"));
-    assert_eq!(ran.ends(1, &["Read-only"]).text(), "packed\nmore\nedited\npacked\na\nb\n");
-    assert_eq!(scratch.list("data-home/game/cfg"), ["b"]);
+    assert_eq!(ran.ends(1, &["No such file"]).text(), "packed\nmore\nedited\nb\n");
+    assert_eq!(scratch.list("data-home/game/cfg"), [".lpak-moved.a", "b"]);
     assert!(!scratch.path("cfg").exists());
 }
 
@@ -80,9 +79,7 @@ fn with_home_nothing_changes_real_files_or_writes_through_a_link_that_leads_out(
     let before = scratch.read_tree("game");
     let run = |script: &str| scratch.sh(&format!("cd game; lpak run -- sh -ec '{script}'"));
     assert_eq!(run("echo echo ran >> tool; ./tool; chmod 600 d/real; stat -c%a d/real; rm d/real").ok(), "ran\n600\n");
-    for refused in ["rm d/real", "mv d x"] {
-        run(refused).ends(1, &["Read-only"]);
-    }
+    run("mv d x").ends(1, &["Read-only"]);
     run("ln -s \"$PWD/../outside\" out; echo x > out").ends(2, &["Permission denied"]);
     assert_eq!((scratch.read_tree("game"), scratch.text("outside")), (before, String::new()));
 }
