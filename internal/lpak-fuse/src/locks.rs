@@ -11,13 +11,11 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::MemfdFlags;
 
-use crate::held::{Held, Lock, TO_THE_END};
+use crate::held::{Held, Lock};
 
 /// The kernel tells of a last `close` only after that has returned, so its locks may seem held for this long.
 const CLOSING: Duration = Duration::from_millis(20);
 const REMEMBERED_INTERRUPTS: usize = 256;
-/// The byte of a `-shm` file on which each of its users has a shared lock. The locks for reading and writing come before.
-const SQLITE_IN_USE: u64 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Holder {
@@ -31,6 +29,13 @@ struct State {
     held: HashMap<Holder, (Arc<Held>, u64)>,
     stand_ins: HashMap<u64, File>,
     interrupted: VecDeque<u64>,
+}
+
+fn stand_in_of(stand_ins: &mut HashMap<u64, File>, node: u64) -> io::Result<&File> {
+    Ok(match stand_ins.entry(node) {
+        Entry::Occupied(stand_in) => stand_in.into_mut(),
+        Entry::Vacant(none) => none.insert(rustix::fs::memfd_create("lock", MemfdFlags::CLOEXEC)?.into()),
+    })
 }
 
 #[derive(Default)]
@@ -54,10 +59,9 @@ impl Locks {
             *last_handle = handle;
             return Ok(own.clone());
         }
-        let file = match (real, stand_ins.entry(holder.node)) {
-            (Some(file), _) => file,
-            (_, Entry::Occupied(stand_in)) => stand_in.into_mut(),
-            (_, Entry::Vacant(none)) => none.insert(rustix::fs::memfd_create("lock", MemfdFlags::CLOEXEC)?.into()),
+        let file = match real {
+            Some(file) => file,
+            None => stand_in_of(stand_ins, holder.node)?,
         };
         let own = Arc::new(Held::new(file, can_write)?);
         held.insert(holder, (own.clone(), handle));
@@ -71,16 +75,16 @@ impl Locks {
         of_node.try_for_each(|(_, (held, _))| held.move_to(copy))
     }
 
-    /// Keeps every process outside this mount from using SQLite's shared memory `file`, until the result is dropped.
-    /// `None` if one is using it.
-    pub(crate) fn claim(&self, file: &File) -> io::Result<Option<Held>> {
-        let (claim, alone) = (Held::new(file, true)?, Lock { kind: libc::F_WRLCK, range: Some((0, TO_THE_END)) });
-        match self.retry(|| claim.try_lock(alone), None) {
+    /// Keeps every process outside this mount from locking `range` of `file`, until the result is dropped. `None` if one
+    /// has. The node's own locks move to its stand-in, where the claim is not in their way.
+    pub(crate) fn claim(&self, node: u64, file: &File, range: (u64, u64)) -> io::Result<Option<Held>> {
+        let claim = Held::new(file, true)?;
+        match self.retry(|| claim.try_lock(Lock { kind: libc::F_WRLCK, range: Some(range) }), None) {
             Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(None),
             outcome => outcome?,
         }
-        // With this byte taken whole, SQLite would try for ten seconds, whatever its timeout.
-        claim.try_lock(Lock { kind: libc::F_RDLCK, range: Some((SQLITE_IN_USE, SQLITE_IN_USE)) })?;
+        let stand_in = stand_in_of(&mut self.state().stand_ins, node)?.try_clone()?;
+        self.follow_copy(node, &stand_in)?;
         Ok(Some(claim))
     }
 
@@ -175,11 +179,13 @@ mod tests {
     fn a_claim_excludes_the_locks_of_others_and_is_excluded_by_them() {
         let (locks, outside, scratch) = (Locks::default(), Locks::default(), Scratch::default());
         let file = real_file(&scratch);
-        let claim = locks.claim(&file).unwrap();
-        assert!(claim.is_some() && !takes(&outside, Some(&file), 1, READ, Some((120, 120))));
-        assert!(!takes(&outside, Some(&file), 1, WRITE, Some((128, 128))));
+        assert!(takes(&locks, Some(&file), 1, READ, Some((200, 200))));
+        let claim = locks.claim(7, &file, (128, 128)).unwrap();
+        assert!(claim.is_some() && !takes(&outside, Some(&file), 1, READ, Some((128, 128))));
+        assert!(takes(&locks, None, 1, READ, Some((128, 128))) && !takes(&locks, None, 2, WRITE, Some((200, 200))));
         drop(claim);
-        assert!(takes(&outside, Some(&file), 1, READ, Some((128, 128))) && locks.claim(&file).unwrap().is_none());
+        assert!(takes(&outside, Some(&file), 1, READ, Some((128, 128))));
+        assert!(locks.claim(7, &file, (128, 128)).unwrap().is_none());
     }
 
     #[test]

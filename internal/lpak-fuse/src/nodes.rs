@@ -48,6 +48,11 @@ impl Nodes {
         }
     }
 
+    /// The node called `name` in the same folder.
+    pub(crate) fn find_beside(&self, number: u64, name: &OsStr) -> Option<u64> {
+        self.find(self.by_number.get(&number)?.link.as_ref()?.0, name)
+    }
+
     pub(crate) fn find(&self, parent: u64, name: &OsStr) -> Option<u64> {
         self.by_link.get(&(parent, name.into())).copied()
     }

@@ -17,6 +17,7 @@ use lpak_reader::{Result, Vfs};
 
 use crate::errors::{complain, has_lost_name, os_error};
 use crate::handles::{Contents, Handles, path_of_open};
+use crate::held::TO_THE_END;
 use crate::locks::Locks;
 use crate::nodes::Nodes;
 use crate::pins::{Pin, Pins, Purpose};
@@ -216,17 +217,28 @@ impl Server {
     }
 
     /// SQLite's writers agree through a mapping of a `-shm` file. A mount has its own pages, so a writer outside it
-    /// would lose rows. While the file is claimed, that one is told that the database is locked.
+    /// would lose rows. While the files are claimed, that one is told that the database is locked.
     fn claim_if_shared_memory(&self, node: u64, file: &File) -> Result<()> {
-        let Some(path) = self.path(node).ok().filter(|path| path.as_os_str().as_bytes().ends_with(b"-shm")) else {
-            return Ok(());
-        };
+        /// Whoever begins to use a database locks this byte first, and gives up after its own timeout.
+        const PENDING_BYTE: u64 = 1 << 30;
+        let path = self.path(node).unwrap_or_default();
+        let Some(name) = path.file_name().and_then(|name| name.as_bytes().strip_suffix(b"-shm")) else { return Ok(()) };
+        let name = OsStr::from_bytes(name);
+        self.claim(node, file, (0, TO_THE_END), name)?;
+        let database = self.nodes().find_beside(node, name);
+        let open = database.and_then(|database| Some((database, self.handles().any(database)?)));
+        match open.filter(|(_, contents)| contents.can_write()) {
+            Some((database, contents)) => self.claim(database, contents.file()?, (PENDING_BYTE, PENDING_BYTE), name),
+            None => Ok(()),
+        }
+    }
+
+    fn claim(&self, node: u64, file: &File, range: (u64, u64), database: &OsStr) -> Result<()> {
         if self.handles().is_claimed(node) {
             return Ok(());
         }
-        let Some(claim) = self.locks.claim(file)? else {
-            let name = path.file_name().unwrap_or_default();
-            complain(format_args!("cannot open {name:?}: its database is in use outside this mount"));
+        let Some(claim) = self.locks.claim(node, file, range)? else {
+            complain(format_args!("cannot open the database {database:?}: it is in use outside this mount"));
             return Err(os_error(libc::EBUSY));
         };
         self.handles().keep_claim(node, claim);
