@@ -9,6 +9,7 @@ mod data;
 mod drop_in;
 mod first_pass;
 mod fuse;
+mod launching;
 mod lookup;
 mod mount;
 mod packing;
@@ -24,10 +25,11 @@ use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 25] = [
+const GROUPS: [Group; 26] = [
     ("first", first_pass::run),
     ("checks", checking::run),
     ("menu", starting::game),
+    ("launcher", launching::run),
     ("lookup", lookup::one_pack),
     ("layers", lookup::many_packs),
     ("read", reading::warm),

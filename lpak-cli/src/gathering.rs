@@ -173,7 +173,7 @@ fn names_opened(trace: &Path) -> Result<Vec<String>> {
 }
 
 /// Every warning says that something was left out, except a guess at an encoding.
-fn has_lost_files(vfs: &Vfs) -> bool {
+pub fn has_lost_files(vfs: &Vfs) -> bool {
     let now = snapshot(vfs);
     let archives = now.tree().layers().iter().filter_map(|layer| layer.archive());
     let guesses = archives.flat_map(Archive::warnings).filter(|warning| warning.hint == Some(Hint::Encoding));

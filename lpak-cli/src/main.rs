@@ -24,8 +24,7 @@ use crate::output::{Output, Status};
 
 fn main() -> ExitCode {
     let mut out = Output::new();
-    let outcome = commands::play_own_game()
-        .and_then(|()| Cli::try_parse().map_err(output::refuse_arguments)?.command.run(&mut out));
+    let outcome = Cli::try_parse().map_err(output::refuse_arguments).and_then(|cli| cli.command.run(&mut out));
     let flushed = out.flush();
     interrupt::end_if_interrupted();
     let Err(cause) = outcome.and(flushed) else { return ExitCode::SUCCESS };

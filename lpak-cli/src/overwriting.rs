@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use lpak_archive::{Archive, OpenOptions};
+use lpak_format::secret;
 use lpak_writer::unstable::is_key_file;
 
 /// Comparing opens both, which for a pipe would wait for a writer.
@@ -14,6 +15,8 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
 pub fn refuse(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
     let shown = output.display();
     ensure!(!is_key_file(output), "cannot write {shown}: it is a key, which is never replaced");
+    let holds_rules = output.file_name().is_some_and(|name| name == ".packignore");
+    ensure!(!holds_rules, "cannot write {shown}: that file says what to leave out; give the output another name");
     let is_input = output.is_file() && inputs.into_iter().any(|input| is_same_file(input.as_ref(), output));
     ensure!(!is_input, "cannot write {shown}: it is one of the inputs; give the output another name");
     Ok(())
@@ -23,4 +26,9 @@ pub fn is_signed(archive: &Path) -> bool {
     archive.is_file()
         && Archive::open(archive, &OpenOptions::default())
             .is_ok_and(|own| own.header().is_some_and(|own| own.is_signed()))
+}
+
+pub fn holds_secret_key(path: &Path) -> bool {
+    let small = lpak_files::read_within(path, *secret::FILE_SIZES.end());
+    small.is_ok_and(|bytes| secret::holds_key(&bytes))
 }

@@ -19,6 +19,7 @@ mod index;
 mod index_builder;
 pub mod name;
 pub mod one_file;
+pub mod program;
 mod reference;
 pub mod secret;
 pub mod signature;

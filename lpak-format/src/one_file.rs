@@ -8,11 +8,15 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::FormatError;
 use crate::error::require;
+use crate::program::{self, Marks};
 
 const MAGIC: [u8; 8] = *b"LPAKGAME";
-const VERSION: u32 = 1;
+/// Version 1 is still written for a game that links lpak, which may be an earlier release.
+const NEWEST_VERSION: u32 = 2;
 /// The assets start on a multiple of this, which is the largest page that a system maps.
 pub const ALIGNMENT: u64 = 64 << 10;
+/// Where the program is in its pack, which also has what the launcher needs to start it.
+pub const PROGRAM_FOLDER: &str = "program";
 /// As for any index.
 const MAX_SETTINGS: u64 = 4 << 20;
 
@@ -43,8 +47,10 @@ impl Trailer {
 pub struct Parts {
     /// A pack.
     pub assets: Range<u64>,
-    /// A pack of the unmodified program alone. Empty if the file starts with the game itself.
+    /// A pack with the unmodified program. Empty if the file starts with the game itself.
     pub program: Range<u64>,
+    /// The folder of that pack which shows in the tree.
+    pub program_folder: &'static str,
     /// Lines as in `packs.index`.
     pub settings: Vec<u8>,
 }
@@ -55,7 +61,7 @@ pub fn ending(assets_size: u64, program_size: u64, settings: &[u8]) -> Vec<u8> {
         assets_size: assets_size.into(),
         program_size: program_size.into(),
         settings_size: (settings.len() as u64).into(),
-        version: VERSION.into(),
+        version: if program_size == 0 { 1 } else { NEWEST_VERSION }.into(),
         crc: 0.into(),
         magic: MAGIC,
     };
@@ -63,19 +69,41 @@ pub fn ending(assets_size: u64, program_size: u64, settings: &[u8]) -> Vec<u8> {
     [settings, trailer.as_bytes()].concat()
 }
 
-/// Whether a file that starts so can be a game in one file.
-pub fn is_program(start: &[u8]) -> bool {
-    start.starts_with(b"\x7fELF") || start.starts_with(b"MZ")
+/// Where a tool may have stopped at the trailer, and gone on with parts of its own. Each is after some zeros.
+fn starts_of_additions<E>(
+    start: &[u8],
+    size: u64,
+    read: &impl Fn(u64, u64) -> Result<Vec<u8>, E>,
+) -> Result<Vec<u64>, E> {
+    if start.starts_with(b"MZ") {
+        let certificates = program::certificates(read)?.map(|found| found.bytes).filter(|bytes| bytes.end == size);
+        return Ok(Vec::from_iter(certificates.map(|bytes| bytes.start)));
+    }
+    // patchelf adds a segment each time. Every process asks this of its own program, so only a marked one is searched.
+    if Marks::of(start).has_packs { program::last_segments(start, read) } else { Ok(Vec::new()) }
 }
 
-/// Where a Windows program's certificates start, if they are at its end.
-fn signature_offset<E>(size: u64, read: &impl Fn(u64, u64) -> Result<Vec<u8>, E>) -> Result<Option<u64>, E> {
-    let word = |at: u64| Ok(read(at, 4)?.first_chunk().map_or(0, |bytes| u64::from(u32::from_le_bytes(*bytes))));
-    let optional_header = word(0x3c)? + 24;
-    let is_64_bit = word(optional_header)? & 0xffff == 0x20b;
-    let certificates = optional_header + if is_64_bit { 144 } else { 128 };
-    let (offset, length) = (word(certificates)?, word(certificates + 4)?);
-    Ok((offset + length == size).then_some(offset))
+/// The trailer, and where it starts.
+fn find_trailer<E>(
+    start: &[u8],
+    size: u64,
+    read: &impl Fn(u64, u64) -> Result<Vec<u8>, E>,
+) -> Result<Option<(Trailer, u64)>, E> {
+    let before = |end: u64, size: u64| read(end.saturating_sub(size), size.min(end));
+    let ending_at = |end: u64| {
+        let trailer = Trailer::read_from_bytes(&before(end, size_of::<Trailer>() as u64)?).ok();
+        Ok(trailer.filter(|own| own.magic == MAGIC).map(|own| (own, end - size_of::<Trailer>() as u64)))
+    };
+    if let Some(found) = ending_at(size)? {
+        return Ok(Some(found));
+    }
+    for addition in starts_of_additions(start, size, read)?.into_iter().filter(|addition| *addition <= size) {
+        let zeros = before(addition, ALIGNMENT)?.iter().rev().take_while(|byte| **byte == 0).count();
+        if let Some(found) = ending_at(addition - zeros as u64)? {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
 }
 
 /// `None` for any other file. `read` gives so many bytes at an offset of the file, or as many as there are.
@@ -83,34 +111,30 @@ pub fn parts<E: From<FormatError>>(
     size: u64,
     read: impl Fn(u64, u64) -> Result<Vec<u8>, E>,
 ) -> Result<Option<Parts>, E> {
-    let start = read(0, 4)?;
-    if !is_program(&start) {
+    let start = read(0, program::START_SIZE)?;
+    if !program::is_program(&start) {
         return Ok(None);
     }
-    let before = |end: u64, size: u64| read(end.saturating_sub(size), size.min(end));
-    let mut end = size;
-    if start.starts_with(b"MZ")
-        && let Some(offset) = signature_offset(size, &read)?
-    {
-        // The certificates are aligned to 8 bytes with zeros.
-        end = offset - before(offset, 7)?.iter().rev().take_while(|byte| **byte == 0).count() as u64;
-    }
-    let trailer_size = size_of::<Trailer>() as u64;
-    let Some(trailer) = Trailer::read_from_bytes(&before(end, trailer_size)?).ok().filter(|own| own.magic == MAGIC)
-    else {
+    let Some((trailer, trailer_start)) = find_trailer(&start, size, &read)? else {
+        require(
+            !Marks::of(&start).has_packs,
+            "this game in one file was cut short or stripped, and has lost its packs",
+        )?;
         return Ok(None);
     };
-    if trailer.version != VERSION {
-        return Err(FormatError::Newer("one-file version", trailer.version.get()).into());
-    }
+    let program_folder = match trailer.version.get() {
+        1 => "",
+        NEWEST_VERSION => PROGRAM_FOLDER,
+        other => return Err(FormatError::Newer("one-file version", other).into()),
+    };
     let ending_at = |end: u64, size: U64| {
         let start = end.checked_sub(size.get());
         start.map(|start| start..end).ok_or(FormatError::Damaged("the packs in this program are cut short"))
     };
-    let place = ending_at(end - trailer_size, trailer.settings_size)?;
+    let place = ending_at(trailer_start, trailer.settings_size)?;
     require(trailer.settings_size.get() <= MAX_SETTINGS, "this program's settings are larger than any index")?;
-    let settings = before(place.end, trailer.settings_size.get())?;
+    let settings = read(place.start, trailer.settings_size.get())?;
     require(trailer.crc == trailer.computed_crc(&settings), "this program's trailer has a wrong checksum")?;
     let program = ending_at(place.start, trailer.program_size)?;
-    Ok(Some(Parts { assets: ending_at(program.start, trailer.assets_size)?, program, settings }))
+    Ok(Some(Parts { assets: ending_at(program.start, trailer.assets_size)?, program, program_folder, settings }))
 }

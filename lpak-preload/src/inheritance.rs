@@ -4,12 +4,12 @@ use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use lpak_launch::{Launch, TREE_VARIABLE, entry_for_any_loader, preload_spelling, shim_behind_entry};
+use lpak_launch::{HELD_VARIABLE, Launch, TREE_VARIABLE, entry_for_any_loader, preload_spelling, shim_behind_entry};
 use lpak_reader::unstable::trace::trace_path;
 
 use crate::base::bypass;
-use crate::base::environment::{Strings, current, entry, set_variable, strings, value_in, variable};
-use crate::base::kernel::{self, as_bytes, as_path};
+use crate::base::environment::{Strings, current, entry, remove_variable, set_variable, strings, value_in, variable};
+use crate::base::kernel::{as_bytes, as_path};
 
 const PRELOAD: &[u8] = b"LD_PRELOAD";
 
@@ -51,28 +51,27 @@ impl OwnLibrary {
         OwnLibrary { path, behind_entry, is_preloaded, is_first: first.is_none() || first == own }
     }
 
-    pub fn running_from(path: &Path) -> OwnLibrary {
-        OwnLibrary { path: as_bytes(path).to_vec(), behind_entry: None, is_preloaded: false, is_first: true }
-    }
-
-    /// A path that works from any directory and in any child. A bundle's launcher passes the shim as a descriptor.
+    /// A path that works from any directory and in any child.
     fn lasting_path(&self) -> Vec<u8> {
         let given = Path::new(OsStr::from_bytes(self.behind_entry.as_ref().unwrap_or(&self.path)));
-        let real = if passed_shim(&self.path).is_some() { given.canonicalize() } else { std::path::absolute(given) };
-        let lasting = real.and_then(|real| preload_spelling(&real));
+        let lasting = std::path::absolute(given).and_then(|real| preload_spelling(&real));
         lasting.map_or_else(|_| self.path.clone(), |lasting| lasting.as_os_str().as_bytes().to_vec())
     }
-}
 
-/// The descriptor in an entry of `LD_PRELOAD` that a bundle's launcher made.
-fn passed_shim(entry: &[u8]) -> Option<i32> {
-    let descriptor = str::from_utf8(entry.strip_prefix(b"/proc/self/fd/")?).ok()?.parse().ok()?;
-    kernel::read_link(entry).ok()?.ends_with(b"/liblpak_preload.so").then_some(descriptor)
+    /// Takes itself and its tree out of the environment, so that no child has either.
+    pub fn withdraw(&self) {
+        let preload = variable(PRELOAD).unwrap_or_default();
+        match Vec::from_iter(libraries(&preload).filter(|entry| *entry != self.path)).join(&b':') {
+            others if others.is_empty() => remove_variable(PRELOAD),
+            others => set_variable(PRELOAD, &others),
+        }
+        [TREE_VARIABLE, HELD_VARIABLE].iter().for_each(|name| remove_variable(name.as_bytes()));
+    }
 }
 
 pub struct Inheritance {
     library: Vec<u8>,
-    /// The tree first, then any `LPAK_TRACE` and `LPAK_FD`.
+    /// The tree first, then any others of lpak's.
     variables: Vec<(&'static [u8], Vec<u8>)>,
 }
 
@@ -102,23 +101,15 @@ impl Inheritance {
     pub fn announce(launch: &Launch, own: &OwnLibrary) -> Inheritance {
         let library = own.lasting_path();
         let preload = variable(PRELOAD).unwrap_or_default();
-        // A bundle that a bundle started has a second shim, which is not in use and is not passed on.
-        let passed: Vec<(&[u8], i32)> = libraries(&preload)
-            .filter(|entry| *entry != library)
-            .filter_map(|entry| Some((entry, passed_shim(entry)?)))
-            .collect();
-        if !preload.is_empty() && (library != own.path || !passed.is_empty()) {
+        if !preload.is_empty() && library != own.path {
             let respelled = libraries(&preload).map(|entry| if entry == own.path { &library } else { entry });
-            let kept: Vec<&[u8]> = respelled.filter(|entry| passed.iter().all(|(other, _)| other != entry)).collect();
-            set_variable(PRELOAD, &kept.join(&b':'));
-        }
-        if let Some((_, descriptor)) = passed.first() {
-            // SAFETY: the launcher opened it only so that the loader could.
-            unsafe { rustix::io::close(*descriptor) };
+            set_variable(PRELOAD, &Vec::from_iter(respelled).join(&b':'));
         }
         let mut variables = vec![(TREE_VARIABLE.as_bytes(), launch.encode().as_bytes().to_vec())];
         variables.extend(trace_path().map(|path| (&b"LPAK_TRACE"[..], path.as_os_str().as_bytes().to_vec())));
-        variables.extend(variable(b"LPAK_FD").map(|tier| (&b"LPAK_FD"[..], tier)));
+        for name in [&b"LPAK_FD"[..], HELD_VARIABLE.as_bytes()] {
+            variables.extend(variable(name).map(|value| (name, value)));
+        }
         for (name, value) in variables.iter().filter(|(name, value)| variable(name).as_ref() != Some(value)) {
             set_variable(name, value);
         }

@@ -6,14 +6,13 @@
 //! |---|---|
 //! | `base` | the allocator, errno, direct system calls, and all that is particular to the processor |
 //! | `stand_ins` | what the kernel is given in place of a folder, file or library that it does not have |
-//! | `inheritance`, `state` | what children are told, and the view as it is now |
+//! | `bundled`, `inheritance`, `state` | what a bundled program is called, what children are told, and the view as it is now |
 //! | `paths` | from a path as a program spells it to one that the view can look up |
 //! | `files` | descriptors, streams, listings and status |
 //! | `start` | the constructor |
 //! | `routing` | the one way in which a call that takes a path is handled |
 //! | `children` | starting programs, and loading libraries and catalogues |
 //! | `hooks` | the exported functions, one file for each libc family |
-//! | `as_program` | the entry point, which starts a game in one file |
 //!
 //! A hook can be called from a signal handler, from a `vfork` child, during `fork` in another thread, and before the
 //! constructor. So a hook takes a lock or calls `malloc` only where the function that it stands for does, and the
@@ -26,8 +25,7 @@
 
 #[macro_use]
 mod base;
-#[cfg(not(test))]
-mod as_program;
+mod bundled;
 mod children;
 mod files;
 mod hooks;

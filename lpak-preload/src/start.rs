@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -16,6 +16,7 @@ use lpak_reader::{Error, ErrorKind, Vfs};
 
 use crate::base::errno::contained;
 use crate::base::{bypass, environment, kernel, next};
+use crate::bundled::{self, BundledProgram};
 use crate::files::{served, sharing};
 use crate::inheritance::{Inheritance, OwnLibrary};
 use crate::paths::base_folder;
@@ -58,22 +59,13 @@ fn start_early(path: &[u8]) {
 }
 
 extern "C" fn start() {
-    start_as(OwnLibrary::find);
-}
-
-/// In place of the constructor, when the shim is the program that runs.
-pub fn as_program(path: &Path) {
-    start_as(|| OwnLibrary::running_from(path));
-}
-
-fn start_as(library: impl FnOnce() -> OwnLibrary) {
     if PHASE.compare_exchange(NEW, STARTING, Acquire, Acquire).is_err() {
         while PHASE.load(Acquire) != STARTED {
             rustix::thread::sched_yield();
         }
         return;
     }
-    let outcome = bypass::during(|| contained(|| Ok(set_up(library()))));
+    let outcome = bypass::during(|| contained(|| Ok(set_up(OwnLibrary::find()))));
     PHASE.store(STARTED, Release);
     match outcome {
         Ok(Ok(())) => {}
@@ -83,7 +75,7 @@ fn start_as(library: impl FnOnce() -> OwnLibrary) {
 }
 
 /// Skips exit handlers, which may belong to libraries whose constructors have not finished.
-pub fn exit_misconfigured(cause: &Error) -> ! {
+fn exit_misconfigured(cause: &Error) -> ! {
     kernel::complain(format_args!("{}", cause.message().worded(Hint::in_command)));
     // SAFETY: it has no preconditions.
     unsafe { libc::_exit(MISCONFIGURED) }
@@ -101,7 +93,16 @@ fn set_up(library: OwnLibrary) -> Result<(), Error> {
         return Ok(());
     }
 
-    let given = given_launch(library.is_preloaded)?;
+    let mut passed = env::var_os(TREE_VARIABLE).and_then(|text: OsString| Launch::decode(&text));
+    if bundled::is_launcher() || passed.as_ref().is_some_and(bundled::is_another_game) {
+        // It runs as it would if the player had started it.
+        library.withdraw();
+        if !bundled::is_shim_linked() {
+            return Ok(());
+        }
+        passed = None;
+    }
+    let given = given_launch(passed, library.is_preloaded)?;
     let mut launch = given.clone().unwrap_or_default();
     let Launched { vfs, set, hold, differs_from_parent } = match launch.mount() {
         Err(cause) if launch.is_inherited && is_out_of_sight(&cause) => {
@@ -128,17 +129,20 @@ fn set_up(library: OwnLibrary) -> Result<(), Error> {
     let device =
         roots.first().and_then(|root| rustix::fs::stat(nearest_real_folder(root)).ok()).map_or(0, |root| root.st_dev);
     let owner = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+    let program = launch.program.as_ref().filter(|program| roots.include(&program.path)).map(BundledProgram::adopt);
     let for_children = Launch { is_inherited: true, parents_set: Some(set), ..launch };
     let inheritance = given.map(|_| Inheritance::announce(&for_children, &library));
     lpak_reader::set_global(vfs);
-    state::settle(Setup { roots, device, owner, inheritance, _hold: hold });
+    state::settle(Setup { roots, device, owner, program, inheritance, _hold: hold });
     base_folder::working_directory_changed();
     sharing::watch_forks();
     Ok(())
 }
 
 fn is_out_of_sight(cause: &Error) -> bool {
-    cause.kind() == ErrorKind::NotFound || cause.is(std::io::ErrorKind::PermissionDenied)
+    // A sandbox hides a file by putting /dev/null over it.
+    let is_masked = cause.kind() == ErrorKind::Unsupported && cause.is(std::io::ErrorKind::InvalidInput);
+    cause.kind() == ErrorKind::NotFound || cause.is(std::io::ErrorKind::PermissionDenied) || is_masked
 }
 
 /// For a helper that its game has put in a sandbox. Where it cannot see a root either, it misses nothing.
@@ -153,12 +157,11 @@ fn go_without_packs(launch: &Launch, cause: &Error) {
 }
 
 /// The program's own pack, or what `lpak run` or a parent passed on, unless `LPAK_INDEX` has been changed since. Otherwise the index found.
-fn given_launch(is_preloaded: bool) -> Result<Option<Launch>, Error> {
+fn given_launch(passed: Option<Launch>, is_preloaded: bool) -> Result<Option<Launch>, Error> {
     let index_variable = env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()).map(PathBuf::from);
     if let Some(own) = own_file() {
         return Ok(Some(Launch { index: Some(own), index_variable, ..Launch::default() }));
     }
-    let passed = env::var_os(TREE_VARIABLE).and_then(|text: OsString| Launch::decode(&text));
     if let Some(passed) = passed.filter(|passed| index_variable.is_none() || passed.index_variable == index_variable) {
         return Ok(Some(passed));
     }

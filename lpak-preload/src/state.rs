@@ -13,6 +13,7 @@ use once_cell::race::OnceBox;
 use crate::base::errno::Errno;
 use crate::base::slot::{Latest, Reading};
 use crate::base::{bypass, kernel};
+use crate::bundled::BundledProgram;
 use crate::inheritance::Inheritance;
 
 pub struct Setup {
@@ -20,6 +21,8 @@ pub struct Setup {
     /// What packed files give as their device and owner.
     pub device: u64,
     pub owner: (u32, u32),
+    /// Set in a bundle's program and its children.
+    pub program: Option<BundledProgram>,
     /// `None` if there is no index to hand on.
     pub inheritance: Option<Inheritance>,
     /// Keeps the mounted set on disk through an update, for children.

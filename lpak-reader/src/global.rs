@@ -8,10 +8,14 @@ use lpak_archive::OneFile;
 use lpak_files::ForkSafeLock;
 
 use crate::error::complain;
+use crate::paths::path_of;
 use crate::{Result, Vfs};
 
 /// The status of a process whose index will not mount: `EX_CONFIG` in `sysexits.h`.
 pub const MISCONFIGURED: i32 = 78;
+
+/// The index of the bundle that a process belongs to, for a helper that has none of its own. It is private to lpak.
+pub const BUNDLE_VARIABLE: &str = "LPAK_BUNDLE";
 
 static GLOBAL: ArcSwapOption<Vfs> = ArcSwapOption::const_empty();
 
@@ -49,27 +53,43 @@ pub fn clear_global() {
     set_global(Vfs::new());
 }
 
+/// The file of the running program. Empty if that is not known.
+pub fn own_program() -> PathBuf {
+    let program = std::env::current_exe().unwrap_or_default();
+    let is_loader = |name: &str| name == "ld.so" || (name.starts_with("ld-") && name.contains(".so"));
+    if !program.file_name().and_then(|name| name.to_str()).is_some_and(is_loader) {
+        return program;
+    }
+    // After `ld.so OPTIONS PROGRAM ARGUMENTS`, the kernel still has the words that the loader has taken away.
+    let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    let given = line.split(|byte| *byte == 0).rev().nth(std::env::args_os().len()).map(path_of);
+    given.map_or(program, |given| given.canonicalize().unwrap_or_else(|_| given.to_owned()))
+}
+
 /// The running program, if it has a pack appended. One that is damaged counts too, so that mounting it says so.
 ///
 /// It comes before anything in the environment, which may be that of another game that started this one.
 pub fn own_file() -> Option<PathBuf> {
-    std::env::current_exe().ok().filter(|program| !matches!(OneFile::open(program), Ok(None)))
+    Some(own_program()).filter(|program| !matches!(OneFile::open(program), Ok(None)))
+}
+
+fn index_in(folder: &Path) -> Option<PathBuf> {
+    Some(folder.join("packs.index")).filter(|index| lpak_files::settled(index, Path::symlink_metadata).is_ok())
+}
+
+/// The index that the running program was installed with.
+pub fn index_beside_program() -> Option<PathBuf> {
+    let program = own_program();
+    index_in(program.parent()?).or_else(|| index_in(&program.parent()?.parent()?.join("Resources")))
 }
 
 /// The index to use if there is no [`own_file`]. `$LPAK_INDEX` is returned even if it is missing, so that mounting it fails.
 pub fn discover(try_working_directory: bool) -> Option<PathBuf> {
-    if let Some(path) = std::env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()) {
-        return Some(path.into());
-    }
-    let program = std::env::current_exe().unwrap_or_default();
-    let beside = program.parent().map(PathBuf::from);
-    let resources = beside.as_ref().and_then(|folder| Some(folder.parent()?.join("Resources")));
-    let folders = [beside, resources, try_working_directory.then(PathBuf::new)];
-    folders
-        .into_iter()
-        .flatten()
-        .map(|folder| folder.join("packs.index"))
-        .find(|index| lpak_files::settled(index, Path::symlink_metadata).is_ok())
+    let variable = |name: &str| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    variable("LPAK_INDEX")
+        .or_else(index_beside_program)
+        .or_else(|| variable(BUNDLE_VARIABLE))
+        .or_else(|| index_in(try_working_directory.then_some(Path::new(""))?))
 }
 
 /// What a constructor does.

@@ -114,6 +114,9 @@ fn locate(name: &str, base: &Path) -> Result<PathBuf> {
         let fix = format_args!("write \"home {plain}\" for a folder in the player's data directory");
         return Err(error(ErrorKind::InvalidName, format_args!("{first_part} is not expanded in home's path; {fix}")));
     }
+    if name == "~" && !data_directory()?.join(name).exists() {
+        return Err(error(ErrorKind::InvalidName, "~ is not expanded in home's path; give home the game's name"));
+    }
     if name.contains(std::path::is_separator) {
         return Ok(base.join(name));
     }

@@ -30,6 +30,7 @@ mod options;
 mod pack;
 mod paths;
 mod prefetch;
+mod program;
 mod save;
 mod snapshot;
 mod source;

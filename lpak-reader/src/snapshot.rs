@@ -1,5 +1,6 @@
 //! What is mounted at one moment.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use lpak_archive::Message;
 use lpak_format::text::printable;
 use once_cell::race::OnceBox;
 
-use crate::mods::Confinement;
+use crate::mods::{self, Confinement};
 use crate::mounting::{Stack, patches};
 use crate::tree::Tree;
 use crate::view::{Roots, View};
@@ -65,6 +66,7 @@ impl Snapshot {
             sources,
             without_mods: self.without_mods.as_deref().unwrap_or(sources),
             home: self.stack.home.as_deref(),
+            program: self.stack.program.as_deref(),
             roots,
         }
     }
@@ -92,7 +94,11 @@ impl Snapshot {
 
     /// As [`Vfs::warnings`](crate::Vfs::warnings), for a front end that has its own words for hints.
     pub fn warnings(&self) -> Vec<Message> {
-        let denials = self.mods.iter().rev().flat_map(|rules| rules.warnings(&self.stack.options));
+        let dropped_in = HashSet::<_>::from_iter(self.stack.layers_of_mod_folders().map(Arc::as_ptr));
+        let of_mod = |rules: &Arc<Confinement>| {
+            mods::warnings(rules, &self.stack.options, dropped_in.contains(&Arc::as_ptr(&rules.layer)))
+        };
+        let denials = self.mods.iter().rev().flat_map(of_mod);
         let all = self.stack.warnings().into_iter().chain(denials.map(Message::from));
         all.map(|warning| Message { text: printable(&warning.text).into_owned(), ..warning }).collect()
     }
@@ -102,7 +108,12 @@ impl Snapshot {
         self.stack.fingerprint()
     }
 
-    /// The archives of gamedirs that were too damaged to mount.
+    /// The folders that its `mods` lines name.
+    pub fn mod_folders(&self) -> impl Iterator<Item = &Path> {
+        self.stack.mod_folders()
+    }
+
+    /// The mods, and the archives of gamedirs, that were too damaged to mount.
     pub fn skipped(&self) -> impl Iterator<Item = &PathBuf> {
         self.stack.skipped()
     }

@@ -39,6 +39,8 @@ pub mod mounting {
 /// Get a [`View`](view::View) from [`Snapshot::view`](tree::Snapshot::view), and look up a path in it.
 pub mod view {
     pub use crate::paths::{canonical, nearest_real_folder};
+    pub use crate::program::Program;
+    pub use crate::vfs::show_program;
     pub use crate::view::{
         Change, Changed, FileStatus, FolderStatus, Listed, Onto, Place, Roots, Row, TwoPaths, View, What,
     };
@@ -54,7 +56,9 @@ pub mod process {
     pub use ctor::declarative::ctor;
 
     pub use crate::drop_in::{open_to_read, open_to_write};
-    pub use crate::global::{MISCONFIGURED, discover, mount_or_exit, own_file};
+    pub use crate::global::{
+        BUNDLE_VARIABLE, MISCONFIGURED, discover, index_beside_program, mount_or_exit, own_file, own_program,
+    };
 }
 
 /// The system's word that something on disk has changed.

@@ -15,6 +15,7 @@ use crate::extraction::Extraction;
 use crate::home::Home;
 use crate::mounting::patches::check_bases;
 use crate::mounting::{IndexFile, Mount, MountId, MountInfo, Stack, changes, refresh_in_one_step, with_index};
+use crate::program::{Program, ShownProgram};
 use crate::snapshot::Snapshot;
 use crate::trace::Operation;
 use crate::tree::{Hit, Shortcut};
@@ -476,6 +477,14 @@ pub fn mount_below(vfs: &Vfs, mount: Mount, below: Option<MountId>) -> Result<Mo
 /// Mounts even a patch without its base, so that it can be looked at.
 pub fn mount_unchecked(vfs: &Vfs, mount: Mount) -> Result<MountId> {
     vfs.edit(|stack| changes::mount(stack, mount, None))
+}
+
+/// Makes the view show a bundled program under its own name.
+pub fn show_program(vfs: &Vfs, program: Program) -> Result<()> {
+    vfs.edit(|stack| {
+        stack.program = Some(Arc::new(ShownProgram::new(program)?));
+        Ok(())
+    })
 }
 
 /// A tree of these mounts, lowest first.

@@ -86,7 +86,8 @@ enum {
     LPAK_PACKAGE = 0x800,       /* the path is "NAME" or "NAME VERSION", from the folders of lpak_add_packages */
     LPAK_ENCODING = 0x1000,     /* use the field encoding */
     LPAK_UNTRUSTED = 0x2000,    /* use the field untrusted */
-    LPAK_BENEATH = 0x4000       /* it goes beneath the others. What is mounted already keeps its place */
+    LPAK_BENEATH = 0x4000,      /* it goes beneath the others. What is mounted already keeps its place */
+    LPAK_MODS = 0x8000          /* the path is a folder of mods, as in a mods line. LPAK_UNTRUSTED gives their prefixes */
 };
 
 /* Start from all zeros. A later version reads a field that it adds only if a new flag is set. */

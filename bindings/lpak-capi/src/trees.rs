@@ -22,6 +22,7 @@ const PACKAGE: c_uint = 0x800;
 const ENCODING: c_uint = 0x1000;
 const UNTRUSTED: c_uint = 0x2000;
 const BENEATH: c_uint = 0x4000;
+const MODS: c_uint = 0x8000;
 const FOR_ANY_SOURCE: c_uint = OPTIONAL | EMPTY_DELETES | ENCODING | UNTRUSTED | BENEATH;
 
 #[repr(C)]
@@ -96,15 +97,17 @@ pub extern "C" fn lpak_mount(
     id: Option<&mut u64>,
 ) -> c_int {
     status(|| {
-        let has = known(options.map_or(0, |options| options.flags), FOR_ANY_SOURCE | GAMEDIR | PACKAGE)?;
-        let source = match (has(GAMEDIR), has(PACKAGE)) {
-            (false, false) => Mount::new(path.path()?),
-            (true, false) => Mount::gamedir(path.path()?),
-            (false, true) => match path.name()?.trim().split_once(char::is_whitespace) {
+        let flags = options.map_or(0, |options| options.flags);
+        known(flags, FOR_ANY_SOURCE | GAMEDIR | PACKAGE | MODS).map(drop)?;
+        let source = match flags & !FOR_ANY_SOURCE {
+            0 => Mount::new(path.path()?),
+            GAMEDIR => Mount::gamedir(path.path()?),
+            MODS => Mount::mods(path.path()?),
+            PACKAGE => match path.name()?.trim().split_once(char::is_whitespace) {
                 Some((name, version)) => Mount::package(name, Some(version.trim())),
                 None => Mount::package(path.name()?.trim(), None),
             },
-            (true, true) => return Err(invalid("a source cannot be both a gamedir and a package")),
+            _ => return Err(invalid("a source can be only one of a gamedir, a package and a folder of mods")),
         };
         mount(vfs, source, options, id)
     })

@@ -13,16 +13,19 @@ use crate::byte_source::ByteSource;
 pub struct OneFile {
     /// The pack of assets.
     pub assets: ByteSource,
-    /// A pack of the unmodified program alone. `None` if the game links lpak.
+    /// A pack with the unmodified program. `None` if the game links lpak.
     pub program: Option<ByteSource>,
+    /// The folder of that pack which shows in the tree.
+    pub program_folder: &'static str,
     /// Lines as in `packs.index`.
     pub settings: Vec<u8>,
 }
 
 impl OneFile {
-    fn of(whole: &ByteSource, Parts { assets, program, settings }: Parts) -> OneFile {
+    fn of(whole: &ByteSource, Parts { assets, program, program_folder, settings }: Parts) -> OneFile {
         let part = |range: std::ops::Range<u64>| whole.part(range.start, range.end - range.start);
-        OneFile { assets: part(assets), program: Some(program).filter(|range| !range.is_empty()).map(part), settings }
+        let program = Some(program).filter(|range| !range.is_empty()).map(part);
+        OneFile { assets: part(assets), program, program_folder, settings }
     }
 
     /// `None` if it is any other kind of file.

@@ -1,25 +1,23 @@
 //! Puts this process where it sees the tree, so that it can become the program.
 
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use lpak_launch::helper::{Report, Users, require_one_thread, start_server, with_report};
 use lpak_reader::Vfs;
 use lpak_reader::unstable::view::{Roots, canonical, nearest_real_folder};
-use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::Access;
-use rustix::process::{PidfdFlags, getpid, pidfd_open};
 
 use crate::errors::complain;
 use crate::namespace::{self, Right};
-use crate::processes::{Report, require_one_thread, start_server, with_report};
 use crate::server::Shown;
 use crate::shared::{Savers, SharedMount};
 
 /// Marks the processes that use a shared mount. It is private to lpak.
 const MARK: &str = "LPAK_MOUNT";
-const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
 
 /// What [`enter`] did.
 pub struct Entered {
@@ -98,7 +96,7 @@ pub unsafe fn enter(vfs: &Vfs, roots: &[PathBuf], is_set_id: bool) -> io::Result
             // SAFETY: there is still one thread.
             let mark = unsafe { enter_shared(vfs, roots, &cover.points) }.map_err(both)?;
             is_set_id.then(|| rustix::thread::set_no_new_privs(true)).transpose()?;
-            Some((MARK, mark))
+            Some(mark)
         }
     };
     for warning in &cover.warnings {
@@ -112,43 +110,23 @@ pub unsafe fn enter(vfs: &Vfs, roots: &[PathBuf], is_set_id: bool) -> io::Result
 ///
 /// The process must have one thread.
 #[allow(unsafe_code)]
-unsafe fn enter_shared(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf]) -> io::Result<String> {
-    let (program, time) =
-        (pidfd_open(getpid(), PidfdFlags::empty())?, std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
-    let mark = format!("{}.{}", std::process::id(), time.as_nanos());
-    let (process, entry) = (std::process::id(), format!("{MARK}={mark}"));
+unsafe fn enter_shared(vfs: &Vfs, roots: &[PathBuf], points: &[PathBuf]) -> io::Result<(&'static str, String)> {
+    let (users, process) = (Users::of_this_process(MARK), std::process::id());
     let serve = |report: Report| {
+        let entry = users.entry();
         let savers = Savers::Marked(process, &entry);
         let Some(mut mount) = report.send(SharedMount::at(vfs, roots, points, false, savers)) else { return };
-        wait_for_users(&program, entry.as_bytes());
+        users.wait();
         if mount.unmount().is_ok() {
             while mount.is_in_use() {
-                std::thread::sleep(BETWEEN_LOOKS / 10);
+                std::thread::sleep(BETWEEN_LOOKS);
             }
         }
     };
-    // SAFETY: the caller has one thread, and the server uses only the two descriptors that it keeps.
-    with_report(|report| unsafe { start_server(&[report.as_raw_fd(), program.as_raw_fd()], || serve(report)) })?;
-    Ok(mark)
-}
-
-/// No namespace counts them, so they are the program and whatever has its mark.
-fn wait_for_users(program: &OwnedFd, mark: &[u8]) {
-    while poll(&mut [PollFd::new(program, PollFlags::IN)], None) == Err(rustix::io::Errno::INTR) {}
-    let is_marked = |process: std::fs::DirEntry| {
-        std::fs::read(process.path().join("environ"))
-            .is_ok_and(|all| all.split(|byte| *byte == 0).any(|own| own == mark))
-    };
-    let is_any_marked = || std::fs::read_dir("/proc").is_ok_and(|all| all.flatten().any(is_marked));
-    // A process shows no environment while it is in `exec`, so one look is not enough.
-    loop {
-        let is_in_use = is_any_marked() || {
-            std::thread::sleep(BETWEEN_LOOKS / 10);
-            is_any_marked()
-        };
-        if !is_in_use {
-            return;
-        }
-        std::thread::sleep(BETWEEN_LOOKS);
-    }
+    with_report(|report| {
+        let kept = Vec::from_iter(users.descriptor().into_iter().chain([report.as_raw_fd()]));
+        // SAFETY: the caller has one thread, and the server uses only the descriptors that it keeps.
+        unsafe { start_server(&kept, || serve(report)) }
+    })?;
+    Ok(users.mark)
 }

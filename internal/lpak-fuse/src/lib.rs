@@ -19,7 +19,6 @@ mod locks;
 mod namespace;
 mod nodes;
 mod pins;
-mod processes;
 mod reading;
 mod requests;
 mod server;

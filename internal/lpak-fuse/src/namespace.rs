@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fuser::{Session, SessionACL};
+use lpak_launch::helper::{start_server, try_in_child};
 use rustix::mount::{MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{CapabilitySet, CapabilitySets, UnshareFlags};
 
 use crate::errors::{cannot, complain};
-use crate::processes::{start_server, try_in_child, unshare};
 use crate::requests::Requests;
 use crate::server::{Server, Shown, config};
 
@@ -52,6 +52,12 @@ impl Right {
             .map(|_| File::options().read(true).write(true).open("/dev/fuse").map_err(cannot("open /dev/fuse")))
             .collect()
     }
+}
+
+#[allow(unsafe_code)]
+fn unshare(flags: UnshareFlags) -> io::Result<()> {
+    // SAFETY: only namespaces are asked for, and not a table of descriptors.
+    Ok(unsafe { rustix::thread::unshare_unsafe(flags - UnshareFlags::FILES) }?)
 }
 
 /// The process keeps its ids.

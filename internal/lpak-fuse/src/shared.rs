@@ -11,6 +11,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use fuser::{MountOption, Session};
+use lpak_launch::helper::prepare_to_serve;
 use lpak_reader::unstable::mounting::with_folders_redirected;
 use lpak_reader::unstable::trace::{redirect_trace, trace_path};
 use lpak_reader::unstable::view::{Roots, canonical};
@@ -18,7 +19,6 @@ use lpak_reader::{ErrorKind, Vfs};
 
 use crate::errors::cannot;
 use crate::handles::path_of_open;
-use crate::processes::prepare_to_serve;
 use crate::requests::Requests;
 use crate::server::{Server, Shown, config};
 

@@ -1,20 +1,31 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lpak_archive::KeptOpen;
+use lpak_files::Identity;
 use lpak_reader::unstable::mounting::{OpenIndex, mount_index, with_index};
 use lpak_reader::unstable::tree::snapshot;
+use lpak_reader::unstable::view::{Program, show_program};
 use lpak_reader::{Mount, Options, Result, Vfs};
 
 /// The environment variable that holds a [`Launch`]. It is private to lpak: its form may change in any release.
 pub const TREE_VARIABLE: &str = "LPAK_TREE";
+
+/// The environment variable that marks the processes for which a bundle's files are held open.
+pub const HELD_VARIABLE: &str = "LPAK_HELD";
+/// The name of the file in memory from which the launcher runs a packed program.
+pub const PROGRAM_IN_MEMORY: &str = "lpak-program";
 
 /// What to mount, and where. All paths are absolute.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Launch {
     /// Mounted first.
     pub index: Option<PathBuf>,
+    /// Leads to the index even after that has been moved or replaced.
+    pub held_index: Option<PathBuf>,
+    /// Set if a bundle's launcher made this.
+    pub program: Option<Program>,
     /// Mounted above the index.
     pub gamedirs: Vec<PathBuf>,
     /// Mounted last.
@@ -55,8 +66,11 @@ pub struct Launched {
 impl Launch {
     /// Fields of the form `TAG LENGTH : BYTES`, so that a path may hold any byte.
     pub fn encode(&self) -> OsString {
-        let groups: [(char, &[PathBuf]); 5] = [
+        let program = self.program.as_ref().map(|program| program.path.clone());
+        let groups: [(char, &[PathBuf]); 7] = [
             ('i', self.index.as_slice()),
+            ('h', self.held_index.as_slice()),
+            (if self.program.as_ref().is_some_and(|own| own.is_packed) { 'X' } else { 'x' }, program.as_slice()),
             ('g', &self.gamedirs),
             ('p', &self.packs),
             ('r', &self.roots),
@@ -88,6 +102,8 @@ impl Launch {
                 b'c' => launch.is_inherited = true,
                 b'e' => launch.encoding = Some(str::from_utf8(value).ok()?.into()),
                 b'i' => launch.index = Some(path),
+                b'h' => launch.held_index = Some(path),
+                b'x' | b'X' => launch.program = Some(Program { path, is_packed: *tag == b'X' }),
                 b'g' => launch.gamedirs.push(path),
                 b'p' => launch.packs.push(path),
                 b'r' => launch.roots.push(path),
@@ -113,6 +129,12 @@ impl Launch {
         self.mount_version(None)
     }
 
+    /// The way to the index, if its own path no longer leads there.
+    fn moved_index(&self) -> Option<&Path> {
+        let (path, held) = self.index.as_deref().zip(self.held_index.as_deref())?;
+        (Identity::at(path).ok() != Some(Identity::at(held).ok()?)).then_some(held)
+    }
+
     /// With this version of the index, or else the current one.
     fn mount_version(&self, wanted: Option<u64>) -> Result<Launched> {
         let encoding = self.encoding.as_deref();
@@ -121,6 +143,7 @@ impl Launch {
             Ok((mount_index(&index.read()?.with_encoding(encoding), Options::new())?, index.id(), hold))
         };
         let (vfs, index_id, hold) = match &self.index {
+            Some(path) if let Some(held) = self.moved_index() => hold_and_mount(&OpenIndex::open(path, held)?)?,
             Some(path) => with_index(path, |current| match wanted {
                 Some(id) if id != current.id() => hold_and_mount(&current.earlier(id)?),
                 _ => hold_and_mount(current),
@@ -129,6 +152,9 @@ impl Launch {
         };
         for mount in self.gamedirs.iter().map(Mount::gamedir).chain(self.packs.iter().map(Mount::new)) {
             vfs.mount(mount.encoding(encoding))?;
+        }
+        if let Some(program) = &self.program {
+            show_program(&vfs, program.clone())?;
         }
         let set = Set { index_id, fingerprint: snapshot(&vfs).fingerprint() };
         let differs_from_parent = self.parents_set.is_some_and(|parents| parents.fingerprint != set.fingerprint);

@@ -2,12 +2,14 @@
 //!
 //! The shim asks before it starts each child, so only a few small pieces of a file are read.
 
-use std::ffi::OsStr;
-use std::fs::{File, Metadata};
 use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+#[cfg(target_os = "linux")]
+use std::{
+    ffi::OsStr,
+    fs::{File, Metadata},
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    path::{Path, PathBuf},
+};
 
 use elf::abi::{DF_1_PIE, DT_FLAGS_1, DT_VERDEF, EI_NIDENT, EM_AARCH64, EM_X86_64, ET_DYN, PT_DYNAMIC, PT_INTERP};
 use elf::dynamic::DynamicTable;
@@ -19,10 +21,13 @@ use elf::string_table::StringTable;
 use memchr::memmem;
 
 /// As in the kernel.
+#[cfg(target_os = "linux")]
 const MAX_INTERPRETERS: usize = 5;
-const MAX_FIRST_LINE: usize = 256;
+const MAX_FIRST_LINE: usize = 255;
+#[cfg(target_os = "linux")]
 const SET_USER: u32 = 0o4000;
 /// Without the group's right to execute, the kernel ignores the bit.
+#[cfg(target_os = "linux")]
 const SET_GROUP: u32 = 0o2010;
 const OWN_PROCESSOR: u16 = if cfg!(target_arch = "aarch64") { EM_AARCH64 } else { EM_X86_64 };
 /// Nearly always holds the program headers and the loader's name too.
@@ -70,16 +75,18 @@ impl std::fmt::Display for Obstacle {
 
 impl Obstacle {
     /// With the file that it is in: a script stands or falls with its interpreter. What cannot be read has none.
+    #[cfg(target_os = "linux")]
     pub fn of_program(program: &Path) -> Option<(Obstacle, PathBuf)> {
         let mut path = program.to_owned();
         for _ in 0..=MAX_INTERPRETERS {
             // Opening a pipe would wait.
             let found = path.metadata().ok().filter(Metadata::is_file)?;
             let executable = File::open(&path).ok().and_then(Executable::new);
-            match executable.as_ref().and_then(Executable::interpreter) {
-                Some(interpreter) => path = interpreter.to_owned(),
+            match executable.as_ref().and_then(|executable| interpreter_of(&executable.start)) {
+                Some((interpreter, _)) => path = OsStr::from_bytes(interpreter).into(),
                 None => {
-                    let obstacle = executable.and_then(Executable::obstacle).or_else(|| privilege(&path, &found))?;
+                    let obstacle =
+                        executable.and_then(|own| own.obstacle(OWN_PROCESSOR)).or_else(|| privilege(&path, &found))?;
                     return Some((obstacle, path));
                 }
             }
@@ -88,12 +95,18 @@ impl Obstacle {
     }
 
     /// `None` for anything but an ELF file, too.
-    pub fn in_headers(mut file: impl Read + Seek) -> Option<Obstacle> {
+    pub fn in_headers(file: impl Read + Seek) -> Option<Obstacle> {
+        Obstacle::in_headers_for(file, OWN_PROCESSOR)
+    }
+
+    /// The same, for the shim of another processor, which is given as ELF's `e_machine`.
+    pub fn in_headers_for(mut file: impl Read + Seek, processor: u16) -> Option<Obstacle> {
         file.rewind().ok()?;
-        Executable::new(file)?.obstacle()
+        Executable::new(file)?.obstacle(processor)
     }
 
     /// The loader heeds `LD_PRELOAD` after all if the file `culprit` gives this user nothing new.
+    #[cfg(target_os = "linux")]
     pub fn holds_for_this_user(self, culprit: &Path) -> bool {
         let (user, group) = (rustix::process::getuid(), rustix::process::getgid());
         match self {
@@ -110,6 +123,18 @@ impl Obstacle {
     pub fn upsets_loader(self) -> bool {
         matches!(self, Obstacle::Musl | Obstacle::ThirtyTwoBit)
     }
+}
+
+/// The interpreter of a script that starts so, and its one argument, as the kernel reads them.
+pub fn interpreter_of(start: &[u8]) -> Option<(&[u8], Option<&[u8]>)> {
+    let is_blank = |byte: &u8| b" \t".contains(byte);
+    let trim = |text: &[u8]| {
+        Some(text.iter().position(|byte| !is_blank(byte))?..text.iter().rposition(|byte| !is_blank(byte))? + 1)
+    };
+    let line = start[..start.len().min(MAX_FIRST_LINE)].strip_prefix(b"#!")?;
+    let line = line.split(|byte| b"\n\0".contains(byte)).next()?;
+    let mut words = line[trim(line)?].splitn(2, is_blank);
+    Some((words.next()?, words.next().and_then(|rest| rest.get(trim(rest)?))))
 }
 
 struct Executable<F> {
@@ -133,20 +158,13 @@ impl<F: Read + Seek> Executable<F> {
         read_up_to(&mut self.file, size)
     }
 
-    fn interpreter(&self) -> Option<&Path> {
-        let start = self.start[..self.start.len().min(MAX_FIRST_LINE)].strip_prefix(b"#!")?;
-        let line = start.split(|byte| b"\n\0".contains(byte)).next()?;
-        let word = line.split(|byte| b" \t".contains(byte)).find(|word| !word.is_empty())?;
-        Some(Path::new(OsStr::from_bytes(word)))
-    }
-
-    fn obstacle(mut self) -> Option<Obstacle> {
+    fn obstacle(mut self, processor: u16) -> Option<Obstacle> {
         if self.start.starts_with(b"\x7fELF\x01") {
             return Some(Obstacle::ThirtyTwoBit);
         }
         let (identity, rest) = self.start.split_at_checked(EI_NIDENT)?;
         let header = FileHeader::parse_tail(parse_ident::<AnyEndian>(identity).ok()?, rest).ok()?;
-        if header.e_machine != OWN_PROCESSOR {
+        if header.e_machine != processor {
             return Some(Obstacle::OtherProcessor);
         }
         let table = self.piece(header.e_phoff, u64::from(header.e_phnum) * u64::from(header.e_phentsize))?;
@@ -204,14 +222,15 @@ fn read_up_to(file: &mut impl Read, size: u64) -> Option<Vec<u8>> {
 
 /// Such as `FPC 3.2.2 [2022/08/17] for x86_64 - Linux`, which stripping leaves.
 fn has_mark_of_free_pascal(data: &[u8]) -> bool {
-    memmem::find_iter(data, &format!("] for {} - Linux", std::env::consts::ARCH))
-        .any(|end| memmem::find(&data[end.saturating_sub(64)..end], b"FPC ").is_some())
+    memmem::find_iter(data, "64 - Linux").any(|end| memmem::find(&data[end.saturating_sub(64)..end], b"FPC ").is_some())
 }
 
+#[cfg(target_os = "linux")]
 fn has_mode(found: &Metadata, bits: u32) -> bool {
     found.mode() & bits == bits
 }
 
+#[cfg(target_os = "linux")]
 fn privilege(path: &Path, found: &Metadata) -> Option<Obstacle> {
     if has_mode(found, SET_USER) || has_mode(found, SET_GROUP) {
         return Some(Obstacle::SetId);

@@ -121,9 +121,13 @@ impl Scratch {
             .current_dir(&self.root)
             .stdin(Stdio::null())
             .env("XDG_DATA_HOME", self.path("data-home"))
+            .env("XDG_STATE_HOME", self.path("state-home"))
+            .env("XDG_CACHE_HOME", self.path("cache-home"))
             .env("LC_ALL", "C.UTF-8");
-        // Cargo sets the last, and it would hide a library that a program cannot find by itself.
-        for name in ["LPAK_INDEX", "LPAK_TRACE", "LPAK_FD", "LPAK_TREE", "LD_LIBRARY_PATH"] {
+        // With a display, a launcher would open a dialog. Cargo's library path would hide a library that is missing.
+        for name in
+            ["LPAK_INDEX", "LPAK_TRACE", "LPAK_FD", "LPAK_TREE", "DISPLAY", "WAYLAND_DISPLAY", "LD_LIBRARY_PATH"]
+        {
             command.env_remove(name);
         }
         command

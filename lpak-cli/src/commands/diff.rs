@@ -66,6 +66,8 @@ impl Arguments {
             return Ok(reported(path, self.gather(path)?));
         }
         let vfs = Source::Path(path.to_owned(), self.names.clone()).shipped()?;
+        let has_lost_files = path == self.new && gathering::has_lost_files(&vfs);
+        ensure!(!self.strict || !has_lost_files, "a strict diff allows no warning about NEW");
         Ok((Version::mounted(&vfs)?, folder_warnings(&vfs)?))
     }
 

@@ -19,7 +19,6 @@ mod which;
 use anyhow::Result;
 use clap::CommandFactory;
 
-pub use self::run::play_own_game;
 use crate::output::Output;
 
 /// Packs a game's assets into one memory-mapped file, and serves them as if they were loose.

@@ -45,5 +45,5 @@ fn a_volume_mounted_inside_the_folder_keeps_its_files() {
 fn a_home_with_a_slash_warns_that_it_is_inside_the_install() {
     let scratch = bundled();
     scratch.sh("lpak bundle /bin/cat -C one -o dist --home Studio/Game").ends(0, &["install folder", "Studio-Game"]);
-    assert_eq!(scratch.sh("lpak bundle /bin/cat -C one -o dist --home Studio-Game").ends(0, &[]).stderr, "");
+    assert_eq!(scratch.sh("lpak bundle /bin/cat -C one -o other --home Studio-Game").ends(0, &[]).stderr, "");
 }

@@ -5,6 +5,8 @@ mod bundle;
 #[cfg(has_shim)]
 mod bundle_safety;
 #[cfg(has_shim)]
+mod bundle_windows;
+#[cfg(has_shim)]
 mod compression;
 #[cfg(has_shim)]
 mod deltas;
@@ -13,9 +15,13 @@ mod diff;
 #[cfg(has_shim)]
 mod documents;
 #[cfg(has_shim)]
+mod engines;
+#[cfg(has_shim)]
 mod inspecting;
 #[cfg(has_shim)]
 mod interruptions;
+#[cfg(has_shim)]
+mod launcher;
 #[cfg(has_shim)]
 mod names;
 #[cfg(has_shim)]

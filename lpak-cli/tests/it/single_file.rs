@@ -63,6 +63,46 @@ fn damage_is_named_and_no_other_file_is_overwritten() {
     scratch.sh("echo new > assets/a; ulimit -f 1000; lpak bundle cat --single-file -o game").ends(1, &["cannot write"]);
     assert!(scratch.read("game") == whole);
     let rivals = "for run in 1 2 3; do lpak bundle cat --single-file -o game >&2 & done; kill -9 $!; wait
-        lpak bundle cat --single-file -o game >&2; rm -r assets damaged My*; ./game assets/a; ls -A";
+        lpak bundle cat --single-file -o game >&2; rm -r assets damaged My* state-home; ./game assets/a; ls -A";
     assert_eq!(scratch.sh(rivals).ok(), "new\ncat\ngame\n");
+}
+
+#[test]
+fn it_can_be_moved_replaced_and_left_while_its_children_run() {
+    let script = r#"lpak bundle /bin/sh --single-file -o game >&2; rm -r assets
+        ./game -c 'mv game moved; cat assets/a; rm moved; cat assets/a; (sleep 0.5; env -i cat assets/a) &' | cat"#;
+    assert_eq!(project().sh(script).ok(), "packed\n".repeat(3));
+}
+
+/// One that is unmodified, one that is linked statically, and one that links the shared library.
+const EVERY_KIND: &str = r#"include=-I$TESTS/../../../bindings/lpak-capi/include built=${SHIM%/*}/deps
+    cc $TESTS/linked_alone.c -DPLAIN -o plain; lpak bundle plain --single-file -o a >&2
+    cc $TESTS/linked_alone.c $include $built/liblpak.a -pthread -ldl -lm -o static
+    cc $TESTS/linked_alone.c $include -L$built -llpak -Wl,-rpath,$PWD -o shared; ln -s "$(realpath $built/liblpak.so)"
+    lpak bundle static --linked --single-file -o b >&2; lpak bundle shared --linked --single-file -o c >&2; rm -r assets
+    loader=$(ldd plain | grep -o '/[^ ]*/ld-[^ ]*' | head -n 1)"#;
+
+#[test]
+fn every_kind_starts_through_the_loader_and_says_if_it_was_cut_or_stripped() {
+    let scratch = project();
+    let script = format!("{EVERY_KIND}; for game in a b c; do $loader ./$game; done");
+    assert_eq!(scratch.sh(&script).ok(), "packed\n".repeat(3));
+    for game in ["a", "b", "c"] {
+        scratch.sh(&format!("head -c -1 {game} > cut; chmod +x cut; ./cut")).ends(78, &["cut short or stripped"]);
+        scratch.sh(&format!("strip {game}; ./{game}")).ends(78, &["cut short or stripped"]);
+    }
+}
+
+#[test]
+#[ignore = "second suite: needs patchelf"]
+fn every_kind_survives_patchelf() {
+    let script = format!(
+        r#"{EVERY_KIND}; mkdir a-store-with-a-long-name; ln -s $loader a-store-with-a-long-name/ld.so
+        for game in a b c; do
+            patchelf --set-interpreter "$PWD"/a-store*/ld.so $game; patchelf --add-needed libm.so.6 $game; ./$game
+        done
+        mkdir assets; echo again > assets/a; patchelf --set-interpreter /absent/ld.so plain
+        lpak bundle plain --single-file -o d >&2; rm -r assets; ./d"#
+    );
+    assert_eq!(project().sh(&script).ok(), "packed\n".repeat(3) + "again\n");
 }

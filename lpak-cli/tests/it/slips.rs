@@ -206,3 +206,27 @@ fn a_game_with_a_home_updates_its_real_folder() {
         assert_eq!(scratch.sh(&script).ok(), "old\nnew\n", "{lines}, {folder}");
     }
 }
+
+#[test]
+fn a_key_in_another_encoding_is_not_packed() {
+    let scratch = Scratch::with(&[("assets/a", "")]);
+    let script = "LPAK_KEY_PASSWORD=x lpak keygen -o k >&2; base64 k.pub > assets/public
+        for pad in '' x xx; do (printf %s \"$pad\"; cat k.key) | base64 > assets/wrapped$pad; done
+        iconv -t utf-16 k.key > assets/wide; lpak pack >&2; lpak ls game.lpak";
+    assert_eq!(scratch.sh(script).ok(), "assets/a\nassets/public\n");
+}
+
+#[test]
+fn the_rules_for_packing_are_not_an_output() {
+    let scratch = Scratch::with(&[("assets/a", ""), (".packignore", "*.psd")]);
+    scratch.sh("lpak pack -o .packignore").ends(1, &["what to leave out"]);
+    assert_eq!(scratch.text(".packignore"), "*.psd");
+}
+
+#[test]
+fn a_strict_diff_fails_if_the_new_archive_has_lost_a_file() {
+    let scratch = Scratch::with(&[("assets/a", "")]);
+    let script = r#"python3 -c "import zipfile; z = zipfile.ZipFile('new.zip', 'w'); z.writestr('../x', ''); z.writestr('ok', '')
+z.close()"; lpak pack; lpak diff game.lpak new.zip --strict -o patch.lpak"#;
+    scratch.sh(script).ends(1, &["strict"]);
+}

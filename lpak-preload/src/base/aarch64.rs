@@ -67,12 +67,3 @@ macro_rules! list_hooks {
         }
     )*};
 }
-
-pub const LOADER: [u8; 27] = *b"/lib/ld-linux-aarch64.so.1\0";
-
-#[cfg(not(test))]
-macro_rules! call_with_stack {
-    ($main:path) => {
-        std::arch::naked_asm!("mov x29, #0", "mov x30, #0", "mov x0, sp", "bl {main}", main = sym $main)
-    };
-}

@@ -44,3 +44,9 @@ pub fn set_variable(name: &[u8], value: &[u8]) {
     // SAFETY: `putenv` keeps the string, which is never freed.
     unsafe { putenv(entry(name, value).into_raw()) };
 }
+
+pub fn remove_variable(name: &[u8]) {
+    next_function!(fn unsetenv = unsetenv(name: *const c_char) -> i32);
+    // SAFETY: the string outlives the call.
+    unsafe { unsetenv(kernel::c_string(name).as_ptr()) };
+}

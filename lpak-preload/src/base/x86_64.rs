@@ -71,14 +71,3 @@ macro_rules! list_hooks {
         }
     )*};
 }
-
-/// The loader, for when the library is run as a program. It ends in NUL.
-pub const LOADER: [u8; 28] = *b"/lib64/ld-linux-x86-64.so.2\0";
-
-/// The body of a program's entry point. It calls `$main` with the kernel's stack: a count, and then the arguments.
-#[cfg(not(test))]
-macro_rules! call_with_stack {
-    ($main:path) => {
-        std::arch::naked_asm!("xor ebp, ebp", "mov rdi, rsp", "and rsp, -16", "call {main}", main = sym $main)
-    };
-}

@@ -6,7 +6,10 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use elf::abi::ELFMAGIC;
+use lpak_files::MemoryFile;
+use lpak_launch::{PROGRAM_IN_MEMORY, interpreter_of};
 use lpak_reader::unstable::trace::Operation;
+use lpak_reader::unstable::tree::Hit;
 use lpak_reader::unstable::view::{Place, What};
 use rustix::fs::{Access, Mode, OFlags};
 
@@ -21,7 +24,7 @@ use crate::routing::{Request, Resolved};
 
 /// As in the kernel.
 const MAX_INTERPRETERS: usize = 5;
-const MAX_FIRST_LINE: usize = 253;
+const MAX_FIRST_LINE: usize = 255;
 
 pub enum Image {
     /// For the kernel to find, from this folder.
@@ -43,17 +46,30 @@ enum Step {
     Interpret(Vec<CString>),
 }
 
+/// A bundled program that starts itself again runs from a copy like its launcher's, by which it knows itself.
+fn copy_to_run(place: &Place<'_>, hit: &Hit<'_>) -> Result<OwnedFd> {
+    let program = crate::state::settled().and_then(|setup| setup.program.as_ref());
+    if !program.is_some_and(|program| program.is_at(place.path)) {
+        return copy::of_hit(place, hit);
+    }
+    let copy = MemoryFile::new(PROGRAM_IN_MEMORY.as_bytes(), true).map_err(of_io)?;
+    copy.fill(&mut place.view.sources().open(hit).map_err(of_reader)?).and_then(|()| copy.into_reader()).map_err(of_io)
+}
+
 /// The kernel would give an interpreter a path that is not the script's in the tree, so the first line is read here.
 fn step_for(place: &Place<'_>) -> Result<Answer<Step>> {
     match &place.what {
         What::Packed(hit) if hit.node.executable => {
             let mut file = place.view.sources().open(hit).map_err(of_reader)?;
-            let run_copy = || copy::of_hit(place, hit).map(|copy| Answer::Done(Step::Run(Image::Copy(copy))));
-            file.fill_buf().map_err(of_io)?.strip_prefix(b"#!").map_or_else(run_copy, interpreter_in)
+            let run_copy = || copy_to_run(place, hit).map(|copy| Answer::Done(Step::Run(Image::Copy(copy))));
+            Some(file.fill_buf().map_err(of_io)?)
+                .filter(|start| start.starts_with(b"#!"))
+                .map_or_else(run_copy, interpreter_in)
         }
         What::Packed(_) | What::Folder(_) => Err(Errno::ACCESS),
         What::Loose { path, .. } if rustix::fs::access(path, Access::EXEC_OK).is_ok() => {
-            start_of(path).strip_prefix(b"#!").map_or_else(|| on_disk(place), interpreter_in)
+            let start = start_of(path);
+            if start.starts_with(b"#!") { interpreter_in(&start) } else { on_disk(place) }
         }
         _ => on_disk(place),
     }
@@ -61,7 +77,7 @@ fn step_for(place: &Place<'_>) -> Result<Answer<Step>> {
 
 /// Empty if it cannot be read.
 fn start_of(path: &Path) -> Vec<u8> {
-    let mut start = [0; 2 + MAX_FIRST_LINE];
+    let mut start = [0; MAX_FIRST_LINE];
     let file = rustix::fs::open(path, OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty());
     let size = file.and_then(|file| rustix::io::read(file, &mut start)).unwrap_or(0);
     start[..size].to_vec()
@@ -82,20 +98,9 @@ fn step_past_mods(place: &Place<'_>) -> Result<Answer<Step>> {
     past_mods(place, |own| if place.is_from_mod() && !is_binary(own)? { Err(Errno::ACCESS) } else { step_for(own) })
 }
 
-/// `text` is what follows `#!`.
-fn interpreter_in(text: &[u8]) -> Result<Answer<Step>> {
-    let line = &text[..text.len().min(MAX_FIRST_LINE)];
-    let is_blank = |byte: &u8| b" \t".contains(byte);
-    let trim = |text: &[u8]| {
-        Some(
-            text[text.iter().position(|byte| !is_blank(byte))?..=text.iter().rposition(|byte| !is_blank(byte))?]
-                .to_vec(),
-        )
-    };
-    let line = line.split(|byte| b"\n\0".contains(byte)).next().and_then(trim).ok_or(Errno::NOEXEC)?;
-    Ok(Answer::Done(Step::Interpret(
-        line.splitn(2, is_blank).filter_map(trim).map(|word| kernel::c_string(&word)).collect(),
-    )))
+fn interpreter_in(start: &[u8]) -> Result<Answer<Step>> {
+    let (interpreter, argument) = interpreter_of(start).ok_or(Errno::NOEXEC)?;
+    Ok(Answer::Done(Step::Interpret([interpreter].into_iter().chain(argument).map(kernel::c_string).collect())))
 }
 
 impl Program {

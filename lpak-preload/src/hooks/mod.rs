@@ -25,6 +25,3 @@ mod stat;
 mod stdio;
 mod syscall;
 mod temporary;
-
-#[cfg(not(test))]
-pub use process::execv;

@@ -38,7 +38,8 @@ pub fn link_target(path: &[u8]) -> Result<Vec<u8>> {
 
 pub fn unmasked(target: &[u8]) -> Option<Vec<u8>> {
     let of_copy = || Label::decode(target).map(|label| label.path.to_vec()).filter(|path| !path.is_empty());
-    folder::decode(target).map(own_folder::path_now).or_else(of_copy)
+    let of_program = || crate::state::settled()?.program.as_ref()?.path_for(target);
+    folder::decode(target).map(own_folder::path_now).or_else(of_copy).or_else(of_program)
 }
 
 /// Resolves an absolute path one part at a time.

@@ -13,7 +13,7 @@ use super::mounted::Mounted;
 use super::opener::Opener;
 use super::patches::check_bases;
 use super::stack::Stack;
-use super::{gamedir, packages};
+use super::{gamedir, mod_folder, packages};
 use crate::error::error;
 use crate::{Error, ErrorKind, Options, Result};
 
@@ -37,10 +37,7 @@ pub(crate) fn mount(stack: &mut Stack, mount: Mount, below: Option<MountId>) -> 
 fn insert(stack: &mut Stack, mut mount: Mount, below: Option<MountId>) -> Result<MountId> {
     static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
     mount.resolve_options()?;
-    let given = match &mount.origin {
-        Origin::Path(path) | Origin::Gamedir(path) => Some(path.as_path()),
-        _ => None,
-    };
+    let given = mount.origin.path();
     let path = given.map(std::path::absolute).transpose()?;
     let located = given.and_then(|given| stack.locate(given));
     let found = located.as_deref().map(metadata_if_present).transpose()?.flatten();
@@ -90,8 +87,7 @@ pub(crate) fn check_against_keys(stack: &mut Stack) -> Result<()> {
 }
 
 pub(super) fn widens_trust(index: &Path) -> Error {
-    let message =
-        "it has an \"untrusted\" or \"home-first\" line, and a program that has its own key decides those itself";
+    let message = "it has a \"mods\", \"untrusted\" or \"home-first\" line, and a program that has its own key decides those itself";
     error(ErrorKind::NotTrusted, message).in_file(index)
 }
 
@@ -105,6 +101,7 @@ fn open<'a>(stack: &'a Stack, mount: &'a Mount, found: Option<(&Path, &std::fs::
         (Origin::Package(name, version), _) => packages::mount(&mut opener, name, version.as_deref())?,
         (Origin::Path(_), Some((path, found))) => opener.push(opener.source(path, found)?),
         (Origin::Gamedir(_), Some((path, _))) => gamedir::mount(&mut opener, path)?,
+        (Origin::Mods(_), Some((path, _))) => mod_folder::mount(&mut opener, path)?,
         (_, None) if mount.optional => {}
         (_, None) => {
             return Err(error(ErrorKind::NotFound, "no such file")
@@ -126,7 +123,7 @@ fn metadata_if_present(path: &Path) -> Result<Option<std::fs::Metadata>> {
 fn cannot_mount(mount: &Mount, cause: Error) -> Error {
     let cause = cause.within(format_args!("cannot mount {}", mount.label()));
     match &mount.origin {
-        Origin::Path(path) | Origin::Bytes(path, _) | Origin::Gamedir(path) => cause.about(path),
+        Origin::Path(path) | Origin::Bytes(path, _) | Origin::Gamedir(path) | Origin::Mods(path) => cause.about(path),
         Origin::Package(..) => cause,
     }
 }

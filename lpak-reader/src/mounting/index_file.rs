@@ -105,12 +105,13 @@ impl IndexFile {
 
     /// Reads and parses the file. One that is to be mounted comes from `with_index` instead.
     pub fn read(path: &Path) -> Result<IndexFile> {
-        IndexFile::read_open(path, &File::open(path).map_err(|cause| Error::io("read", path, cause))?)
+        IndexFile::read_open(path, path, &File::open(path).map_err(|cause| Error::io("read", path, cause))?)
     }
 
-    pub(super) fn read_open(path: &Path, file: &File) -> Result<IndexFile> {
+    /// `file` is open on `actual`, which stands for `path`.
+    pub(super) fn read_open(path: &Path, actual: &Path, file: &File) -> Result<IndexFile> {
         if let Some(game) = OneFile::read(path, file).map_err(|cause| cause.in_file(path))? {
-            return IndexFile::of_one_file(path, game);
+            return IndexFile::of_one_file(path, actual, game);
         }
         let mut bytes = Vec::new();
         file.take(IndexFile::MAX_SIZE + 1).read_to_end(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
@@ -118,11 +119,11 @@ impl IndexFile {
     }
 
     /// A game in one file stands for an index of what is in it.
-    fn of_one_file(path: &Path, game: OneFile) -> Result<IndexFile> {
+    fn of_one_file(path: &Path, actual: &Path, game: OneFile) -> Result<IndexFile> {
         let mut index = IndexFile::parse(path, &game.settings)?;
-        index.list(NO_LINE, Mount::new(path));
+        index.sources.insert(0, Listed { lines: vec![NO_LINE], mount: Mount::new(actual) });
         if let Some(program) = game.program {
-            index.list(NO_LINE, Mount::over(path, program));
+            index.list(NO_LINE, Mount::over(path, program).from(game.program_folder));
         }
         Ok(index)
     }
@@ -138,7 +139,7 @@ impl IndexFile {
         for (number, line) in (1..).zip(lines(text)).filter(|(_, line)| !line.is_empty()) {
             if !line.starts_with('#') {
                 index.parse_line(number, line).map_err(|cause| index.at_line(number, cause))?;
-            } else if !keywords::is_commented_source(line) {
+            } else if !keywords::is_commented_source(line, |name| index.path_of(name).exists()) {
                 continue;
             }
             let is_of_source = index.sources.last().is_some_and(|source| source.lines.last() == Some(&number));
@@ -168,11 +169,14 @@ impl IndexFile {
             line.split_once(char::is_whitespace).map_or((line, ""), |(word, value)| (word, value.trim()));
         match (word.to_ascii_lowercase().as_str(), value) {
             ("splash" | "splashbg", _) => {}
+            // Alone, it is the usual name of a folder.
+            ("mods", "") => self.list(number, Mount::new(self.path_of(word))),
             (keyword, "") if keywords::WITH_A_VALUE.contains(&keyword) => {
                 return Err(invalid(format_args!("\"{word}\" needs a value")));
             }
             ("pack", path) => self.list(number, Mount::new(self.path_of(path))),
             ("gamedir", path) => self.list(number, Mount::gamedir(self.path_of(path))),
+            ("mods", path) => self.list(number, Mount::mods(self.path_of(path))),
             ("packages", path) => self.package_folders.push((number, self.path_of(path))),
             ("package", wanted) => {
                 let (name, version) = parse_dependency(wanted)?;
@@ -196,6 +200,9 @@ impl IndexFile {
                     .parse()
                     .map_err(|_| invalid(format_args!("\"{word}\" takes a number of bytes, not \"{size}\"")))?;
                 self.max_file_size = self.max_file_size.into_iter().chain([size]).min();
+            }
+            ("root", path) if path.starts_with("~/") && !self.path_of("~").exists() => {
+                return Err(invalid("~ is not expanded in a root; write the whole path"));
             }
             ("root", path) => self.roots.push(self.path_of(path)),
             ("home", _) if self.home.is_some() => return Err(invalid("there is a \"home\" line already")),
@@ -252,6 +259,11 @@ impl IndexFile {
         self.package_folders.iter().map(|(_, folder)| folder.as_path())
     }
 
+    /// The value of its `home` line, and whether it has `home-first`.
+    pub fn home(&self) -> Option<(&str, bool)> {
+        self.home.as_ref().map(|(_, name)| (name.as_str(), self.home_first.is_some()))
+    }
+
     /// Leaves out `home`, for commands that are about what is shipped.
     pub fn without_home(self) -> IndexFile {
         IndexFile { home: None, home_first: None, ..self }
@@ -269,7 +281,7 @@ impl IndexFile {
 
     /// Whether it puts something unsigned above what is signed.
     fn admits_unsigned(&self) -> bool {
-        self.home_first.is_some() || self.sources.iter().any(|source| !source.placement().untrusted.is_empty())
+        self.home_first.is_some() || self.sources.iter().any(|source| source.mount.is_untrusted())
     }
 
     /// Gives this encoding to each source that has no `encoding` line.

@@ -7,6 +7,7 @@ mod gamedir;
 mod index_file;
 mod keywords;
 mod limits;
+mod mod_folder;
 mod mount;
 mod mounted;
 mod open_index;

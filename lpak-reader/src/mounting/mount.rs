@@ -30,8 +30,25 @@ pub enum Origin {
     Bytes(PathBuf, ByteSource),
     /// A Quake-style game folder.
     Gamedir(PathBuf),
+    /// A folder of mods.
+    Mods(PathBuf),
     /// A package's name and version.
     Package(String, Option<String>),
+}
+
+impl Origin {
+    /// What it is read from, if that is on disk.
+    pub(super) fn path(&self) -> Option<&Path> {
+        match self {
+            Origin::Path(path) | Origin::Gamedir(path) | Origin::Mods(path) => Some(path),
+            Origin::Bytes(..) | Origin::Package(..) => None,
+        }
+    }
+
+    /// Whether it is a folder whose children are sources.
+    pub(super) fn holds_sources(&self) -> bool {
+        matches!(self, Origin::Gamedir(_) | Origin::Mods(_))
+    }
 }
 
 impl Mount {
@@ -83,6 +100,21 @@ impl Mount {
     /// A Quake-style game folder: its PAKs, then its other archives, then its loose files.
     pub fn gamedir(path: impl Into<PathBuf>) -> Mount {
         Mount::of(Origin::Gamedir(path.into()))
+    }
+
+    /// Every pack, zip and folder in `path`, in name order, each as an [untrusted](Mount::untrusted) mod. They may provide
+    /// any name, unless prefixes are given. The folder may be absent.
+    ///
+    /// A name that ends in `.off` is skipped. So is a damaged mod, which is among the [warnings](crate::Vfs::warnings).
+    /// A mod that is all in one folder, and has a prefix only inside that, is mounted from there.
+    ///
+    /// ```
+    /// # use lpak_reader::{Mount, Vfs};
+    /// Vfs::new().mount(Mount::mods("mods").untrusted("assets/maps"))?;
+    /// # Ok::<(), lpak_reader::Error>(())
+    /// ```
+    pub fn mods(path: impl Into<PathBuf>) -> Mount {
+        Mount::of(Origin::Mods(path.into())).optional()
     }
 
     /// A package and its dependencies, from the folders given to [`Vfs::add_packages`](crate::Vfs::add_packages).
@@ -145,14 +177,23 @@ impl Mount {
 
     pub(super) fn label(&self) -> String {
         match &self.origin {
-            Origin::Path(path) | Origin::Bytes(path, _) | Origin::Gamedir(path) => path.display().to_string(),
+            Origin::Path(path) | Origin::Bytes(path, _) | Origin::Gamedir(path) | Origin::Mods(path) => {
+                path.display().to_string()
+            }
             Origin::Package(name, None) => format!("package {name}"),
             Origin::Package(name, Some(version)) => format!("package {name} {version}"),
         }
     }
 
+    pub(super) fn is_untrusted(&self) -> bool {
+        !self.placement.untrusted.is_empty() || matches!(self.origin, Origin::Mods(_))
+    }
+
     pub(super) fn resolve_options(&mut self) -> Result<()> {
         self.name_encoding()?;
+        if self.is_untrusted() && self.placement.untrusted.is_empty() {
+            self.placement.untrusted.push(String::new());
+        }
         let Placement { from, at, untrusted, .. } = &mut self.placement;
         for prefix in [from, at].into_iter().chain(untrusted).filter(|prefix| !prefix.is_empty()) {
             let typed = prefix.replace('\\', "/");
@@ -173,7 +214,7 @@ pub struct MountId(
     pub u64,
 );
 
-/// One mounted archive or folder. A gamedir or a package has several, with the same id.
+/// One mounted archive or folder. A gamedir, a package or a folder of mods has several, with the same id.
 #[derive(Clone, Debug)]
 pub struct MountInfo {
     pub(super) id: MountId,

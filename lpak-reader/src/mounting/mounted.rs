@@ -68,7 +68,7 @@ pub(crate) struct Mounted {
     /// Lowest first.
     pub(super) layers: Vec<Arc<Layer>>,
     pub(super) warnings: Vec<Message>,
-    /// The damaged archives of a gamedir.
+    /// The damaged archives of a gamedir or a folder of mods.
     pub(super) skipped: Vec<PathBuf>,
 }
 
@@ -93,9 +93,9 @@ impl Mounted {
 
     pub(super) fn repeats(&self, mount: &Mount, path: Option<&Path>, stamp: Option<&Stamp>) -> bool {
         let same_origin = match (&self.mount.origin, &mount.origin) {
-            (Origin::Path(_), Origin::Path(_)) | (Origin::Gamedir(_), Origin::Gamedir(_)) => {
-                path.is_some_and(|path| self.is_at(path, stamp))
-            }
+            (Origin::Path(_), Origin::Path(_))
+            | (Origin::Gamedir(_), Origin::Gamedir(_))
+            | (Origin::Mods(_), Origin::Mods(_)) => path.is_some_and(|path| self.is_at(path, stamp)),
             (Origin::Bytes(_, a), Origin::Bytes(_, b)) => a.is_same(b),
             (Origin::Package(a, a_version), Origin::Package(b, b_version)) => (a, a_version) == (b, b_version),
             _ => false,

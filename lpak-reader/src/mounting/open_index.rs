@@ -5,7 +5,7 @@
 //! later index can be given its inode number.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lpak_archive::KeptOpen;
 use lpak_files::{KeptSet, KeptSets, Stamp};
@@ -20,6 +20,8 @@ const MAX_ATTEMPTS: usize = 64;
 /// One version of an index file.
 pub struct OpenIndex<'a> {
     path: &'a Path,
+    /// Where it was opened.
+    actual: PathBuf,
     file: File,
     found: std::fs::Metadata,
     kept: Option<KeptSet>,
@@ -28,7 +30,7 @@ pub struct OpenIndex<'a> {
 /// Calls `mount` with the index at `path`, and again whenever that was replaced meanwhile.
 pub fn with_index<T>(path: &Path, mut mount: impl FnMut(&OpenIndex<'_>) -> Result<T>) -> Result<T> {
     for _ in 0..MAX_ATTEMPTS {
-        let index = OpenIndex::open(path, None)?;
+        let index = OpenIndex::open(path, path)?;
         let outcome = mount(&index);
         if !index.is_replaced() {
             return outcome;
@@ -38,11 +40,11 @@ pub fn with_index<T>(path: &Path, mut mount: impl FnMut(&OpenIndex<'_>) -> Resul
 }
 
 impl<'a> OpenIndex<'a> {
-    fn open(path: &'a Path, kept: Option<KeptSet>) -> Result<OpenIndex<'a>> {
-        let actual = kept.as_ref().map_or_else(|| path.to_owned(), KeptSet::index);
-        let cannot_read = |cause| Error::io("read", &actual, cause);
-        let file = lpak_files::settled(&actual, |path| File::open(path)).map_err(cannot_read)?;
-        Ok(OpenIndex { path, found: file.metadata().map_err(cannot_read)?, file, kept })
+    /// The index that is called `path`, and lies at `actual`: it may have been moved, or kept through an update.
+    pub fn open(path: &'a Path, actual: &Path) -> Result<OpenIndex<'a>> {
+        let cannot_read = |cause| Error::io("read", actual, cause);
+        let file = lpak_files::settled(actual, |path| File::open(path)).map_err(cannot_read)?;
+        Ok(OpenIndex { path, actual: actual.into(), found: file.metadata().map_err(cannot_read)?, file, kept: None })
     }
 
     /// A pipe never is: it could not be read a second time.
@@ -58,7 +60,8 @@ impl<'a> OpenIndex<'a> {
     /// An earlier version, if fetch has kept it. It mounts the archives that it had then.
     pub fn earlier(&self, id: u64) -> Result<OpenIndex<'a>> {
         let folder = self.path.parent().unwrap_or(Path::new(""));
-        OpenIndex::open(self.path, Some(KeptSets(folder).get(id)))
+        let kept = KeptSets(folder).get(id);
+        OpenIndex::open(self.path, &kept.index()).map(|index| OpenIndex { kept: Some(kept), ..index })
     }
 
     /// Makes `lpak fetch` keep its archives, until the result is dropped or the process ends or calls `exec`.
@@ -70,7 +73,7 @@ impl<'a> OpenIndex<'a> {
 
     /// Reads and parses it. Call this once.
     pub fn read(&self) -> Result<IndexFile> {
-        let mut index = IndexFile::read_open(self.path, &self.file)?;
+        let mut index = IndexFile::read_open(self.path, &self.actual, &self.file)?;
         index.id = Some(self.id());
         index.kept = self.kept.clone();
         Ok(index)

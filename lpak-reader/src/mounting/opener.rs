@@ -73,7 +73,8 @@ impl<'a> Opener<'a> {
             return Ok(Source::Folder(Arc::new(Folder::new(path, self.confines_links(), HashSet::new())?)));
         }
         if !found.is_file() {
-            return Err(error(ErrorKind::Unsupported, "it is not a regular file or a folder"));
+            let special = error(ErrorKind::Unsupported, "it is not a regular file or a folder");
+            return Err(special.because(std::io::ErrorKind::InvalidInput));
         }
         let options = self.open_options()?;
         let is_fit = |archive: &Archive| {

@@ -15,6 +15,7 @@ use super::mount::{MountId, MountInfo, Origin};
 use super::mounted::{Listing, Mounted, in_index, is_one_name};
 use crate::home::Home;
 use crate::paths::canonical;
+use crate::program::ShownProgram;
 use crate::source::Source;
 use crate::tree::Layer;
 use crate::{Error, Options, Result};
@@ -29,6 +30,7 @@ pub(crate) struct Stack {
     /// Set while a new tree mounts its sources.
     pub(super) batch: Option<Batch>,
     pub(crate) home: Option<Arc<Home>>,
+    pub(crate) program: Option<Arc<ShownProgram>>,
     pub(crate) roots: Vec<PathBuf>,
     /// Where the tree appears if there is no root.
     pub(crate) default_roots: Vec<PathBuf>,
@@ -120,10 +122,10 @@ impl Stack {
         };
         self.mounts.retain(|mounted| {
             !mounted.is_at(&absolute, stamp.as_ref())
-                && (matches!(mounted.mount.origin, Origin::Gamedir(_)) || !mounted.layers.last().is_some_and(is_it))
+                && (mounted.mount.origin.holds_sources() || !mounted.layers.last().is_some_and(is_it))
         });
         for mounted in &mut self.mounts {
-            if matches!(mounted.mount.origin, Origin::Gamedir(_)) && mounted.layers.iter().any(is_it) {
+            if mounted.mount.origin.holds_sources() && mounted.layers.iter().any(is_it) {
                 Arc::make_mut(mounted).layers.retain(|layer| !is_it(layer));
             }
         }
@@ -172,8 +174,8 @@ impl Stack {
     pub(crate) fn origins(&self) -> Vec<(&Path, MountId, bool)> {
         let mut origins = Vec::new();
         for mounted in &self.mounts {
-            let is_gamedir = matches!(mounted.mount.origin, Origin::Gamedir(_));
-            origins.extend(mounted.path.as_deref().map(|path| (path, mounted.id, is_gamedir)));
+            let holds_sources = mounted.mount.origin.holds_sources();
+            origins.extend(mounted.path.as_deref().map(|path| (path, mounted.id, holds_sources)));
             if matches!(mounted.mount.origin, Origin::Package(..)) {
                 origins.extend(self.package_folders.iter().map(|folder| (&**folder, mounted.id, true)));
             }
@@ -182,6 +184,19 @@ impl Stack {
             origins.extend(listing.ids.values().map(|id| (&*listing.path, *id, false)));
         }
         origins
+    }
+
+    fn mounts_of_mod_folders(&self) -> impl Iterator<Item = &Arc<Mounted>> {
+        self.mounts.iter().filter(|mounted| matches!(mounted.mount.origin, Origin::Mods(_)))
+    }
+
+    /// Absolute, and perhaps absent.
+    pub(crate) fn mod_folders(&self) -> impl Iterator<Item = &Path> {
+        self.mounts_of_mod_folders().filter_map(|mounted| mounted.path.as_deref())
+    }
+
+    pub(crate) fn layers_of_mod_folders(&self) -> impl Iterator<Item = &Arc<Layer>> {
+        self.mounts_of_mod_folders().flat_map(|mounted| &mounted.layers)
     }
 
     pub(super) fn replace_source(&mut self, old: &Arc<Layer>, source: Source) {
@@ -200,6 +215,9 @@ impl Stack {
                 let path = redirect(&canonical(&folder.root), layer.is_mod() || self.options.confine_links)?;
                 self.replace_source(&layer, Source::Folder(Arc::new(folder.at(path))));
             }
+        }
+        if let Some(program) = &mut self.program {
+            *program = Arc::new(program.redirected(|path| redirect(path, false))?);
         }
         if let Some(home) = &mut self.home {
             *home = Arc::new(home.at(redirect(&home.real_path, false)?));

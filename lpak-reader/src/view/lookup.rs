@@ -9,7 +9,8 @@ use lpak_format::Kind;
 use super::roots::Roots;
 use crate::error::error;
 use crate::home::Home;
-use crate::paths::{name_inside, path_of};
+use crate::paths::{bytes_of, name_inside, path_of};
+use crate::program::ShownProgram;
 use crate::source::{HomeEntry, Location};
 use crate::tree::{Hit, Layer, Tree};
 use crate::{Error, ErrorKind, Result};
@@ -23,6 +24,7 @@ pub(super) struct Finder<'a> {
     pub(super) sources: &'a Tree,
     pub(super) without_mods: &'a Tree,
     pub(super) home: Option<&'a Home>,
+    pub(super) program: Option<&'a ShownProgram>,
     pub(super) roots: &'a Roots,
 }
 
@@ -87,7 +89,8 @@ impl<'a> Finder<'a> {
 
     #[inline]
     pub(super) fn at_without_disk(self, path: &'a Path) -> Option<Found<'a>> {
-        if self.sources.touches_disk() || self.home.is_some_and(|home| home.is_first) {
+        let is_home_first = self.home.is_some_and(|home| home.is_first);
+        if self.sources.touches_disk() || is_home_first || self.program_at(path).is_some() {
             return None;
         }
         let name = self.roots.names(path).next()?;
@@ -102,6 +105,7 @@ impl<'a> Finder<'a> {
 
     pub(super) fn named(self, name: &'a [u8], path: &'a Path) -> Result<Found<'a>> {
         let what = match self.home {
+            _ if let Some(shown) = self.program_at(path) => self.program(shown)?,
             None => self.in_sources(name)?,
             Some(home) if home.is_first => self.in_home_then_sources(home, name)?,
             Some(home) => self.in_sources_then_home(home, name)?,
@@ -134,6 +138,19 @@ impl<'a> Finder<'a> {
                 self.sources.check_size(path.metadata()?.len()).map_err(|cause| cause.in_file(path))
             }
             _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn program_at(self, path: &Path) -> Option<&'a ShownProgram> {
+        self.program.filter(|shown| bytes_of(&shown.program.path) == bytes_of(path))
+    }
+
+    fn program(self, ShownProgram { program, layer }: &'a ShownProgram) -> Result<What<'a>> {
+        let stored = program.stored();
+        match stored.file_name().filter(|_| program.is_packed) {
+            Some(name) => self.ignoring_mods().in_sources(name.as_encoded_bytes()),
+            None => Ok(What::Loose { path: stored, layer, is_link: false }),
         }
     }
 

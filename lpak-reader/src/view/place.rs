@@ -16,6 +16,7 @@ use super::{home_links, real_folder, removing, saving};
 use crate::Result;
 use crate::home::Home;
 use crate::paths::name_inside;
+use crate::program::ShownProgram;
 use crate::tree::{Hit, Layer, Tree};
 
 /// One moment's sources and home, at some roots.
@@ -26,6 +27,7 @@ pub struct View<'a> {
     /// The same tree, if there is no mod.
     pub(crate) without_mods: &'a Tree,
     pub(crate) home: Option<&'a Home>,
+    pub(crate) program: Option<&'a ShownProgram>,
     pub(crate) roots: &'a Roots,
 }
 
@@ -85,16 +87,16 @@ impl<'a> View<'a> {
 
     #[inline]
     fn finder(self) -> Finder<'a> {
-        let View { sources, without_mods, home, roots } = self;
-        Finder { sources, without_mods, home, roots }
+        let View { sources, without_mods, home, program, roots } = self;
+        Finder { sources, without_mods, home, program, roots }
     }
 }
 
 impl<'a> Place<'a> {
     #[inline]
     fn new(Found { finder, path, name, what }: Found<'a>) -> Place<'a> {
-        let Finder { sources, without_mods, home, roots } = finder;
-        Place { view: View { sources, without_mods, home, roots }, path, name, what }
+        let Finder { sources, without_mods, home, program, roots } = finder;
+        Place { view: View { sources, without_mods, home, program, roots }, path, name, what }
     }
 
     /// This clones the path of a loose file, so the methods that every read calls do without it.

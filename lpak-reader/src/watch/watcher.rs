@@ -25,6 +25,8 @@ pub(crate) struct Watcher {
     places: Vec<Place>,
     /// The paths whose change moves what is watched, each with any mounts that are then to be refreshed.
     origins: BTreeMap<PathBuf, Vec<MountId>>,
+    /// Those of `origins` in which anything may be a source.
+    mod_folders: Vec<PathBuf>,
     /// `None` until the first look.
     versions: Option<Versions>,
     /// Kept across a failure, as is the rest.
@@ -51,7 +53,7 @@ impl Watcher {
             let (path, has_moved) = (tidy(path), *happened == Happened::Moved);
             // An origin that is a folder of archives changes with each of them.
             let is_source = path.extension().is_some_and(crate::mounting::is_source_extension);
-            let holder = path.parent().filter(|_| is_source);
+            let holder = path.parent().filter(|folder| is_source || self.mod_folders.iter().any(|own| own == folder));
             let at_or_inside = self.origins.range(path.clone()..).take_while(|(origin, _)| origin.starts_with(&path));
             // Windows says that a folder was written to whenever something in it is.
             let touched = at_or_inside.map(|(_, own)| own).filter(|_| has_moved || !path.is_dir());
@@ -124,6 +126,7 @@ impl Watcher {
         let of_mounts = now.stack.origins().into_iter().map(|(path, id, is_folder)| (path, Some(id), is_folder));
         let others = links.iter().map(PathBuf::as_path).chain(now.home()).map(|path| (path, None, false));
         self.origins.clear();
+        self.mod_folders = now.stack.mod_folders().map(target_of).collect();
         for (origin, id, holds_archives) in of_mounts.chain(others) {
             // A link may be made to lead elsewhere, and what it leads to may be replaced, as may any folder above.
             let as_link =

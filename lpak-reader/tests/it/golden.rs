@@ -77,3 +77,14 @@ fn a_game_in_one_file_with_an_ordered_pack() {
     assert_eq!(contents(&vfs), format!("a.txt=hello\n ha={}", "ha".repeat(70_000)));
     assert_eq!(vfs.home(), Some(scratch.path("saves")));
 }
+
+#[test]
+fn a_game_in_one_file_with_a_launcher_and_mods() {
+    let (scratch, golden) =
+        (lpak_testing::Scratch::with(&[("mods/a/a.txt", "mod")]), include_bytes!("../golden/one-file-2"));
+    let vfs = Vfs::from_index(scratch.write("game", golden)).unwrap();
+    vfs.verify().unwrap();
+    assert_eq!(contents(&vfs), "a.txt=mod game.bin=program\n");
+    assert_eq!(vfs.home(), Some(scratch.path("saves")));
+    mentions(Vfs::from_index(scratch.write("cut", &golden[..golden.len() - 1])).unwrap_err(), &["cut short"]);
+}

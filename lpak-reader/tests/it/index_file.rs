@@ -31,7 +31,18 @@ fn an_index_reads_the_same_however_it_is_saved() {
 #[test]
 fn an_option_never_goes_to_a_source_across_another_line() {
     let scratch = sources();
-    for between in ["home ./saves", "ignorecase", "#pack mods/ice.zip", "# mods/ice", "#ice.zip", "# gamedir id1"] {
+    for between in [
+        "home ./saves",
+        "ignorecase",
+        "#pack mods/ice.zip",
+        "# mods/ice",
+        "#ice.zip",
+        "# gamedir id1",
+        "#package ice 1.0",
+        "#p",
+        "#ice.zip # off",
+        "#ice.zip (crashes)",
+    ] {
         let failure = from_index(&scratch, format!("p/base.lpak\n{between}\n  untrusted maps")).unwrap_err();
         mentions(failure, &["packs.index:3: ", "follows line 2"]);
     }
@@ -45,6 +56,8 @@ fn a_home_that_was_made_under_a_tilde_stays_in_use() {
     let scratch = Scratch::with(&[("~/saves/1.sav", "level 3")]);
     assert_eq!(crate::text(&from_index(&scratch, "home ~/saves").unwrap(), "1.sav"), "level 3");
     mentions(from_index(&scratch, "home $HOME/game").unwrap_err(), &["not expanded", "\"home game\""]);
+    mentions(from_index(&Scratch::default(), "home ~").unwrap_err(), &["not expanded"]);
+    mentions(from_index(&Scratch::default(), "root ~/game").unwrap_err(), &["not expanded"]);
 }
 
 #[test]

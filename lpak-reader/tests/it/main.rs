@@ -8,6 +8,7 @@ mod golden;
 mod home;
 mod index_file;
 mod loading;
+mod mod_folder;
 mod model;
 mod mods;
 mod mounting;

@@ -87,6 +87,7 @@ impl Lineup {
         match source.origin() {
             Origin::Path(path) | Origin::Gamedir(path) if source.is_optional() && !path.exists() => Ok(Vec::new()),
             Origin::Path(path) | Origin::Bytes(path, _) => Ok(vec![path.clone()]),
+            Origin::Mods(_) => Ok(Vec::new()),
             Origin::Gamedir(folder) => self.archives_of_gamedir(folder),
             Origin::Package(name, version) => {
                 let (vfs, mount) = (Vfs::new(), Mount::package(name, version.as_deref()));

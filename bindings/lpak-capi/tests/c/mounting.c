@@ -30,6 +30,11 @@ int main(void) {
     text[0] = 0;
     CHECK(lpak_mount(vfs, "mods", &options, NULL) == LPAK_OK && lpak_warnings(vfs, describe, text) == LPAK_OK && strstr(text, "cut.lpak"));
     CHECK(lpak_unmount_path(vfs, "mods") == LPAK_OK && holds(vfs, "assets/hello.txt", "hello world\n"));
+    options.flags = LPAK_MODS;
+    text[0] = 0;
+    CHECK(lpak_mount(vfs, "no mods", &options, NULL) == LPAK_OK && lpak_mount(vfs, "mods", &options, &id) == LPAK_OK);
+    CHECK(lpak_warnings(vfs, describe, text) == LPAK_OK && strstr(text, "skipped the mod"));
+    CHECK(holds(vfs, "assets/hello.txt", "patched") && lpak_unmount(vfs, id) == LPAK_OK);
     options.flags = LPAK_OPTIONAL;
     CHECK(lpak_mount(vfs, "none.lpak", &options, NULL) == LPAK_OK);
     FAILS(lpak_mount(vfs, "mods/cut.lpak", &options, NULL), LPAK_DAMAGED, "cut.lpak");

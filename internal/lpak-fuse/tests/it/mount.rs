@@ -111,8 +111,9 @@ fn a_program_that_the_shim_cannot_serve_gets_a_mount_when_run_packed_or_bundled(
         scratch.sh(build).ok();
         let script = "cd game; chmod g+s setgid; lpak run ./static; lpak run ./script; lpak run assets/inner; lpak run ./setgid assets/a
             lpak bundle static -C ../src assets -o '../My Game' >&2; cd ../My*; ./static; ls
-            lpak bundle /bin/cat -C ../src assets -o . >&2; test ! -e lpak-run";
-        let expected = format!("{}game.lpak\nlpak-run\npacks.index\nstatic\nstatic.bin\n", "packed\n".repeat(5));
+            lpak bundle /bin/cat -C ../src assets -o . >&2; test ! -e static.bin";
+        let expected =
+            format!("{}game.lpak\nlpak-launch.json\npacks.index\nstatic\nstatic.bin\n", "packed\n".repeat(5));
         assert_eq!(play(&scratch, system, script).ok(), expected, "{system:?}");
     }
 }

@@ -10,6 +10,7 @@ use std::{fs, mem};
 
 use lpak_files::{AtomicFile, Lock};
 
+use super::files::Contents;
 use crate::{interrupt, output};
 
 const OWN_FOLDER: &str = ".lpak-bundle";
@@ -26,6 +27,12 @@ pub struct Staging {
 /// Whether a run that was killed may have left this name.
 pub fn is_litter(name: &std::ffi::OsStr) -> bool {
     name == OWN_FOLDER || lpak_files::is_temporary(name)
+}
+
+/// Makes the folders for `name` in `top`, following no link, and gives its path.
+fn place_in(top: &Path, name: &str) -> io::Result<PathBuf> {
+    let (folder, own) = name.rsplit_once('/').unwrap_or(("", name));
+    lpak_files::child_of(&lpak_files::make_folders_inside(top, folder)?, own)
 }
 
 impl Staging {
@@ -73,9 +80,20 @@ impl Staging {
     }
 
     pub fn add(&self, name: &str, mut contents: impl Read, is_executable: bool) -> io::Result<()> {
-        let new = AtomicFile::create(&self.path.join(name), if is_executable { 0o777 } else { 0o666 })?;
+        let new = AtomicFile::create(&place_in(&self.path, name)?, if is_executable { 0o777 } else { 0o666 })?;
         io::copy(&mut contents, &mut new.file())?;
         new.commit()
+    }
+
+    /// Where no link can be made, it is a copy.
+    pub fn add_contents(&self, name: &str, contents: &Contents, is_executable: bool) -> io::Result<()> {
+        #[cfg(unix)]
+        if let Contents::Link { target, .. } = contents
+            && std::os::unix::fs::symlink(target, place_in(&self.path, name)?).is_ok()
+        {
+            return Ok(());
+        }
+        self.add(name, contents.open()?, is_executable)
     }
 
     /// Moves `names` into the bundle, in that order, and then removes `obsolete`. If a move fails, the others are undone.
@@ -86,7 +104,9 @@ impl Staging {
         let was_there: Vec<bool> =
             links.map(|linked| !linked.is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)).collect();
         for (moved, name) in names.iter().enumerate() {
-            let Err(cause) = lpak_files::rename(&self.path.join(name), &self.target.join(name)) else { continue };
+            let moving =
+                place_in(&self.target, name).and_then(|place| lpak_files::rename(&self.path.join(name), &place));
+            let Err(cause) = moving else { continue };
             for (at, name) in names[..moved].iter().enumerate() {
                 let place = self.target.join(name);
                 let _the_first_failure_is_reported = if was_there[at] {
@@ -99,9 +119,13 @@ impl Staging {
         }
         self.made.clear();
         for name in obsolete {
+            let folders = Vec::from_iter(Path::new(name).ancestors().skip(1).filter(|own| *own != Path::new("")));
+            if folders.iter().any(|folder| self.target.join(folder).is_symlink()) {
+                continue;
+            }
             match lpak_files::remove_file(&self.target.join(name)) {
                 Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
-                _ => {}
+                _ => folders.iter().for_each(|folder| _ = fs::remove_dir(self.target.join(folder))),
             }
         }
         Ok(())

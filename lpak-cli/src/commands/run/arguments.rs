@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[cfg_attr(not(has_shim), allow(dead_code))]
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct Arguments {
     /// The index to mount [default: packs.index]
     #[arg(long, value_name = "FILE", conflicts_with_all = ["pack", "gamedir"])]

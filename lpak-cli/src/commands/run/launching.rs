@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
 
 use anyhow::{Result, anyhow, bail};
-use lpak_launch::{Launch, Obstacle, OwnGame, TREE_VARIABLE};
+use lpak_launch::{Launch, Obstacle, TREE_VARIABLE};
 use lpak_reader::Vfs;
-use lpak_reader::unstable::process::MISCONFIGURED;
+use lpak_reader::unstable::process::{BUNDLE_VARIABLE, MISCONFIGURED};
 use lpak_reader::unstable::tree::snapshot;
 
 use super::arguments::Arguments;
@@ -29,7 +29,8 @@ impl Arguments {
         }
         indexes.extend(self.index.clone());
         if indexes.is_empty() && packs.is_empty() && self.gamedir.is_empty() {
-            let default = env::var_os("LPAK_INDEX").filter(|path| !path.is_empty()).unwrap_or("packs.index".into());
+            let variable = |name: &str| env::var_os(name).filter(|path| !path.is_empty());
+            let default = variable("LPAK_INDEX").or_else(|| variable(BUNDLE_VARIABLE)).unwrap_or("packs.index".into());
             if !Path::new(&default).exists() {
                 return Err(misconfigured(anyhow::anyhow!(
                     "there is no {} (use --index or --pack)",
@@ -52,9 +53,8 @@ impl Arguments {
             packs: existing(&packs)?,
             roots: self.root.iter().map(absolute).collect::<Result<_, _>>()?,
             encoding: self.names.encoding.clone(),
-            is_inherited: false,
-            parents_set: None,
             index_variable: env::var_os("LPAK_INDEX").map(Into::into),
+            ..Launch::default()
         })
     }
 }
@@ -150,13 +150,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     output::warn(format_args!("{why}; it starts without the packs, which its children still get"));
     become_program(target.under_shim(&launch)?, name)
-}
-
-/// Returns at once, unless this copy of lpak is the start of a game in one file, whose program needs a mount.
-pub fn play_own_game() -> Result<()> {
-    let Some(game) = OwnGame::find().map_err(misconfigured)? else { return Ok(()) };
-    let program = [game.program.into()].into_iter().chain(env::args_os().skip(1)).collect();
-    run(Arguments { index: Some(game.file), mount: true, program, ..Arguments::default() })
 }
 
 /// `words` is the program's path, then its whole `argv`.

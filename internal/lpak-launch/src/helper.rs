@@ -1,19 +1,22 @@
-//! Forking, which is sound only in a process with one thread.
+//! Helper processes, which serve a program and outlive lpak's own. Forking is sound only in a process with one thread.
 
 #![allow(unsafe_code)]
 
 use std::fs::File;
 use std::io::{self, PipeWriter, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::time::Duration;
 
-use rustix::process::{Pid, Resource, Rlimit, WaitOptions};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, PidfdFlags, Resource, Rlimit, WaitOptions};
 
-use crate::errors::cannot;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
 
 /// A child has only the thread that forked, so a lock that another thread held would stay locked in it.
-pub(crate) fn require_one_thread() -> io::Result<()> {
+pub fn require_one_thread() -> io::Result<()> {
     // Not /proc/self/task, which under qemu-user lists the emulator's own threads too.
-    let status = std::fs::read("/proc/self/stat").map_err(cannot("read /proc/self/stat"))?;
+    let status = std::fs::read("/proc/self/stat")
+        .map_err(|cause| io::Error::new(cause.kind(), format!("cannot read /proc/self/stat: {cause}")))?;
     match thread_count(&status) {
         Some(0 | 1) => Ok(()),
         Some(count) => Err(io::Error::other(format!("cannot start the server from a process with {count} threads"))),
@@ -50,10 +53,11 @@ unsafe fn fork(work: impl FnOnce()) -> io::Result<()> {
 }
 
 /// How a child tells its parent that it is ready, or why not.
-pub(crate) struct Report(PipeWriter);
+pub struct Report(PipeWriter);
 
 impl Report {
-    pub(crate) fn send<T>(mut self, outcome: io::Result<T>) -> Option<T> {
+    /// Gives back what is in `outcome`, for the child to go on with.
+    pub fn send<T>(mut self, outcome: io::Result<T>) -> Option<T> {
         let text = outcome.as_ref().map_or_else(ToString::to_string, |_| "\0".into());
         let _the_parent_may_be_gone = self.0.write_all(text.as_bytes());
         outcome.ok()
@@ -61,7 +65,7 @@ impl Report {
 }
 
 /// Waits for the report of the process that `start` gives it to.
-pub(crate) fn with_report(start: impl FnOnce(Report) -> io::Result<()>) -> io::Result<()> {
+pub fn with_report(start: impl FnOnce(Report) -> io::Result<()>) -> io::Result<()> {
     let ((mut reader, writer), mut text) = (io::pipe()?, String::new());
     start(Report(writer))?;
     reader.read_to_string(&mut text)?;
@@ -77,7 +81,7 @@ pub(crate) fn with_report(start: impl FnOnce(Report) -> io::Result<()>) -> io::R
 /// # Safety
 ///
 /// The process must have one thread.
-pub(crate) unsafe fn try_in_child(attempt: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+pub unsafe fn try_in_child(attempt: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     // SAFETY: the caller has one thread.
     with_report(|report| unsafe { fork(|| _ = report.send(attempt())) })
 }
@@ -94,7 +98,7 @@ impl AsRawFd for Report {
 /// # Safety
 ///
 /// The process must have one thread. `serve` must use no descriptor that is open now, but for those that it keeps.
-pub(crate) unsafe fn start_server(kept: &[RawFd], serve: impl FnOnce()) -> io::Result<()> {
+pub unsafe fn start_server(kept: &[RawFd], serve: impl FnOnce()) -> io::Result<()> {
     // A process that adopts orphans would get the server back as its child.
     let adopts_orphans = rustix::process::child_subreaper()?;
     rustix::process::set_child_subreaper(None)?;
@@ -134,16 +138,70 @@ fn detach(kept: &[RawFd]) -> io::Result<()> {
 }
 
 /// One process opens the files of many, and a write past a limit must fail rather than end it.
-pub(crate) fn prepare_to_serve() {
+pub fn prepare_to_serve() {
     let maximum = rustix::process::getrlimit(Resource::Nofile).maximum;
     let _fewer_may_do = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
     // SAFETY: ignoring a signal runs no code.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
-pub(crate) fn unshare(flags: rustix::thread::UnshareFlags) -> io::Result<()> {
-    // SAFETY: only namespaces are asked for, and not a table of descriptors.
-    Ok(unsafe { rustix::thread::unshare_unsafe(flags - rustix::thread::UnshareFlags::FILES) }?)
+/// Those whom a helper serves: the program that this process becomes, and whatever has its mark in the environment.
+pub struct Users {
+    program: Pid,
+    /// It wakes the helper when the program ends. Some containers forbid it.
+    watch: Option<OwnedFd>,
+    /// The variable to put in the program's environment.
+    pub mark: (&'static str, String),
+}
+
+impl Users {
+    /// With a mark that no other run has.
+    pub fn of_this_process(variable: &'static str) -> Users {
+        let (program, time) = (rustix::process::getpid(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
+        let watch = rustix::process::pidfd_open(program, PidfdFlags::empty()).ok();
+        Users { program, watch, mark: (variable, format!("{}.{}", program.as_raw_pid(), time.as_nanos())) }
+    }
+
+    /// The mark, as the environment has it.
+    pub fn entry(&self) -> String {
+        format!("{}={}", self.mark.0, self.mark.1)
+    }
+
+    /// What the helper has to keep open in order to [`wait`](Users::wait).
+    pub fn descriptor(&self) -> Option<RawFd> {
+        self.watch.as_ref().map(AsRawFd::as_raw_fd)
+    }
+
+    /// Returns when the last of them has ended.
+    pub fn wait(&self) {
+        match &self.watch {
+            Some(watch) => {
+                while poll(&mut [PollFd::new(watch, PollFlags::IN)], None) == Err(rustix::io::Errno::INTR) {}
+            }
+            None => {
+                while rustix::process::test_kill_process(self.program).is_ok() {
+                    std::thread::sleep(BETWEEN_LOOKS);
+                }
+            }
+        }
+        let entry = self.entry();
+        let is_marked = |process: std::fs::DirEntry| {
+            std::fs::read(process.path().join("environ"))
+                .is_ok_and(|all| all.split(|byte| *byte == 0).any(|own| own == entry.as_bytes()))
+        };
+        let is_any_marked = || std::fs::read_dir("/proc").is_ok_and(|all| all.flatten().any(is_marked));
+        // A process shows no environment while it is in `exec`, so one look is not enough.
+        loop {
+            let is_in_use = is_any_marked() || {
+                std::thread::sleep(BETWEEN_LOOKS / 10);
+                is_any_marked()
+            };
+            if !is_in_use {
+                return;
+            }
+            std::thread::sleep(BETWEEN_LOOKS);
+        }
+    }
 }
 
 #[cfg(test)]

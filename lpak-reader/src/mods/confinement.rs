@@ -4,14 +4,14 @@
 
 use std::sync::Arc;
 
+use lpak_archive::Case;
 use lpak_format::Kind;
 
+use crate::Result;
 use crate::home::Home;
 use crate::source::HomeEntry;
-use crate::tree::{Child, Guard, Layer, Tree, strip_folder};
-use crate::{Error, Options, Result};
+use crate::tree::{Guard, Layer, Tree, strip_folder};
 
-const MAX_WARNINGS: usize = 100;
 const NATIVE_CODE: [&[u8]; 4] = [b"so", b"dll", b"dylib", b"exe"];
 
 /// The rules for one mod.
@@ -32,8 +32,8 @@ fn is_native_code(name: &[u8]) -> bool {
 }
 
 impl Confinement {
-    fn is_in_bounds(&self, name: &[u8], kind: Kind) -> bool {
-        let holds = |folder: &[u8], name: &[u8]| strip_folder(name, folder, self.others.case()).is_some();
+    pub(super) fn is_in_bounds(&self, name: &[u8], kind: Kind, case: Case) -> bool {
+        let holds = |folder: &[u8], name: &[u8]| strip_folder(name, folder, case).is_some();
         let mut prefixes = self.layer.placement.untrusted.iter().map(String::as_bytes);
         prefixes.any(|prefix| holds(prefix, name) || (kind == Kind::Folder && holds(name, prefix)))
     }
@@ -55,30 +55,13 @@ impl Confinement {
             HomeEntry::BehindLink | HomeEntry::BehindFile => true,
         })
     }
-
-    /// One for each of the mod's names that does not show now.
-    pub(crate) fn warnings(&self, options: &Options) -> Vec<String> {
-        let (path, mut warnings, mut more) = (self.layer.path().display(), Vec::new(), 0);
-        let alone = Tree::new(vec![self.layer.clone()], options, false);
-        let walked = alone.walk("", &mut |Child { name, hit, .. }| {
-            match self.objection(name.as_bytes(), hit.node.kind)? {
-                Some(_) if warnings.len() == MAX_WARNINGS => more += 1,
-                Some(why) => warnings.push(format!("{path} is untrusted, so its {name} is ignored: {why}")),
-                None => {}
-            }
-            Ok::<(), Error>(())
-        });
-        warnings.extend((more > 0).then(|| format!("{path} is untrusted, and {more} more of its names are ignored")));
-        warnings.extend(walked.err().map(|cause| format!("cannot list {path}: {cause}")));
-        warnings
-    }
 }
 
 impl Guard for Confinement {
     fn objection(&self, name: &[u8], kind: Kind) -> Result<Option<&'static str>> {
         Ok(if kind == Kind::Deleted {
             Some("it would delete that")
-        } else if !self.is_in_bounds(name, kind) {
+        } else if !self.is_in_bounds(name, kind, self.others.case()) {
             Some("that is outside what it may provide")
         } else if kind == Kind::File && is_native_code(name) {
             Some("that is a program or a library")

@@ -1,0 +1,14 @@
+//! On Linux the launcher becomes the game, so signals, descriptors and the exit status need no passing on.
+
+pub(crate) mod dialog;
+mod holding;
+mod libraries;
+mod starting;
+
+use std::io::Write;
+
+pub(crate) use starting::start;
+
+pub(crate) fn print(_title: &str, text: &str) {
+    let _the_reader_may_have_gone = std::io::stdout().write_all(text.as_bytes());
+}

@@ -1,0 +1,94 @@
+//! What `lpak bundle` tells the launcher, as `spec/bundle.md` defines it.
+
+use std::collections::BTreeMap;
+
+use lpak_reader::unstable::view::Program;
+use serde::{Deserialize, Serialize};
+
+/// Beside the launcher, or in the program's pack.
+pub const SETTINGS_FILE: &str = "lpak-launch.json";
+/// In the same place.
+pub const SHIM_FILE: &str = "liblpak_preload.so";
+/// In the program's pack, it holds what a folder would have as real files.
+pub const LIBRARY_FOLDER_IN_PACK: &str = "libraries";
+const FORMAT: u32 = 1;
+
+/// How the program gets its assets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Way {
+    /// It links lpak.
+    Linked,
+    /// Through the shim.
+    #[default]
+    Shim,
+    /// Through a FUSE mount.
+    Mount,
+}
+
+/// How to start one program.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    format: u32,
+    /// Its own file name.
+    pub program: String,
+    /// How it gets its assets.
+    pub way: Way,
+    /// They come before the player's.
+    pub arguments: Vec<String>,
+    /// Variables to set.
+    pub environment: BTreeMap<String, String>,
+    /// The bundle's folders of libraries.
+    pub library_folders: Vec<String>,
+    /// What follows `$ORIGIN` in each part of the program's search path. In memory, it has no origin of its own.
+    pub origin_folders: Vec<String>,
+    /// The libraries that the player's system has to have.
+    pub system_libraries: Vec<String>,
+    /// The oldest glibc that will do, such as `[2, 34]`.
+    pub glibc: Vec<u32>,
+    /// The [`checksum`] of each real file, but for the launcher and those that have their own.
+    pub checksums: BTreeMap<String, u32>,
+}
+
+impl Settings {
+    /// With nothing else set.
+    pub fn new(program: &str, way: Way) -> Settings {
+        Settings { format: FORMAT, program: program.into(), way, ..Settings::default() }
+    }
+
+    /// The error follows the file's name.
+    pub fn parse(bytes: &[u8]) -> Result<Settings, String> {
+        let text = lpak_format::text::decode(bytes).map_err(|cause| cause.to_string())?;
+        match serde_json::from_str::<Settings>(text) {
+            Ok(own) if own.format > FORMAT => Err("it was made by a newer lpak than this launcher".into()),
+            Ok(own) if own.program.contains('/') || lpak_format::name::check(own.program.as_bytes()).is_err() => {
+                Err("it is damaged: it names no program".into())
+            }
+            parsed => parsed.map_err(|cause| format!("it is damaged: {cause}")),
+        }
+    }
+
+    /// The file's contents.
+    pub fn text(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+}
+
+/// What a program is called in a bundle whose launcher has its name. Windows' tools know a program by its ending.
+pub fn stored_name(program: &str, is_for_windows: bool) -> String {
+    match program.rsplit_once('.').filter(|_| is_for_windows) {
+        Some((stem, extension)) => format!("{stem}{}.{extension}", Program::SUFFIX),
+        None => format!("{program}{}", Program::SUFFIX),
+    }
+}
+
+/// A file's CRC-32. Signing a Windows program afterwards does not change it.
+pub fn checksum(mut bytes: Vec<u8>) -> u32 {
+    if bytes.starts_with(b"MZ") {
+        lpak_format::program::remove_signature(&mut bytes);
+        // A signature starts on a multiple of eight.
+        bytes.resize(bytes.len().next_multiple_of(8), 0);
+    }
+    crc32fast::hash(&bytes)
+}

@@ -1,0 +1,125 @@
+//! The few fields of an ELF or a Windows program that a bundle reads and writes.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+/// So many of a program's first bytes hold its [`Marks`].
+pub const START_SIZE: u64 = 128;
+const MARK: &[u8] = b"lp\0";
+const HAS_PACKS: u8 = 1;
+const IS_LAUNCHER: u8 = 2;
+const MOST_SEGMENTS: usize = 16;
+
+/// The number in `size` bytes at `offset`, or 0 if they are not there.
+fn number(bytes: &[u8], offset: usize, size: usize) -> u64 {
+    let field = bytes.get(offset..offset + size).unwrap_or_default();
+    field.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte))
+}
+
+/// Whether a file that starts so can be a game in one file.
+pub fn is_program(start: &[u8]) -> bool {
+    start.starts_with(b"\x7fELF") || start.starts_with(b"MZ")
+}
+
+/// What `lpak bundle` notes in a program's header, in a field that no loader reads and that `strip` keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    /// Packs were appended to it.
+    pub has_packs: bool,
+    /// It is lpak's launcher.
+    pub is_launcher: bool,
+}
+
+impl Marks {
+    fn place(start: &[u8]) -> Option<Range<usize>> {
+        const I386: u64 = 3;
+        const X86_64: u64 = 62;
+        const ARM64: u64 = 183;
+        let offset = match start {
+            // `e_flags`, which these processors have no use for.
+            [0x7f, b'E', b'L', b'F', 1, 1, ..] if number(start, 18, 2) == I386 => 0x24,
+            [0x7f, b'E', b'L', b'F', 2, 1, ..] if matches!(number(start, 18, 2), X86_64 | ARM64) => 0x30,
+            // The end of the DOS program, or else a reserved field of its header.
+            [b'M', b'Z', ..] if number(start, 0x3c, 4) >= 0x80 => 0x7c,
+            [b'M', b'Z', ..] if number(start, 0x3c, 4) >= 0x40 => 0x28,
+            _ => return None,
+        };
+        Some(offset..offset + 4)
+    }
+
+    /// From a file's first [`START_SIZE`] bytes.
+    pub fn of(start: &[u8]) -> Marks {
+        match Marks::place(start).and_then(|place| start.get(place)?.strip_prefix(MARK)) {
+            Some([bits]) => Marks { has_packs: bits & HAS_PACKS != 0, is_launcher: bits & IS_LAUNCHER != 0 },
+            _ => Marks::default(),
+        }
+    }
+
+    /// A program that has its own use for the field stays as it is.
+    pub fn write_into(self, program: &mut [u8]) {
+        let field = Marks::place(program).and_then(|place| program.get_mut(place));
+        if let Some(field) = field.filter(|field| *field == [0; 4] || field.starts_with(MARK)) {
+            field[..3].copy_from_slice(MARK);
+            field[3] = if self.has_packs { HAS_PACKS } else { 0 } | if self.is_launcher { IS_LAUNCHER } else { 0 };
+        }
+    }
+}
+
+/// The offsets of the segments that lie last in a 64-bit ELF file, the last first.
+pub(crate) fn last_segments<E>(start: &[u8], read: &impl Fn(u64, u64) -> Result<Vec<u8>, E>) -> Result<Vec<u64>, E> {
+    const ENTRY_SIZE: usize = 56;
+    const LOAD: u64 = 1;
+    let table = read(number(start, 0x20, 8), number(start, 0x38, 2) * ENTRY_SIZE as u64)?;
+    let loaded = table.chunks_exact(ENTRY_SIZE).filter(|entry| number(entry, 0, 4) == LOAD);
+    let mut offsets: Vec<u64> = loaded.map(|entry| number(entry, 8, 8)).collect();
+    offsets.sort_unstable_by(|a, b| b.cmp(a));
+    offsets.truncate(MOST_SEGMENTS);
+    Ok(offsets)
+}
+
+/// A Windows program's Authenticode signature.
+pub(crate) struct Certificates {
+    /// The offset of the optional header.
+    header: u64,
+    /// The offset of the eight bytes that say where they are.
+    entry: u64,
+    /// Empty if it is unsigned.
+    pub(crate) bytes: Range<u64>,
+}
+
+pub(crate) fn certificates<E>(read: &impl Fn(u64, u64) -> Result<Vec<u8>, E>) -> Result<Option<Certificates>, E> {
+    let word = |at: u64| Ok(number(&read(at, 4)?, 0, 4));
+    let header = word(0x3c)? + 24;
+    let entry = match word(header)? & 0xffff {
+        0x10b => header + 128,
+        0x20b => header + 144,
+        _ => return Ok(None),
+    };
+    let offset = word(entry)?;
+    Ok(Some(Certificates { header, entry, bytes: offset..offset + word(entry + 4)? }))
+}
+
+fn certificates_in(program: &[u8]) -> Option<Certificates> {
+    let read = |at: u64, size: u64| Ok::<_, ()>(crate::error::span(program, at, size).unwrap_or_default().to_vec());
+    let found = certificates(&read).ok()??;
+    (program.starts_with(b"MZ") && found.entry + 8 <= program.len() as u64).then_some(found)
+}
+
+/// Takes a Windows program's signature and its checksum away. Returns whether it was signed.
+pub fn remove_signature(program: &mut Vec<u8>) -> bool {
+    let Some(Certificates { header, entry, bytes }) = certificates_in(program) else { return false };
+    program[header as usize + 64..][..4].fill(0);
+    program[entry as usize..][..8].fill(0);
+    if bytes.end == program.len() as u64 && bytes.start >= entry + 8 {
+        program.truncate(bytes.start as usize);
+    }
+    !bytes.is_empty()
+}
+
+/// Makes one Windows program open a console if, and only if, `model` does.
+pub fn copy_subsystem(model: &[u8], program: &mut [u8]) {
+    let place = |program: &[u8]| certificates_in(program).map(|found| found.header as usize + 68);
+    if let Some((from, to)) = place(model).zip(place(program)) {
+        program[to..][..2].copy_from_slice(&model[from..][..2]);
+    }
+}
