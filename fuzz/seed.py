@@ -2,6 +2,7 @@
 """Writes a starting corpus for each target: seed.py LPAK"""
 
 import gzip
+import json
 import os
 import struct
 import subprocess
@@ -95,6 +96,11 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
     run("keygen -o secret")
     program = lpak.read_bytes()[:4096]
     signature = (SIGNED / "site/lpak-manifest.json.minisig").read_bytes()
+    site = SIGNED.parent / "format-2/site"
+    release = (site / "lpak-manifest.json").read_bytes()
+    described = json.loads(release)
+    names = (site / f"lpak-{described['index']['sha256']}.blob").read_bytes()
+    size = described["release"]["files"]["game"]["size"]
     return {
         "lpak2": read("base.lpak", "patch.lpak", "small"),
         "checksums": [bytes(4), b"\0\0\x03\1\0\0\x09\2"],
@@ -112,7 +118,8 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
         "tables": tables(),
         "packs_index": [(INDEX + MORE).encode()],
         "dependencies": [FILES["DEPS"] + b"# c\nmap_2_0123abcd.dpk 2:1-a\n"],
-        "metadata": [b"\0".join(read("lpak-manifest.json", "lpak-index.json"))],
+        "metadata": [b"\0".join(read("lpak-manifest.json", "lpak-index.json")), release + b"\0" + names],
+        "patch": [size.to_bytes(2, "little") + patch.read_bytes() for patch in site.glob("*.patch")],
         "responses": responses(),
         "secret_key": read("secret.key"),
         "packignore": [b"# c\r\n*.txt\n!/a/**/b/\n[a-c[:alpha:]]?\\ \n*a*a*b\n"],

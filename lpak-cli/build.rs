@@ -8,7 +8,7 @@ fn main() {
     let target = ["OS", "ENV", "ARCH"].map(|part| var(format!("CARGO_CFG_TARGET_{part}")).unwrap_or_default());
     if var("PROFILE").is_ok_and(|profile| profile == "release") && target[1] == "gnu" {
         // Every player downloads it.
-        println!("cargo::rustc-link-arg-bin=lpak-launcher=-s");
+        println!("cargo::rustc-link-arg-bin=lpak-launcher=-Wl,--strip-all");
     }
     if target != ["linux", "gnu", "x86_64"] && target != ["linux", "gnu", "aarch64"] {
         return;
@@ -17,7 +17,7 @@ fn main() {
     let exports = format!("--version-script={}/shim/exports.map", var("CARGO_MANIFEST_DIR").unwrap_or_default());
     // -Xlinker, because -Wl would split the path at a comma.
     // separate-code keeps the table of symbols, which the shim edits, off the pages that it runs from.
-    let options = "-Wl,-soname,liblpak_preload.so,-z,separate-code";
+    let options = "-Wl,-e,lpak_shim_entry,-soname,liblpak_preload.so,-z,separate-code";
     for argument in ["-shared", "-Xlinker", &exports, options] {
         println!("cargo::rustc-link-arg-bin=lpak-shim={argument}");
     }

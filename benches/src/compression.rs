@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::contender::{Contender, timed};
-use crate::data::{self, Names, Tree, c_program, kept, mounted, scratch, sh, size_of};
+use crate::data::{self, Tree, c_program, kept, mounted, scratch, sh, size_of};
 use crate::race::{Target, Track, time_text, verdict};
 use crate::reading::{physfs, read_all_into};
 use crate::shim::{ROOT, preloaded};

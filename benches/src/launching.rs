@@ -33,7 +33,11 @@ pub fn run(track: &mut Track) {
             verdict("under 3 ms more".into(), added < MOST_SECONDS),
         ]);
     }
-    let size = size_of(&built("lpak-launcher"));
-    let target = verdict("under 6 MB".into(), size < MOST_BYTES);
-    track.rows.push(["The launcher's size".into(), size_text(size), String::new(), String::new(), target]);
+    for (form, path) in
+        [("in a release archive", "../launcher/lpak-launcher"), ("from `cargo install`", "lpak-launcher")]
+    {
+        let size = size_of(&built(path));
+        let target = verdict("under 6 MB".into(), size < MOST_BYTES);
+        track.rows.push([format!("The launcher, {form}"), size_text(size), String::new(), String::new(), target]);
+    }
 }

@@ -25,7 +25,7 @@ use race::Track;
 
 type Group = (&'static str, fn(&mut Track));
 
-const GROUPS: [Group; 26] = [
+const GROUPS: [Group; 27] = [
     ("first", first_pass::run),
     ("checks", checking::run),
     ("menu", starting::game),
@@ -48,6 +48,7 @@ const GROUPS: [Group; 26] = [
     ("decode", compression::reading),
     ("seek", compression::seeking),
     ("update", updates::run),
+    ("program", updates::program),
     ("huge", updates::huge_file),
     ("signed", signing::run),
     ("scale", scaling::run),

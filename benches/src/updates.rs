@@ -1,4 +1,4 @@
-//! Updates between real releases, against xdelta3.
+//! Updates between real releases, against xdelta3 and bsdiff.
 
 use std::path::{Path, PathBuf};
 
@@ -33,11 +33,22 @@ fn xdelta(old: &Tree, new: &Tree) -> PathBuf {
     })
 }
 
-/// The bytes that bring `player` up to date with `site`.
-fn fetched(site: &str, player: &str) -> u64 {
+/// The bytes that an update takes.
+struct Cost {
+    received: u64,
+    written: u64,
+}
+
+/// Brings `player` up to date with `site`, so that it has the file `wanted`.
+fn fetched(site: &str, player: &str, wanted: &str) -> Cost {
     let url = Server::start(scratch(site)).url;
-    let report = sh(&format!("lpak fetch {url} -o {player} --json; cmp {site}/game.lpak {player}/game.lpak"));
-    serde_json::from_str::<serde_json::Value>(&report).unwrap()["received_bytes"].as_u64().unwrap()
+    let report = sh(&format!(
+        "/usr/bin/time -f %O -o sectors lpak fetch {url} -o {player} --json; cmp {wanted} {player}/$(basename {wanted})"
+    ));
+    Cost {
+        received: serde_json::from_str::<serde_json::Value>(&report).unwrap()["received_bytes"].as_u64().unwrap(),
+        written: 512 * sh("cat sectors").trim().parse::<u64>().unwrap(),
+    }
 }
 
 pub fn run(track: &mut Track) {
@@ -52,14 +63,16 @@ pub fn run(track: &mut Track) {
                 lpak diff old/game.lpak new/game.lpak --delta -o patch.lpak",
                 old.label, new.label
             ));
-            for (what, ours) in
-                [("Delta patch", size_of(&scratch("patch.lpak"))), ("Fetch an update", fetched("new", "player"))]
+            let update = fetched("new", "player", "new/game.lpak");
+            for (what, ours) in [("Delta patch", size_of(&scratch("patch.lpak"))), ("Fetch an update", update.received)]
             {
                 let target = verdict("within 1.15x + 200 KB".into(), ours <= theirs * 115 / 100 + 200_000);
                 track.compare_sizes(&format!("{what}, {package}, {kind}"), ours, ("xdelta3", theirs), target);
             }
+            let pack = ("the new pack", size_of(&scratch("new/game.lpak")));
+            track.compare_sizes("Written to disk by that", update.written, pack, String::new());
             if flag.is_empty() {
-                let (ours, zip) = (fetched("new", "newcomer"), size_of(&deflated(&new)));
+                let (ours, zip) = (fetched("new", "newcomer", "new/game.lpak").received, size_of(&deflated(&new)));
                 let target = verdict("within 1x".into(), ours <= zip);
                 track.compare_sizes(&format!("First download, {package}, stored"), ours, ("`zip -r`", zip), target);
             }
@@ -71,6 +84,25 @@ pub fn run(track: &mut Track) {
             track.compare(&work, lpak, physfs, Target::Within(1.0));
         }
     }
+}
+
+/// A point release of a real program, which is installed as a file of its own.
+pub fn program(track: &mut Track) {
+    let file_in = |suite| release("postgresql-15", suite).folder.join("usr/lib/postgresql/15/bin/postgres");
+    let (old, new) = (file_in("bookworm"), file_in("bookworm-security"));
+    sh(&format!(
+        "rm -rf old new host player; mkdir old new; cp '{}' old; cp '{}' new
+        if cmp -s old/postgres new/postgres; then echo 'Debian has only one version at present' >&2; exit 1; fi
+        bsdiff old/postgres new/postgres theirs.patch
+        lpak publish old --to host --version 1; lpak fetch host -o player; lpak publish new --to host --version 2",
+        old.display(),
+        new.display()
+    ));
+    let (ours, theirs) = (fetched("host", "player", "new/postgres"), size_of(&scratch("theirs.patch")));
+    let target = verdict("within 1x".into(), ours.received <= theirs);
+    track.compare_sizes("Fetch an update, PostgreSQL's program", ours.received, ("bsdiff", theirs), target);
+    let work = "Written to disk by that";
+    track.compare_sizes(work, ours.written, ("the new file", size_of(&new)), String::new());
 }
 
 /// Heap is capped with `ulimit -d`, which leaves out mappings that are only read.

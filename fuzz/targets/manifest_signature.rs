@@ -2,6 +2,8 @@
 
 //! The golden manifest's signature, a NUL, then what a folder remembers. No other manifest may pass.
 
+use std::time::Duration;
+
 use lpak_archive::PublicKey;
 use lpak_remote::unstable::admit;
 
@@ -11,7 +13,7 @@ const KEY: &str = include_str!("../../lpak-reader/tests/golden/signed.pub");
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (signature, remembered) = text.split_once('\0').unwrap_or((text, ""));
     let keys = [PublicKey::parse(KEY).unwrap()];
-    if admit(MANIFEST, signature.as_bytes(), &keys, remembered).is_ok() {
-        assert!(admit(b"{}", signature.as_bytes(), &keys, "").is_err());
+    if admit(MANIFEST, signature.as_bytes(), &keys, remembered, Duration::ZERO).is_ok() {
+        assert!(admit(b"{}", signature.as_bytes(), &keys, "", Duration::ZERO).is_err());
     }
 });

@@ -2,6 +2,9 @@
 
 #![cfg_attr(has_shim, no_main)]
 
+#[cfg(has_shim)]
+mod entry;
+
 use lpak_preload as _;
 
 #[cfg(not(has_shim))]

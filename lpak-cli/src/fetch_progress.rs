@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lpak_format::text::printable;
-use lpak_remote::{Client, Fetched, Progress};
+use lpak_remote::{Client, ErrorKind, Fetched, Progress};
 use serde_json::{Value, json};
 
 use crate::output::{self, FAILED};
@@ -32,7 +32,8 @@ impl Style {
                     Ok(fetched)
                 }
                 Err(cause) => {
-                    tell(json!({"event": "error", "message": cause.to_string()}));
+                    let kind = cause.downcast_ref().map_or(ErrorKind::InvalidInput, lpak_remote::Error::kind);
+                    tell(json!({"event": "error", "code": kind.code(), "message": cause.to_string()}));
                     Err(FAILED.into())
                 }
             },
@@ -45,12 +46,11 @@ fn with_bar(client: Client) -> Client {
     let bar_to_hide = bar.clone();
     client.on_warning(move |warning| bar_to_hide.suspend(|| output::warn(warning))).on_progress(move |progress| {
         let name = printable(&progress.name);
-        if bar.message() != name || bar.length() != Some(progress.total) {
-            bar.reset();
-            bar.set_length(progress.total);
+        bar.set_length(progress.overall_total);
+        bar.set_position(progress.overall_done);
+        if bar.message() != name {
             bar.set_message(name.into_owned());
         }
-        bar.set_position(progress.done);
         ControlFlow::Continue(())
     })
 }
@@ -59,10 +59,13 @@ fn with_bar(client: Client) -> Client {
 fn with_lines(client: Client) -> Client {
     let (mut last_state, mut last_time) = (None, Instant::now());
     client.on_warning(|warning| tell(json!({"event": "warning", "message": warning}))).on_progress(move |progress| {
-        let Progress { name, done, total, number, count, .. } = progress;
+        let Progress { name, done, total, number, count, overall_done, overall_total, .. } = progress;
         let state = Some((step(progress), name.clone(), *total, done == total));
         if state != last_state || last_time.elapsed() >= BETWEEN_LINES {
-            tell(json!({"event": step(progress), "name": name, "done": done, "total": total, "number": number, "count": count}));
+            tell(json!({
+                "event": step(progress), "name": name, "done": done, "total": total, "number": number, "count": count,
+                "overall_done": overall_done, "overall_total": overall_total,
+            }));
             (last_state, last_time) = (state, Instant::now());
         }
         ControlFlow::Continue(())

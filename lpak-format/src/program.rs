@@ -116,6 +116,14 @@ pub fn remove_signature(program: &mut Vec<u8>) -> bool {
     !bytes.is_empty()
 }
 
+/// Makes a Windows program open no console.
+pub fn remove_console(program: &mut [u8]) {
+    const WINDOWS_GUI: u16 = 2;
+    if let Some(found) = certificates_in(program) {
+        program[found.header as usize + 68..][..2].copy_from_slice(&WINDOWS_GUI.to_le_bytes());
+    }
+}
+
 /// Makes one Windows program open a console if, and only if, `model` does.
 pub fn copy_subsystem(model: &[u8], program: &mut [u8]) {
     let place = |program: &[u8]| certificates_in(program).map(|found| found.header as usize + 68);

@@ -3,11 +3,12 @@
 use std::ffi::{CStr, c_char};
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use elf::ElfStream;
 use elf::abi::DT_NEEDED;
 use elf::endian::NativeEndian;
+use lpak_files::Stamp;
 use lpak_format::program::{Marks, START_SIZE};
 use lpak_launch::{Launch, PROGRAM_IN_MEMORY};
 use lpak_reader::unstable::process::{index_beside_program, own_file, own_program};
@@ -21,14 +22,16 @@ pub struct BundledProgram {
     path: Vec<u8>,
     /// What `/proc` says of it in place of `path`.
     real_names: Vec<Vec<u8>>,
+    /// The folder's index, and the version of it that this process has mounted.
+    index: Option<(PathBuf, u64)>,
 }
 
 impl BundledProgram {
     /// If this process is the program, and not one of its children, it takes the program's name too.
-    pub fn adopt(program: &Program) -> BundledProgram {
+    pub fn adopt(program: &Program, index: Option<(PathBuf, u64)>) -> BundledProgram {
         let in_memory = format!("/memfd:{PROGRAM_IN_MEMORY}").into_bytes();
         let real_name = if program.is_packed { in_memory } else { as_bytes(&program.stored()).to_vec() };
-        let mut bundled = BundledProgram { path: as_bytes(&program.path).to_vec(), real_names: vec![real_name] };
+        let mut bundled = BundledProgram { path: as_bytes(&program.path).to_vec(), real_names: vec![real_name], index };
         let own = own_program();
         let own = own.read_link().unwrap_or(own);
         if bundled.path_for(as_bytes(&own)).is_some() {
@@ -41,6 +44,11 @@ impl BundledProgram {
 
     pub fn is_at(&self, path: &Path) -> bool {
         as_bytes(path) == self.path
+    }
+
+    /// Whether the folder has been updated since this process's game started.
+    pub fn is_outdated(&self) -> bool {
+        self.index.as_ref().is_some_and(|(path, id)| path.metadata().is_ok_and(|now| Stamp::of(&now).digest() != *id))
     }
 
     /// What a link in `/proc` is to say, if its `target` is the program.

@@ -129,7 +129,8 @@ fn set_up(library: OwnLibrary) -> Result<(), Error> {
     let device =
         roots.first().and_then(|root| rustix::fs::stat(nearest_real_folder(root)).ok()).map_or(0, |root| root.st_dev);
     let owner = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
-    let program = launch.program.as_ref().filter(|program| roots.include(&program.path)).map(BundledProgram::adopt);
+    let program = launch.program.as_ref().filter(|program| roots.include(&program.path));
+    let program = program.map(|own| BundledProgram::adopt(own, launch.index.clone().zip(Some(set.index_id))));
     let for_children = Launch { is_inherited: true, parents_set: Some(set), ..launch };
     let inheritance = given.map(|_| Inheritance::announce(&for_children, &library));
     lpak_reader::set_global(vfs);

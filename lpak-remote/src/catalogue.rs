@@ -19,6 +19,8 @@ pub(crate) struct Catalogue {
     /// What `names` is made of, lowest first, each with its archive's name.
     mounts: Vec<(String, Mount)>,
     options: Options,
+    /// Each patch that is not optional, with its base. Lowest first.
+    patches: Vec<(String, String)>,
     /// For each archive, those that it needs, or else a description of one that is not published.
     needs: HashMap<String, Vec<Result<String, String>>>,
 }
@@ -61,7 +63,7 @@ impl Catalogue {
                 format!("the package {name} {}", version.as_deref().unwrap_or_default()).trim_end().into()
             })
         };
-        let (mut needs, mut mounts) = (HashMap::new(), Vec::new());
+        let (mut needs, mut mounts, mut patches) = (HashMap::new(), Vec::new(), Vec::new());
         let mut outlines: HashMap<&String, std::sync::Arc<[u8]>> = HashMap::new();
         for (height, (archive, contents)) in listed.into_iter().enumerate() {
             let name = &archive.name;
@@ -78,12 +80,14 @@ impl Catalogue {
                         None => Err(format!("the pack with id {id}")),
                     });
                 }
+                let base = contents.base.as_ref().and_then(|id| by_id.get(id)).filter(|_| !archive.optional);
+                patches.extend(base.map(|(_, base)| (name.clone(), (*base).clone())));
                 needs.insert(name.clone(), own);
                 outlines.insert(name, contents.outline().map_err(|cause| cause.within(name))?.into());
             }
             mounts.push((name.clone(), archive.place(Mount::bytes(name, outlines[name].clone()))));
         }
-        let mut catalogue = Catalogue { names: Vfs::new(), mounts, options: manifest.options(), needs };
+        let mut catalogue = Catalogue { names: Vfs::new(), mounts, options: manifest.options(), patches, needs };
         catalogue.names = catalogue.tree_of(&catalogue.with_needs(current(manifest), &mut |_| {}))?;
         Ok(catalogue)
     }
@@ -130,6 +134,16 @@ impl Catalogue {
             }
         }
         all
+    }
+
+    /// `archives`, with the patches that are published for them.
+    pub(crate) fn with_patches(&self, mut archives: BTreeSet<String>) -> BTreeSet<String> {
+        for (patch, base) in &self.patches {
+            if archives.contains(base) {
+                archives.insert(patch.clone());
+            }
+        }
+        archives
     }
 
     /// Adds to `archives` those that own what the globs select, and those that hide such a name in one of them.

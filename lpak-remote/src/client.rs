@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use lpak_archive::PublicKey;
 
-use crate::error::damaged;
-use crate::manifest::Manifest;
-use crate::metadata;
+use crate::download::Hosts;
+use crate::fetching::{self, Manner};
+use crate::history::History;
+use crate::local::{Installed, Ready};
+use crate::offer;
+use crate::release::channel_name;
 use crate::session::Session;
-use crate::transfer::{Hosts, Http, Site, Watcher};
-use crate::{Deadlines, ErrorKind, Planned, Progress, Remote, Result};
+use crate::transport::{Http, Site, Watcher};
+use crate::{Deadlines, Fetched, Offer, Progress, Remote, Result, Update};
 
-/// How often a fetch starts over because the origin has been published again meanwhile.
-const RESTARTS: usize = 2;
-
-/// Where archives come from, where they go, and how to get them.
+/// Where a game's files come from, where they go, and how to get them.
 pub struct Client {
     url: String,
     mirrors: Vec<String>,
@@ -23,43 +23,24 @@ pub struct Client {
     deadlines: Deadlines,
     watcher: Watcher,
     is_dry_run: bool,
-    repairs: bool,
-}
-
-/// What [`Client::fetch`] did.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Fetched {
-    /// The published archives that the folder's `packs.index` now lists, lowest first.
-    pub archives: Vec<String>,
-    /// The archives that were new or had changed.
-    pub updated: Vec<String>,
-    /// Bytes that came over the network, metadata included.
-    pub received_bytes: u64,
-    /// After a [dry run](Client::dry_run), what would have been downloaded.
-    pub planned: Vec<Planned>,
+    channel: Option<String>,
+    manner: Manner,
 }
 
 impl Client {
-    /// `url` is the folder on the server that was published. Archives are kept in `folder`: in the real one,
+    /// `url` is the published folder, on a server or on this machine. Files are kept in `folder`: in the real one,
     /// even if the program is under the shim or in a mount, and its other writes go to home.
     pub fn new(url: &str, folder: impl Into<PathBuf>) -> Client {
-        let watcher = Watcher {
-            on_progress: Box::new(|_| ControlFlow::Continue(())),
-            on_warning: Box::new(|warning| {
-                _ = std::io::Write::write_all(&mut std::io::stderr(), format!("lpak: warning: {warning}\n").as_bytes())
-            }),
-            progress: Progress::default(),
-        };
         Client {
             url: url.into(),
             mirrors: Vec::new(),
             keys: Vec::new(),
             folder: folder.into(),
             deadlines: Deadlines::default(),
-            watcher,
+            watcher: Watcher::default(),
             is_dry_run: false,
-            repairs: false,
+            channel: None,
+            manner: Manner::default(),
         }
     }
 
@@ -87,9 +68,27 @@ impl Client {
         Client { is_dry_run: on, ..self }
     }
 
-    /// Makes [`fetch`](Client::fetch) hash the archives that are here, and download what is damaged in them.
-    pub fn repair(self, on: bool) -> Client {
-        Client { repairs: on, ..self }
+    /// Makes [`fetch`](Client::fetch) hash the files that are here, and download what is damaged in them.
+    pub fn repair(mut self, on: bool) -> Client {
+        self.manner.repairs = on;
+        self
+    }
+
+    /// Follows this channel of the site. The folder remembers it. At first it is `stable`.
+    pub fn channel(self, name: &str) -> Client {
+        Client { channel: Some(name.into()), ..self }
+    }
+
+    /// Installs an optional group of archives, or removes it. Repeatable. The folder remembers it.
+    pub fn group(mut self, name: &str, is_wanted: bool) -> Client {
+        self.manner.groups.push((name.trim().into(), is_wanted));
+        self
+    }
+
+    /// Makes [`fetch`](Client::fetch) only download a release. A bundle's launcher switches to it at its next start.
+    pub fn at_next_start(mut self, on: bool) -> Client {
+        self.manner.only_stages = on;
+        self
     }
 
     /// Calls `report` as bytes arrive, and ten times a second while none do. `Break` cancels, and the download
@@ -105,79 +104,84 @@ impl Client {
         self
     }
 
-    fn into_session(self) -> Result<Session> {
+    fn into_session(self) -> Result<(Session, Manner)> {
         let mirrors = self.mirrors.iter().map(|url| Site::new(url)).collect::<Result<_>>()?;
-        Ok(Session {
+        let folder = lpak_files::real_folder(&self.folder);
+        let installed = Installed::read(&folder)?.map(|installed| installed.choices);
+        let mut choices = Ready::read(&folder).map(|ready| ready.choices).or(installed).unwrap_or_default();
+        choices.channel = channel_name(self.channel.as_ref().unwrap_or(&choices.channel))?;
+        for (group, is_wanted) in &self.manner.groups {
+            _ = if *is_wanted { choices.groups.insert(group.clone()) } else { choices.groups.remove(group) };
+        }
+        let session = Session {
             hosts: Hosts { origin: Site::new(&self.url)?, mirrors },
             is_dry_run: self.is_dry_run,
             keys: self.keys.iter().map(|key| PublicKey::parse(key)).collect::<Result<_, _>>()?,
-            folder: lpak_files::real_folder(&self.folder),
+            folder,
+            choices,
             http: Http::new(self.deadlines, self.watcher),
             downloaded: BTreeSet::new(),
-        })
+        };
+        Ok((session, self.manner))
     }
 
     /// Reads the metadata, and no archive. If the origin cannot be reached, the last metadata that it gave is used.
     pub fn connect(self) -> Result<Remote> {
-        Remote::new(self.dry_run(false).into_session()?)
+        Remote::new(self.dry_run(false).into_session()?.0)
     }
 
-    /// Gets every archive, or only those that own the globs and what they need, and writes `packs.index`.
+    /// Installs or updates what is published: a whole release, or else every archive, with a `packs.index`.
     ///
-    /// Archives that the folder mounts already are brought up to date too. A glob that matches a folder takes all of it.
-    /// If this fails or is killed, the folder has either its old set of archives or the new one.
+    /// With `globs`, it gets only the archives that own those names, and what they need. A glob that matches a folder
+    /// takes all of it. Archives that the folder mounts already are brought up to date too.
+    ///
+    /// If this fails or is killed, the folder has either its old files or the new ones.
     pub fn fetch(self, globs: &[&str]) -> Result<Fetched> {
-        let (repairs, mut session) = (self.repairs, self.into_session()?);
-        let mut manifest = metadata::manifest(&mut session)?;
-        let mut outcome = fetch_once(&mut session, &manifest, globs, repairs);
-        for _ in 0..RESTARTS {
-            // S3 refuses what is no longer there.
-            let is_stale = |kind| matches!(kind, ErrorKind::Damaged | ErrorKind::NotFound | ErrorKind::Refused);
-            let may_be_stale = outcome.as_ref().is_err_and(|cause| is_stale(cause.kind()));
-            let Some(newer) = may_be_stale
-                .then(|| metadata::manifest_past_caches(&mut session).ok())
-                .flatten()
-                .filter(|newer| *newer != manifest)
-            else {
-                break;
-            };
-            session.http.watcher.warn("the origin was published again meanwhile; starting over");
-            manifest = newer;
-            outcome = fetch_once(&mut session, &manifest, globs, repairs);
-        }
-        outcome
+        let (mut session, manner) = self.into_session()?;
+        fetching::fetch(&mut session, globs, &manner)
     }
-}
 
-fn fetch_once(session: &mut Session, manifest: &Manifest, globs: &[&str], repairs: bool) -> Result<Fetched> {
-    let names = |keep: &dyn Fn(&crate::manifest::Archive) -> bool| {
-        Vec::from_iter(manifest.files().filter(|archive| keep(archive)).map(|archive| archive.name.clone()))
-    };
-    // To mount everything takes no search, so it does not depend on the searchable index.
-    let is_plain = globs.is_empty() && manifest.archives.iter().all(|archive| !archive.on_demand);
-    let catalogue = (!is_plain).then(|| metadata::catalogue(session, manifest, true)).transpose()?;
-    let mut folder = session.open_folder()?;
-    if metadata::is_superseded(session, manifest)? {
-        return Err(damaged("another fetch has found a newer release meanwhile, so nothing was changed"));
+    /// Asks the host whether there is an update. It writes nothing.
+    ///
+    /// ```no_run
+    /// let offer = lpak_remote::Client::new("https://example.com/game/", ".").check()?;
+    /// if offer.is_update {
+    ///     println!("{} is out, {} bytes: {}", offer.version, offer.bytes, offer.notes);
+    /// }
+    /// # Ok::<(), lpak_remote::Error>(())
+    /// ```
+    pub fn check(self) -> Result<Offer> {
+        let (mut session, manner) = self.dry_run(true).into_session()?;
+        offer::check(&mut session, &manner)
     }
-    if repairs {
-        folder.forget_hashes();
+
+    /// As [`fetch`](Client::fetch) with no globs, on a thread of its own.
+    pub fn begin(mut self) -> Result<Update> {
+        let mut report = std::mem::replace(&mut self.watcher.on_progress, Watcher::default().on_progress);
+        Update::start(move |note| {
+            let both = move |progress: &Progress| {
+                note(progress)?;
+                report(progress)
+            };
+            self.on_progress(both).fetch(&[])
+        })
     }
-    let mut listed = folder.listed(manifest);
-    listed.extend(names(&|archive| globs.is_empty() && !archive.on_demand));
-    if let Some(catalogue) = catalogue {
-        catalogue.add_owners(globs, &mut listed)?;
-        listed = catalogue.with_needs(listed, &mut |warning| session.http.watcher.warn(warning));
+
+    /// For lpak's own crates. What the site has, on every channel.
+    #[doc(hidden)]
+    pub fn history(self) -> Result<History> {
+        offer::of_site(&mut self.dry_run(true).into_session()?.0)
     }
-    let wanted = names(&|archive| globs.is_empty() || listed.contains(&archive.name));
-    let (wanted, mut planned) = (BTreeSet::from_iter(wanted), Vec::new());
-    let updated = if session.is_dry_run {
-        planned = session.plan(&mut folder, manifest, &wanted)?;
-        planned.iter().map(|download| download.name.clone()).collect()
-    } else {
-        session.install(&mut folder, manifest, &wanted, &listed)?;
-        names(&|archive| session.downloaded.contains(&archive.name))
-    };
-    let archives = names(&|archive| listed.contains(&archive.name));
-    Ok(Fetched { archives, updated, received_bytes: session.http.received, planned })
+
+    /// For lpak's own crates. As [`check`](Client::check), but it only reads the manifest and two small files.
+    #[doc(hidden)]
+    pub fn glance(self) -> Result<offer::Glance> {
+        offer::glance(&mut self.dry_run(true).into_session()?.0)
+    }
+
+    /// For lpak's own crates. Switches to an update that is all downloaded, with no network. Gives whether it did.
+    #[doc(hidden)]
+    pub fn switch_if_ready(self) -> Result<bool> {
+        fetching::switch_if_ready(&mut self.into_session()?.0)
+    }
 }

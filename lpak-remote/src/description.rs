@@ -1,6 +1,7 @@
 //! A published folder as its metadata describes it, for a client that does its own downloading.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use lpak_archive::PublicKey;
 use lpak_reader::{Mount, Options, Vfs};
@@ -9,32 +10,55 @@ use crate::Result;
 use crate::catalogue::Catalogue;
 use crate::contents::NameIndex;
 use crate::error::invalid;
-use crate::manifest::{Archive, Fingerprint, Manifest};
+use crate::manifest::{Archive, Fingerprint, INDEX_FILE, Manifest};
+use crate::release::{channel_name, manifest_name};
 use crate::trust::Trust;
 
 /// Checks that one of `keys` signed the manifest, and that it is no older than the one that is `remembered`.
 ///
 /// Gives what to remember in place of that, if it has changed. Text that was not given by this is no memory at all.
-pub fn admit(manifest: &[u8], signature: &[u8], keys: &[PublicKey], remembered: &str) -> Result<Option<String>> {
+pub fn admit(
+    manifest: &[u8],
+    signature: &[u8],
+    keys: &[PublicKey],
+    remembered: &str,
+    now: Duration,
+) -> Result<Option<String>> {
     let saved = serde_json::from_str(remembered).unwrap_or_default();
     let trust = Trust::new(saved, keys, &[])?.ok_or_else(|| invalid("no key is trusted"))?;
-    trust.admit(manifest, signature)?.map(|saved| serde_json::to_string(&saved).map_err(invalid)).transpose()
+    trust
+        .admit(&Manifest::parse(manifest)?, manifest, signature, now)?
+        .map(|saved| serde_json::to_string(&saved).map_err(invalid))
+        .transpose()
 }
 
-/// The size and the hash of the index of names that goes with a manifest.
-pub fn index_fingerprint(manifest: &[u8]) -> Result<(u64, String)> {
-    let Fingerprint { size, sha256 } = Manifest::parse(manifest)?.index;
-    Ok((size, sha256))
+/// The name of the file that has a channel's manifest.
+pub fn manifest_of_channel(channel: &str) -> Result<String> {
+    Ok(manifest_name(&channel_name(channel)?))
+}
+
+/// The path, the size and the hash of the index of names that goes with the manifest of `channel`.
+pub fn index_fingerprint(manifest: &[u8], channel: &str) -> Result<(String, u64, String)> {
+    let manifest = Manifest::parse(manifest)?;
+    manifest.require_channel(&channel_name(channel)?)?;
+    let Fingerprint { size, sha256 } = manifest.index.clone();
+    Ok((manifest.path_of(INDEX_FILE, &sha256), size, sha256))
 }
 
 /// One line of a manifest.
 pub struct Described {
     listed: Archive,
+    path: String,
     id: Option<String>,
 }
 
 impl Described {
     /// The archive's path from the manifest's folder.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What the archive is called.
     pub fn name(&self) -> &str {
         &self.listed.name
     }
@@ -85,9 +109,9 @@ impl Description {
         let (options, catalogue) = (manifest.options(), Catalogue::new(&manifest, &contents)?);
         let describe = |listed: Archive| {
             let id = contents.get(&listed.name).and_then(|own| own.id.clone());
-            Described { listed, id }
+            Described { path: manifest.path_of(&listed.name, &listed.sha256), listed, id }
         };
-        Ok(Description { options, catalogue, lines: manifest.archives.into_iter().map(describe).collect() })
+        Ok(Description { options, catalogue, lines: manifest.archives.iter().cloned().map(describe).collect() })
     }
 
     /// Those of the tree.

@@ -28,8 +28,33 @@ pub enum ErrorKind {
     Io,
     /// The progress callback asked to stop.
     Cancelled,
-    /// A key is trusted, and the manifest is unsigned, signed by another key, altered, or older than the last.
+    /// A key is trusted, and the manifest is unsigned, signed by another key, altered, expired, or older than the last.
     NotTrusted,
+    /// The disk is too full, or would be.
+    NoRoom,
+}
+
+impl ErrorKind {
+    /// What `lpak fetch --progress json` calls it, such as `offline`, `not-trusted` or `no-room`.
+    pub fn code(self) -> &'static str {
+        match self {
+            ErrorKind::NotFound => "not-found",
+            ErrorKind::Network | ErrorKind::TimedOut => "offline",
+            ErrorKind::Refused => "refused",
+            ErrorKind::Damaged => "damaged",
+            ErrorKind::InvalidInput => "invalid-input",
+            ErrorKind::Unsupported => "unsupported",
+            ErrorKind::Io => "io",
+            ErrorKind::Cancelled => "cancelled",
+            ErrorKind::NotTrusted => "not-trusted",
+            ErrorKind::NoRoom => "no-room",
+        }
+    }
+}
+
+fn kind_of(cause: &io::Error) -> ErrorKind {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    if matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge) { ErrorKind::NoRoom } else { ErrorKind::Io }
 }
 
 /// A failure. Its message says what failed, where, and the last cause.
@@ -43,6 +68,8 @@ pub struct Error {
     cause: Option<io::Error>,
     /// How long the server asked to be left alone.
     wait: Option<Duration>,
+    /// Whether the server itself has said that it failed.
+    is_of_host: bool,
 }
 
 impl Display for Error {
@@ -59,7 +86,7 @@ impl std::error::Error for Error {
 
 pub(crate) fn error(kind: ErrorKind, message: impl Display) -> Error {
     let message = lpak_format::text::printable(&message.to_string()).into_owned();
-    Error { kind, message, path: None, cause: None, wait: None }
+    Error { kind, message, path: None, cause: None, wait: None, is_of_host: false }
 }
 
 pub(crate) fn cancelled() -> Error {
@@ -77,7 +104,7 @@ pub(crate) fn invalid(message: impl Display) -> Error {
 /// For `map_err`.
 pub(crate) fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
     move |cause| {
-        let plain = error(ErrorKind::Io, format_args!("cannot {action} {}: {cause}", path.display()));
+        let plain = error(kind_of(&cause), format_args!("cannot {action} {}: {cause}", path.display()));
         Error { path: Some(path.to_owned()), cause: Some(cause), ..plain }
     }
 }
@@ -114,9 +141,18 @@ impl Error {
         matches!(self.kind, ErrorKind::Network | ErrorKind::TimedOut | ErrorKind::Damaged)
     }
 
+    pub(crate) fn of_host(self) -> Error {
+        Error { is_of_host: true, ..self }
+    }
+
+    /// Whether it may be the line's fault, and pass in a while.
+    pub(crate) fn is_outage(&self) -> bool {
+        matches!(self.kind, ErrorKind::Network | ErrorKind::TimedOut) && !self.is_of_host
+    }
+
     /// Whether no other server could help.
     pub(crate) fn is_local(&self) -> bool {
-        matches!(self.kind, ErrorKind::Io | ErrorKind::Cancelled)
+        matches!(self.kind, ErrorKind::Io | ErrorKind::NoRoom | ErrorKind::Cancelled)
     }
 }
 

@@ -1,7 +1,8 @@
-//! Publishes a folder of archives on any static host, and downloads only what is needed.
+//! Publishes a game on any static host, and downloads only what is needed.
 //!
-//! [`publish`] writes two JSON files beside the archives. A [`Client`] then either [fetches](Client::fetch) archives
-//! into a folder, or [connects](Client::connect) and gets each one on first use:
+//! A [`Publication`] adds a version of a whole folder to a site, and [`publish`] describes a folder where it lies. A
+//! [`Client`] then [checks](Client::check) for an update and [fetches](Client::fetch) it, or [connects](Client::connect)
+//! and gets each archive on first use:
 //!
 //! ```no_run
 //! # fn main() -> Result<(), lpak_remote::Error> {
@@ -19,40 +20,63 @@ mod catalogue;
 mod client;
 mod contents;
 mod description;
+#[cfg(not(target_arch = "wasm32"))]
+mod download;
 mod error;
+#[cfg(not(target_arch = "wasm32"))]
+mod fetching;
 mod hash;
+#[cfg(not(target_arch = "wasm32"))]
+mod history;
+#[cfg(not(target_arch = "wasm32"))]
+mod install;
 #[cfg(not(target_arch = "wasm32"))]
 mod local;
 mod manifest;
 #[cfg(not(target_arch = "wasm32"))]
 mod metadata;
 #[cfg(not(target_arch = "wasm32"))]
+mod offer;
+#[cfg(not(target_arch = "wasm32"))]
 mod pace;
+#[cfg(not(target_arch = "wasm32"))]
+mod patch;
 #[cfg(not(target_arch = "wasm32"))]
 mod publish;
 #[cfg(not(target_arch = "wasm32"))]
 mod recipe;
+mod release;
 #[cfg(not(target_arch = "wasm32"))]
 mod remote;
 #[cfg(not(target_arch = "wasm32"))]
 mod session;
 mod signature;
 #[cfg(not(target_arch = "wasm32"))]
-mod transfer;
+mod transport;
 mod trust;
 pub mod unstable;
+#[cfg(not(target_arch = "wasm32"))]
+mod update;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub use client::{Client, Fetched};
+pub use client::Client;
+#[cfg(not(target_arch = "wasm32"))]
+pub use download::{Planned, Way};
 pub use error::{Error, ErrorKind, Result};
+#[cfg(not(target_arch = "wasm32"))]
+pub use fetching::Fetched;
 /// For the types that a [`Remote`] returns.
 pub use lpak_reader as reader;
 /// For [`Extras::sign`].
 #[cfg(not(target_arch = "wasm32"))]
 pub use lpak_writer::SigningKey;
 #[cfg(not(target_arch = "wasm32"))]
-pub use publish::{Extras, Published, publish, publish_with};
+pub use offer::Offer;
+#[cfg(not(target_arch = "wasm32"))]
+pub use publish::{Extras, Publication, Published, publish, publish_with};
 #[cfg(not(target_arch = "wasm32"))]
 pub use remote::Remote;
 #[cfg(not(target_arch = "wasm32"))]
-pub use transfer::{Deadlines, Planned, Progress, Way};
+pub use transport::{Deadlines, Progress};
+#[cfg(not(target_arch = "wasm32"))]
+pub use update::Update;

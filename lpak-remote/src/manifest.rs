@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{damaged, error, invalid};
+use crate::release::{DEFAULT_CHANNEL, MAX_FILE_SIZE, Patch, Release, blob_name, fits_a_line, is_default};
 use crate::{ErrorKind, Result, hash};
 
 pub(crate) const MANIFEST_FILE: &str = "lpak-manifest.json";
@@ -17,14 +18,11 @@ pub(crate) const INDEX_FILE: &str = "lpak-index.json";
 pub(crate) const SIGNATURE_FILE: &str = "lpak-manifest.json.minisig";
 pub(crate) const OWN_FILES: [&str; 4] = [MANIFEST_FILE, INDEX_FILE, SIGNATURE_FILE, "packs.index"];
 pub(crate) const FORMAT: u32 = 1;
-pub(crate) const MAX_MANIFEST_SIZE: u64 = 16 << 20;
+/// That of a manifest with a release. An earlier lpak would take its packs, and leave the program as it was.
+pub(crate) const RELEASE_FORMAT: u32 = 2;
+pub(crate) const MAX_MANIFEST_SIZE: u64 = 64 << 20;
 pub(crate) const MAX_INDEX_SIZE: u64 = 1 << 30;
 pub(crate) const MAX_SIGNATURE_SIZE: u64 = 16 << 10;
-const MAX_ARCHIVE_SIZE: u64 = 1 << 44;
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -36,6 +34,8 @@ pub(crate) struct Manifest {
     pub(crate) windows_names: bool,
     /// Lowest first.
     pub(crate) archives: Vec<Archive>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) release: Option<Release>,
     /// Whether a trusted key was found to have signed it.
     #[serde(skip)]
     pub(crate) is_vouched_for: bool,
@@ -78,6 +78,24 @@ pub(crate) struct Archive {
     pub(crate) on_demand: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) recipes: Vec<Recipe>,
+    /// In a release, whether it is installed only when its group is asked for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) optional: bool,
+    /// In a release, the packs that it mounts only above.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) bases: Vec<String>,
+}
+
+/// A published file, and the ways to it.
+#[derive(Clone)]
+pub(crate) struct Hosted<'a> {
+    pub(crate) name: &'a str,
+    /// Where the site has it.
+    pub(crate) path: String,
+    pub(crate) size: u64,
+    pub(crate) sha256: &'a str,
+    pub(crate) recipes: &'a [Recipe],
+    pub(crate) patches: &'a [Patch],
 }
 
 /// A smaller file from which an archive can be rebuilt.
@@ -96,7 +114,7 @@ impl Recipe {
     }
 }
 
-/// Reads either of the two files. A newer format is refused as that, whatever else it has changed.
+/// Reads any of a site's JSON files. A newer format is refused as that, whatever else it has changed.
 pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {
@@ -105,7 +123,7 @@ pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let text = lpak_format::text::decode(bytes).map_err(damaged)?;
     let not_ours = |cause: serde_json::Error| damaged(format_args!("it is not lpak's metadata ({cause})"));
     match serde_json::from_str::<Versioned>(text).map_err(not_ours)?.format {
-        FORMAT => serde_json::from_str(text).map_err(not_ours),
+        FORMAT | RELEASE_FORMAT => serde_json::from_str(text).map_err(not_ours),
         other => Err(error(
             ErrorKind::Unsupported,
             format_args!("made by a newer lpak (format {other}); upgrade to read it"),
@@ -113,14 +131,12 @@ pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     }
 }
 
-/// Whether it reads back the same from a line of `packs.index`.
-fn fits_a_line(text: &str) -> bool {
-    text == text.trim() && !text.contains(char::is_control)
-}
-
 impl Manifest {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Manifest> {
-        let manifest = Manifest { sha256: hash::of_bytes(bytes), ..parse_json(bytes)? };
+        let mut manifest = Manifest { sha256: hash::of_bytes(bytes), ..parse_json(bytes)? };
+        if manifest.format == FORMAT {
+            manifest.release = None;
+        }
         manifest.check()?;
         Ok(manifest)
     }
@@ -141,7 +157,49 @@ impl Manifest {
                 return Err(refuse("another has the same name"));
             }
         }
-        Ok(())
+        match &self.release {
+            Some(release) => self.check_with(release),
+            None if self.format == RELEASE_FORMAT => Err(damaged("it has no release")),
+            None => Ok(()),
+        }
+    }
+
+    fn check_with(&self, release: &Release) -> Result<()> {
+        release.check()?;
+        let is_a_file = |archive: &Archive| {
+            release
+                .files
+                .get(&archive.name)
+                .is_some_and(|file| (file.size, &file.sha256) == (archive.size, &archive.sha256))
+        };
+        match self.archives.iter().find(|archive| !is_a_file(archive)) {
+            Some(stranger) => Err(damaged(format_args!("the archive {} is not among its files", stranger.name))),
+            None if hash::is_well_formed(&self.index.sha256) => Ok(()),
+            None => Err(damaged("its index's hash is malformed")),
+        }
+    }
+
+    pub(crate) fn channel(&self) -> &str {
+        self.release.as_ref().map_or(DEFAULT_CHANNEL, |release| &release.channel)
+    }
+
+    /// A host could otherwise give one channel's signed manifest for another's.
+    pub(crate) fn require_channel(&self, channel: &str) -> Result<()> {
+        let other =
+            || error(ErrorKind::NotTrusted, format_args!("it is of the channel {}, not {channel}", self.channel()));
+        (self.channel() == channel).then_some(()).ok_or_else(other)
+    }
+
+    /// Where the site has the file with this name and hash.
+    pub(crate) fn path_of(&self, name: &str, sha256: &str) -> String {
+        if self.release.as_ref().is_some_and(|release| !release.in_place) { blob_name(sha256) } else { name.into() }
+    }
+
+    pub(crate) fn hosted<'a>(&'a self, archive: &'a Archive) -> Hosted<'a> {
+        let Archive { name, size, sha256, recipes, .. } = archive;
+        let patches =
+            self.release.as_ref().and_then(|release| release.files.get(name)).map_or(&[][..], |file| &file.patches);
+        Hosted { name, path: self.path_of(name, sha256), size: *size, sha256, recipes, patches }
     }
 
     pub(crate) fn options(&self) -> Options {
@@ -174,7 +232,7 @@ impl Archive {
         {
             Some("its hash is malformed")
         } else {
-            (self.size > MAX_ARCHIVE_SIZE).then_some("it is past the limit of 16 TiB")
+            (self.size > MAX_FILE_SIZE).then_some("it is past the limit of 16 TiB")
         }
     }
 

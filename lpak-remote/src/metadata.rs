@@ -5,12 +5,14 @@ use std::time::{Duration, SystemTime};
 
 use crate::catalogue::Catalogue;
 use crate::contents::{Contents, NameIndex};
+use crate::download::read_table;
 use crate::error::{damaged, error, invalid};
 use crate::local::{Cached, trust_file};
-use crate::manifest::{INDEX_FILE, MANIFEST_FILE, MAX_MANIFEST_SIZE, MAX_SIGNATURE_SIZE, Manifest, SIGNATURE_FILE};
+use crate::manifest::{INDEX_FILE, MAX_MANIFEST_SIZE, MAX_SIGNATURE_SIZE, Manifest};
+use crate::release::{DEFAULT_CHANNEL, manifest_name};
 use crate::session::Session;
 use crate::signature::not_trusted;
-use crate::transfer::{Http, Wanted, document, read_table, with_retries};
+use crate::transport::{Http, Wanted, document, with_retries};
 use crate::trust::Trust;
 use crate::{Error, ErrorKind, Result, hash};
 
@@ -82,47 +84,57 @@ pub(crate) fn manifest_past_caches(session: &mut Session) -> Result<Manifest> {
 }
 
 fn checked_manifest(session: &mut Session, version: Option<&str>) -> Result<Manifest> {
-    let wanted = Wanted { name: MANIFEST_FILE, max_size: MAX_MANIFEST_SIZE, version, is_optional: false };
+    let channel = session.choices.channel.clone();
+    let (name, signature_name) = (manifest_name(&channel), manifest_name(&channel) + ".minisig");
+    let wanted = Wanted { name: &name, max_size: MAX_MANIFEST_SIZE, version, is_optional: false };
     let mut manifest = revalidated(session, &wanted, &Manifest::parse).map_err(|cause| match cause.kind() {
+        ErrorKind::NotFound if channel != DEFAULT_CHANNEL => {
+            cause.and(format_args!("the site has no channel {channel}"))
+        }
         ErrorKind::NotFound => cause.and("check the URL, or run lpak publish on the folder and upload all of it"),
         _ => cause,
     })?;
-    if manifest.value.archives.is_empty() {
-        return Err(blame(session, MANIFEST_FILE, invalid("it lists no archive, so nothing was changed")));
+    manifest.value.require_channel(&channel).map_err(|cause| blame(session, &name, cause))?;
+    if manifest.value.archives.is_empty() && manifest.value.release.as_ref().is_none_or(|own| own.files.is_empty()) {
+        return Err(blame(session, &name, invalid("it lists no archive, so nothing was changed")));
     }
     let Some(trust) = trust_file::read(&session.folder, &session.keys)? else {
-        return keep(session, MANIFEST_FILE, manifest);
+        return keep(session, &name, manifest);
     };
-    let wanted = Wanted { name: SIGNATURE_FILE, max_size: MAX_SIGNATURE_SIZE, ..wanted };
+    let wanted = Wanted { name: &signature_name, max_size: MAX_SIGNATURE_SIZE, ..wanted };
     let admitted = match revalidated(session, &wanted, &|_| Ok(())) {
-        Ok(signature) => admit(session, &manifest.copy.body, &signature.copy.body),
+        Ok(signature) => admit(session, &manifest, &signature.copy.body),
         Err(cause) if cause.is_transient() || cause.is_local() => return Err(cause),
         Err(cause) => Err(not_trusted(format_args!("it is unsigned, and a key is trusted ({cause})"))),
     };
     match admitted {
         Ok(()) => manifest.value.is_vouched_for = true,
-        // Each pack must then have a signature of its own.
-        Err(cause) if cause.kind() == ErrorKind::NotTrusted && !trust.demands_signature() => {}
-        Err(cause) => return Err(blame(session, MANIFEST_FILE, cause)),
+        // Each pack must then have a signature of its own, which the other files of a release cannot.
+        Err(cause)
+            if cause.kind() == ErrorKind::NotTrusted
+                && !trust.demands_signature()
+                && manifest.value.release.is_none() => {}
+        Err(cause) => return Err(blame(session, &name, cause)),
     }
-    keep(session, MANIFEST_FILE, manifest)
+    keep(session, &name, manifest)
 }
 
-fn admit(session: &Session, manifest: &[u8], signature: &[u8]) -> Result<()> {
+fn admit(session: &mut Session, manifest: &Document<Manifest>, signature: &[u8]) -> Result<()> {
     // Another fetch may have seen a newer one meanwhile.
     let _locked = session.open_folder()?;
     let trust = trust_file::read(&session.folder, &session.keys)?
         .ok_or_else(|| not_trusted("its keys have just been removed"))?;
-    match trust.admit(manifest, signature)? {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    match trust.admit(&manifest.value, &manifest.copy.body, signature, now)? {
         Some(saved) if !session.is_dry_run => trust_file::write(&session.folder, &saved),
         _ => Ok(()),
     }
 }
 
 pub(crate) fn cached_manifest(session: &Session) -> Option<Manifest> {
-    let Document { value, .. } = cached(session, MANIFEST_FILE, &Manifest::parse)?;
+    let Document { value, .. } = cached(session, &manifest_name(&session.choices.channel), &Manifest::parse)?;
     match trust_file::read(&session.folder, &session.keys).ok()?.filter(Trust::demands_signature) {
-        Some(trust) => trust.is_newest(&value.sha256).then_some(Manifest { is_vouched_for: true, ..value }),
+        Some(trust) => trust.is_newest(&value).then_some(Manifest { is_vouched_for: true, ..value }),
         None => Some(value),
     }
 }
@@ -131,7 +143,7 @@ pub(crate) fn cached_manifest(session: &Session) -> Option<Manifest> {
 pub(crate) fn is_superseded(session: &Session, manifest: &Manifest) -> Result<bool> {
     Ok(match trust_file::read(&session.folder, &session.keys)?.filter(Trust::demands_signature) {
         _ if session.is_dry_run => false,
-        Some(trust) => !trust.is_newest(&manifest.sha256),
+        Some(trust) => !trust.is_newest(manifest),
         None => cached_manifest(session).is_some_and(|last| last.sha256 != manifest.sha256),
     })
 }
@@ -141,14 +153,15 @@ pub(crate) fn catalogue(session: &mut Session, manifest: &Manifest, is_online: b
     // No hash covers a table that is read from a host, and a forged one could keep a patch from being fetched.
     let is_optional = !manifest.is_vouched_for;
     let version = Some(manifest.index.sha256.as_str()).filter(|own| !is_optional && hash::is_well_formed(own));
-    let wanted = Wanted { name: INDEX_FILE, max_size: manifest.index.size, version, is_optional };
+    let name = manifest.path_of(INDEX_FILE, &manifest.index.sha256);
+    let wanted = Wanted { name: &name, max_size: manifest.index.size, version, is_optional };
     match is_online.then(|| revalidated(session, &wanted, &parse)) {
-        Some(Ok(index)) => return keep(session, INDEX_FILE, index),
+        Some(Ok(index)) => return keep(session, &name, index),
         Some(Err(cause)) if cause.is_local() || !is_optional => return Err(cause),
         Some(Err(cause)) => session.http.watcher.warn(format_args!("{cause}; going on without it")),
         None => {}
     }
-    match cached(session, INDEX_FILE, &parse) {
+    match cached(session, &name, &parse) {
         Some(index) => Ok(index.value),
         None => Catalogue::new(manifest, &read_tables(session, manifest, is_online)?),
     }
@@ -161,7 +174,9 @@ fn read_tables(session: &mut Session, manifest: &Manifest, is_online: bool) -> R
     for archive in manifest.files() {
         let contents = match folder.has(archive) {
             true => Contents::of(&archive.open(&session.folder.join(&archive.name), &[])?)?,
-            false if is_online => read_table(&mut session.http, &session.hosts.origin, archive, &scratch)?,
+            false if is_online => {
+                read_table(&mut session.http, &session.hosts.origin, archive, &manifest.hosted(archive).path, &scratch)?
+            }
             false => Contents::default(),
         };
         all.insert(archive.name.clone(), contents);

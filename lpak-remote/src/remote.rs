@@ -99,7 +99,7 @@ impl Remote {
         }
         let needed = self.catalogue.with_needs([owner.clone()], &mut |warning| session.http.watcher.warn(warning));
         // The lock lasts until they are mapped, so that no other fetch replaces one first.
-        let mut folder = Folder::lock(&session.folder)?;
+        let mut folder = session.open_folder()?;
         self.install(&mut session, &mut folder, &needed)?;
         for (height, archive) in self.manifest.archives.iter().enumerate() {
             if needed.contains(&archive.name) && self.mounts[height].get().is_none() {

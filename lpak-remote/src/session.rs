@@ -2,15 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use lpak_archive::PublicKey;
 use lpak_files::FETCH_FOLDER;
 
 use crate::Result;
 use crate::catalogue::package_file;
-use crate::local::{Folder, WITHDRAWN_FOLDER};
+use crate::download::{self, Hosts, Planned, Update};
+use crate::error::invalid;
+use crate::local::{Choices, Folder, Installed, WITHDRAWN_FOLDER};
 use crate::manifest::{Archive, Manifest};
-use crate::transfer::{self, Hosts, Http, Planned, Update};
+use crate::transport::Http;
+
+const TICK: Duration = Duration::from_millis(20);
 
 pub(crate) struct Session {
     pub(crate) hosts: Hosts,
@@ -19,14 +24,20 @@ pub(crate) struct Session {
     pub(crate) is_dry_run: bool,
     /// Those that the caller gave. The folder may remember others.
     pub(crate) keys: Vec<PublicKey>,
+    /// Those that the folder remembers, as the caller has changed them.
+    pub(crate) choices: Choices,
     pub(crate) http: Http,
     /// The archives that have been downloaded, whole or in part.
     pub(crate) downloaded: BTreeSet<String>,
 }
 
 impl Session {
-    pub(crate) fn open_folder(&self) -> Result<Folder> {
-        if self.is_dry_run { Folder::inspect(&self.folder) } else { Folder::lock(&self.folder) }
+    pub(crate) fn open_folder(&mut self) -> Result<Folder> {
+        if self.is_dry_run {
+            Folder::inspect(&self.folder)
+        } else {
+            Folder::lock(&self.folder, &mut || self.http.watcher.wait(TICK))
+        }
     }
 
     /// The `wanted` archives that the folder lacks.
@@ -44,7 +55,12 @@ impl Session {
                 let own = package(archive).and_then(|package| versions.get(&package).cloned());
                 let older = withdrawn.iter().chain(own.unwrap_or(vec![&archive.name]));
                 let older = older.map(|name| self.folder.join(name)).collect();
-                updates.push(Update { archive, older, target: folder.staged(archive) });
+                updates.push(Update {
+                    file: manifest.hosted(archive),
+                    older,
+                    base: None,
+                    target: folder.staged(&archive.name, &archive.sha256),
+                });
             }
         }
         updates
@@ -58,8 +74,8 @@ impl Session {
         wanted: &BTreeSet<String>,
     ) -> Result<Vec<Planned>> {
         let updates = self.updates(folder, manifest, wanted);
-        let unstaged = updates.iter().filter(|update| !folder.is_staged(update.archive));
-        unstaged.map(|update| transfer::plan(&mut self.http, &self.hosts.origin, update)).collect()
+        let unstaged = updates.iter().filter(|update| !folder.is_staged(&update.file));
+        unstaged.map(|update| download::plan(&mut self.http, &self.hosts.origin, update)).collect()
     }
 
     /// Makes the `wanted` archives the published ones, and `packs.index` list `listed`.
@@ -71,20 +87,22 @@ impl Session {
         listed: &BTreeSet<String>,
     ) -> Result<()> {
         let (withdrawn, updates) = (folder.withdrawn(manifest), self.updates(folder, manifest, wanted));
-        self.http.watcher.progress.count = updates.len();
-        for (number, update) in (1..).zip(&updates) {
-            self.http.watcher.progress.number = number;
-            folder.make_room_for(update.archive)?;
-            if !folder.is_staged(update.archive) {
-                transfer::update(&mut self.http, &mut self.hosts, update)?;
-            }
+        if Installed::read(&self.folder)?.is_some() {
+            let why = "so its archives change only together with its other files, by a fetch of a whole release";
+            let is_complete = updates.is_empty() && manifest.release.is_some();
+            return is_complete
+                .then_some(())
+                .ok_or_else(|| invalid(format_args!("{} holds a release, {why}", self.folder.display())));
         }
-        let staged = BTreeSet::from_iter(updates.iter().map(|update| update.archive.name.clone()));
+        let staged = BTreeSet::from_iter(updates.iter().map(|update| update.file.name.to_owned()));
+        staged.iter().try_for_each(|name| folder.make_room_for(name))?;
+        let unstaged = Vec::from_iter(updates.into_iter().filter(|update| !folder.is_staged(&update.file)));
+        download::update_all(&mut self.http, &mut self.hosts, &unstaged)?;
         folder.switch_to(manifest, listed, &staged)?;
         self.downloaded.extend(staged);
         for name in withdrawn {
             self.http.watcher.warn(format_args!(
-                "{name} is no longer published; it is in {FETCH_FOLDER}/{WITHDRAWN_FOLDER}, and can be deleted"
+                "{name} is no longer published; it is in {FETCH_FOLDER}/{WITHDRAWN_FOLDER} until the next update"
             ));
         }
         Ok(())

@@ -7,23 +7,20 @@ use lpak_archive::{Mismatch, PublicKey};
 use lpak_writer::{SigningKey, unstable::signature_lines};
 
 use crate::error::error;
-#[cfg(not(target_arch = "wasm32"))]
-use crate::manifest::MANIFEST_FILE;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) fn not_trusted(why: impl std::fmt::Display) -> Error {
     error(ErrorKind::NotTrusted, why)
 }
 
-/// Its time is later than that of the `last` one, whatever the clock says.
+/// Its time is a counter: later than that of each of the `earlier` signatures, whatever the clock says.
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) fn write(manifest: &[u8], key: &SigningKey, last: Option<&str>) -> String {
-    let last_time =
-        last.and_then(|last| time_in(last.lines().find_map(|line| line.strip_prefix("trusted comment: "))?));
+pub(crate) fn write(manifest: &[u8], file_name: &str, key: &SigningKey, earlier: &[String]) -> String {
+    let time_of = |text: &String| time_in(text.lines().find_map(|line| line.strip_prefix("trusted comment: "))?);
+    let last_time = earlier.iter().filter_map(time_of).max();
     let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let time = last_time.map_or(now, |last| now.max(last.saturating_add(Duration::from_micros(1))));
-    let comment =
-        format!("timestamp:{}\tfile:{MANIFEST_FILE}\thashed\tmicros:{}", time.as_secs(), time.subsec_micros());
+    let comment = format!("timestamp:{}\tfile:{file_name}\thashed\tmicros:{}", time.as_secs(), time.subsec_micros());
     format!("untrusted comment: signature from lpak publish\n{}\n", signature_lines(key, manifest, &comment))
 }
 

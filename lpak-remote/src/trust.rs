@@ -1,17 +1,24 @@
 //! The keys that a player trusts, and the newest manifest that they have vouched for.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lpak_archive::PublicKey;
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
+use crate::manifest::Manifest;
+use crate::release::DEFAULT_CHANNEL;
 use crate::signature::{self, not_trusted};
-use crate::{Result, hash};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Saved {
     keys: Vec<String>,
+    /// Of the default channel.
     newest: Option<Newest>,
+    /// Of the others.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    channels: BTreeMap<String, Newest>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -42,33 +49,52 @@ impl Trust {
 
     /// A site may sign only its packs. But once an index's key has signed a manifest, one that it has not is a forgery.
     pub(crate) fn demands_signature(&self) -> bool {
-        !self.is_from_index || self.newest().is_some()
+        !self.is_from_index || self.saved.newest.iter().chain(self.saved.channels.values()).any(|own| self.counts(own))
     }
 
     /// What a key that is no longer trusted has said does not count: a thief may have dated it far ahead.
-    fn newest(&self) -> Option<&Newest> {
-        self.saved.newest.as_ref().filter(|newest| self.keys.iter().any(|key| key.text() == newest.key))
+    fn counts(&self, newest: &Newest) -> bool {
+        self.keys.iter().any(|key| key.text() == newest.key)
     }
 
-    pub(crate) fn is_newest(&self, sha256: &str) -> bool {
-        self.newest().is_some_and(|newest| newest.sha256 == sha256)
+    fn newest(&self, channel: &str) -> Option<&Newest> {
+        let known =
+            if channel == DEFAULT_CHANNEL { self.saved.newest.as_ref() } else { self.saved.channels.get(channel) };
+        known.filter(|newest| self.counts(newest))
     }
 
-    /// Checks a manifest. Gives what is to be remembered, if that has changed.
-    pub(crate) fn admit(&self, manifest: &[u8], signature: &[u8]) -> Result<Option<Saved>> {
-        let (key, time) = signature::check(manifest, signature, &self.keys)?;
-        let newest = match self.newest().filter(|known| known.time > time) {
-            Some(known) if self.is_newest(&hash::of_bytes(manifest)) => known.clone(),
+    pub(crate) fn is_newest(&self, manifest: &Manifest) -> bool {
+        self.newest(manifest.channel()).is_some_and(|newest| newest.sha256 == manifest.sha256)
+    }
+
+    /// Checks a manifest, which was read from `text`. Gives what is to be remembered, if that has changed.
+    pub(crate) fn admit(
+        &self,
+        manifest: &Manifest,
+        text: &[u8],
+        signature: &[u8],
+        now: Duration,
+    ) -> Result<Option<Saved>> {
+        let (key, time) = signature::check(text, signature, &self.keys)?;
+        if manifest.release.as_ref().and_then(|release| release.expires).is_some_and(|end| now.as_secs() >= end) {
+            return Err(not_trusted("it has expired, so the host is stale or this machine's clock is wrong"));
+        }
+        let newest = match self.newest(manifest.channel()).filter(|known| known.time > time) {
+            Some(known) if self.is_newest(manifest) => known.clone(),
             Some(known) => {
                 let by = (known.time - time).as_secs_f64();
                 return Err(not_trusted(format_args!(
                     "it is {by:.0} s older than the one that this folder has had, so it is stale or replayed"
                 )));
             }
-            None => Newest { sha256: hash::of_bytes(manifest), key: key.text().into(), time },
+            None => Newest { sha256: manifest.sha256.clone(), key: key.text().into(), time },
         };
         let keys = self.keys.iter().filter(|_| !self.is_from_index).map(|key| key.text().into()).collect();
-        let saved = Saved { keys, newest: Some(newest) };
+        let mut saved = Saved { keys, ..self.saved.clone() };
+        match manifest.channel() {
+            DEFAULT_CHANNEL => saved.newest = Some(newest),
+            other => _ = saved.channels.insert(other.into(), newest),
+        }
         Ok((saved != self.saved).then_some(saved))
     }
 }

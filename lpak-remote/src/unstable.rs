@@ -7,15 +7,48 @@ use crate::Result;
 use crate::catalogue::Catalogue;
 use crate::contents::NameIndex;
 
-pub use crate::description::{Described, Description, admit, index_fingerprint};
+pub use crate::description::{Described, Description, admit, index_fingerprint, manifest_of_channel};
+#[cfg(not(target_arch = "wasm32"))]
+pub use crate::history::{History, Version};
+#[cfg(not(target_arch = "wasm32"))]
+pub use crate::local::INSTALLED_FILE;
 use crate::manifest::Manifest;
 #[cfg(not(target_arch = "wasm32"))]
-use crate::{pace::Pace, transfer::Site};
+pub use crate::offer::Glance;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::{pace::Pace, transport::Site};
 
-/// `url` itself, if a [`Client`](crate::Client) would take it.
+/// `url` itself, or the whole path of a folder, if a [`Client`](crate::Client) would take it.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn check_url(url: &str) -> Result<String> {
-    Site::new(url).map(|_| url.into())
+    Site::new(url).map(|site| site.local.map_or_else(|| url.into(), |folder| folder.to_string_lossy().into()))
+}
+
+/// Whether no one between here and the host can change what comes from `url`.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn is_safe_without_key(url: &str) -> bool {
+    Site::new(url).is_ok_and(|site| site.is_out_of_reach_of_others())
+}
+
+/// The URL of an update that is all downloaded, and waits for the launcher.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn ready_update(folder: &Path) -> Option<String> {
+    crate::local::Ready::read(folder).map(|ready| ready.url)
+}
+
+/// The file that starts the game, if the folder holds a release. Empty if that names none.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn installed_program(folder: &Path) -> Option<String> {
+    crate::local::Installed::read(folder).ok()?.map(|installed| installed.program)
+}
+
+/// Rebuilds a file of `size` bytes.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn apply_patch(patch: &Path, old: &Path, size: u64, out: &mut Vec<u8>) -> Result<()> {
+    crate::patch::apply(patch, Some(old), size, &Pace::default(), &mut |bytes| {
+        out.extend_from_slice(bytes);
+        Ok(())
+    })
 }
 
 /// Reads published metadata as a client would, and counts its files.

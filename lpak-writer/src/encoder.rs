@@ -51,19 +51,23 @@ impl Encoder {
     fn against(&self, old: &OldFile, source: Source, bytes: &[u8]) -> io::Result<Vec<u8>> {
         let (offset, size, coded) = match source {
             Source::Copy(offset) => (offset, bytes.len(), Vec::new()),
-            Source::Similar(offset, prefix) => (offset, prefix.len(), self.after(&prefix, bytes)?),
+            Source::Similar(offset, prefix) => (offset, prefix.len(), self.after(&prefix, bytes, old.is_large_index())?),
         };
         let (old_size, crc) = ((size as u32).into(), crc32fast::hash(bytes).into());
         Ok([DeltaStart { old: old.reference, old_offset: offset.into(), old_size, crc }.bytes(), &coded].concat())
     }
 
-    fn after(&self, prefix: &[u8], bytes: &[u8]) -> io::Result<Vec<u8>> {
+    fn after(&self, prefix: &[u8], bytes: &[u8], is_large_index: bool) -> io::Result<Vec<u8>> {
         let mut context = new_context()?;
         // The window must reach back over all of the prefix, which is further than most levels look by themselves.
         let is_far = prefix.len() > 1 << 17;
         let level = CParameter::CompressionLevel(self.level.zstd_level());
         for parameter in [level, CParameter::WindowLog(24), CParameter::EnableLongDistanceMatching(is_far)] {
             context.set_parameter(parameter).map_err(failure)?;
+        }
+        // Each frame sorts its prefix anew. Among an index's like rows, a deep search takes long and finds no more.
+        if is_large_index {
+            context.set_parameter(CParameter::SearchLog(2)).map_err(failure)?;
         }
         context.ref_prefix(prefix).map_err(failure)?;
         compress(&mut context, bytes)

@@ -40,6 +40,11 @@ impl OldFile {
         OldFile { reference, base_number, size, read_at, anchors: OnceLock::new() }
     }
 
+    /// Whether it is a pack's header and index, and takes several frames.
+    pub(crate) fn is_large_index(&self) -> bool {
+        self.reference.position.get() == Reference::HEAD && self.size > FRAME_SIZE
+    }
+
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; range.end.min(self.size).saturating_sub(range.start) as usize];
         let count = (self.read_at)(&mut bytes, range.start)?;

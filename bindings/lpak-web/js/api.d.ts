@@ -7,6 +7,8 @@ export function openFolder(url: string | URL, options?: OpenOptions): Promise<Tr
 export interface OpenOptions {
   /** Public keys, each a base64 line or the text of its file. One must have signed each pack, or the folder's manifest. */
   trust?: string | readonly string[];
+  /** For `openFolder`, the channel of a site that has versions. The default is `stable`. */
+  channel?: string;
   /** Whether to keep what is downloaded in the browser's cache. The default is `true`. */
   cache?: boolean;
   /** As for `fetch`. */

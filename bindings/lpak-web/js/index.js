@@ -3,7 +3,7 @@
 import { Archives } from "./archives.js";
 import { LpakError } from "./error.js";
 import { HostedFile } from "./hosted-file.js";
-import { MANIFEST, describe } from "./published.js";
+import { describe } from "./published.js";
 import { Reader } from "./reader.js";
 import { Storage } from "./storage.js";
 import { Tree } from "./tree.js";
@@ -45,14 +45,14 @@ export async function openPack(url, options = {}) {
 export async function openFolder(url, options = {}) {
   const folder = absolute(url);
   const { reader, storage, settings } = await start(options);
-  const { signal, credentials, trust } = options;
-  const lines = await describe(reader, folder, trust === undefined ? undefined : storage.trust(), {
+  const { signal, credentials, trust, channel = "stable" } = options;
+  const lines = await describe(reader, folder, channel, trust === undefined ? undefined : storage.trust(), {
     signal,
     credentials,
   });
-  const keptAs = shown(inFolder(folder, MANIFEST));
-  const sources = lines.map(({ name, sha256 }) => {
-    return { file: new HostedFile(withVersion(inFolder(folder, name), sha256), true, settings), label: name, keptAs };
+  const keptAs = shown(inFolder(folder, reader.ask("manifestName", { channel })));
+  const sources = lines.map(({ name, path, sha256 }) => {
+    return { file: new HostedFile(withVersion(inFolder(folder, path), sha256), true, settings), label: name, keptAs };
   });
   await storage.keepOnly(keptAs, new Set(lines.map((line) => line.sha256)));
   return new Tree(reader, new Archives(reader, sources, storage), settings.warn);

@@ -8,8 +8,7 @@ import { HttpError, download } from "./http.js";
 import { inFolder, pastCaches, shown, withVersion } from "./urls.js";
 import { pause } from "./waiting.js";
 
-export const MANIFEST = "lpak-manifest.json";
-const MAX_MANIFEST_SIZE = 16 << 20;
+const MAX_MANIFEST_SIZE = 64 << 20;
 const MAX_SIGNATURE_SIZE = 16 << 10;
 /** A host gets the three files one after another, so a set that does not agree is asked for again. */
 const PAUSES = [0, 1500];
@@ -17,25 +16,28 @@ const PAUSES = [0, 1500];
 /**
  * @param {Reader} reader
  * @param {URL} folder
+ * @param {string} channel
  * @param {Shelf | undefined} trust given if any key is trusted
  * @param {{ signal?: AbortSignal, credentials?: RequestCredentials }} init
  */
-export async function describe(reader, folder, trust, init) {
+export async function describe(reader, folder, channel, trust, init) {
+  const name = reader.ask("manifestName", { channel });
   /** @param {(url: URL) => URL} address */
   const attempt = async (address) => {
     /** @type {(url: URL, maxSize: number) => Promise<Uint8Array>} */
     const get = (url, maxSize) => download(address(url), maxSize, { ...init, cache: "no-cache" });
-    const manifest = await get(inFolder(folder, MANIFEST), MAX_MANIFEST_SIZE);
-    const { size, sha256 } = about(MANIFEST, () => reader.ask("nameIndex", {}, manifest));
+    const manifest = await get(inFolder(folder, name), MAX_MANIFEST_SIZE);
+    const { path, size, sha256 } = about(name, () => reader.ask("nameIndex", { channel }, manifest));
     if (trust) {
-      const signature = await get(inFolder(folder, `${MANIFEST}.minisig`), MAX_SIGNATURE_SIZE).catch(asUnsigned);
-      const source = shown(inFolder(folder, MANIFEST));
+      const signature = await get(inFolder(folder, `${name}.minisig`), MAX_SIGNATURE_SIZE).catch(asUnsigned);
+      const source = shown(inFolder(folder, name));
       const remembered = new TextDecoder().decode(await trust.get(source));
-      const newer = about(MANIFEST, () => reader.ask("admit", { remembered }, manifest, signature));
+      const now = Math.floor(Date.now() / 1000);
+      const newer = about(name, () => reader.ask("admit", { remembered, now }, manifest, signature));
       if (newer !== null) await trust.put(source, newer);
     }
-    const index = await get(withVersion(inFolder(folder, "lpak-index.json"), encodeURIComponent(sha256)), size);
-    return about("lpak-index.json", () => reader.ask("describe", {}, manifest, index));
+    const index = await get(withVersion(inFolder(folder, path), encodeURIComponent(sha256)), size);
+    return about(path, () => reader.ask("describe", {}, manifest, index));
   };
 
   let outcome = attempt((url) => url);

@@ -13,8 +13,9 @@ import { shared } from "./waiting.js";
  * @typedef {object} Answers
  * @property {null} start
  * @property {string | null} admit
- * @property {{ size: number, sha256: string }} nameIndex
- * @property {{ name: string, sha256: string }[]} describe
+ * @property {string} manifestName
+ * @property {{ path: string, size: number, sha256: string }} nameIndex
+ * @property {{ name: string, path: string, sha256: string }[]} describe
  * @property {Shape} meet
  * @property {null} mount
  * @property {string[]} warnings

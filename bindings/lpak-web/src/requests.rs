@@ -1,10 +1,11 @@
 //! The one exported function. Its first input is a request in JSON, and its last output is the answer.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use lpak_archive::PublicKey;
 use lpak_reader::{ErrorKind, Metadata};
-use lpak_remote::unstable::{Described, Description, admit, index_fingerprint};
+use lpak_remote::unstable::{Described, Description, admit, index_fingerprint, manifest_of_channel};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -23,9 +24,16 @@ enum Request {
     /// With the manifest and its signature.
     Admit {
         remembered: String,
+        /// In seconds since 1970.
+        now: u64,
+    },
+    ManifestName {
+        channel: String,
     },
     /// With the manifest.
-    NameIndex {},
+    NameIndex {
+        channel: String,
+    },
     /// With the manifest and the index of names.
     Describe {},
     /// With the archive's first bytes.
@@ -85,14 +93,18 @@ fn answer(tree: &mut Tree, request: Request) -> Result<Value> {
             *tree = Tree::of_packs(keys.iter().map(|key| PublicKey::parse(key)).collect::<lpak_reader::Result<_>>()?);
             Value::Null
         }
-        Request::Admit { remembered } => json!(admit(&input(1)?, &input(2)?, &tree.keys, &remembered)?),
-        Request::NameIndex {} => {
-            let (size, sha256) = index_fingerprint(&input(1)?)?;
-            json!({"size": size, "sha256": sha256})
+        Request::Admit { remembered, now } => {
+            json!(admit(&input(1)?, &input(2)?, &tree.keys, &remembered, Duration::from_secs(now))?)
+        }
+        Request::ManifestName { channel } => json!(manifest_of_channel(&channel)?),
+        Request::NameIndex { channel } => {
+            let (path, size, sha256) = index_fingerprint(&input(1)?, &channel)?;
+            json!({"path": path, "size": size, "sha256": sha256})
         }
         Request::Describe {} => {
             let folder = Description::new(&input(1)?, &input(2)?)?;
-            let describe = |line: &Described| json!({"name": line.name(), "sha256": line.sha256()});
+            let describe =
+                |line: &Described| json!({"name": line.name(), "path": line.path(), "sha256": line.sha256()});
             let lines = folder.lines().iter().map(describe).collect();
             *tree = Tree::of_folder(folder, tree.keys.clone());
             lines

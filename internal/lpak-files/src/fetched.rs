@@ -117,6 +117,44 @@ impl KeptSet {
     }
 
     fn is_held(&self) -> bool {
-        File::open(self.index()).is_ok_and(|index| matches!(index.try_lock(), Err(TryLockError::WouldBlock)))
+        let Ok(index) = File::open(self.index()) else { return false };
+        if !is_on_overlay(&index) {
+            return matches!(index.try_lock(), Err(TryLockError::WouldBlock));
+        }
+        let label = format!("/memfd:{SET_LABEL}{} ", self.own.file_name().unwrap_or_default().display());
+        let holds = |process: fs::DirEntry| {
+            fs::read(process.path().join("maps")).is_ok_and(|maps| String::from_utf8_lossy(&maps).contains(&label))
+        };
+        fs::read_dir("/proc").is_ok_and(|all| all.flatten().any(holds))
     }
+}
+
+/// With a set's number, it names a file in memory that stands for a lock on that set's index.
+const SET_LABEL: &str = "lpak-set-";
+
+/// There a mapping keeps only the file beneath open, so a lock ends with its descriptor.
+fn is_on_overlay(file: &File) -> bool {
+    #[cfg(target_os = "linux")]
+    return rustix::fs::fstatfs(file)
+        .is_ok_and(|found| found.f_type == libc::OVERLAYFS_SUPER_MAGIC as rustix::fs::FsWord);
+    #[cfg(not(target_os = "linux"))]
+    {
+        _ = file;
+        false
+    }
+}
+
+/// A file that keeps the set of `index` for as long as it is mapped. `None` where files cannot be locked.
+pub fn file_that_holds_set(index: &File, index_id: u64) -> Option<File> {
+    #[cfg(target_os = "linux")]
+    if is_on_overlay(index) {
+        return crate::MemoryFile::new(format!("{SET_LABEL}{index_id:016x}").as_bytes(), false)
+            .ok()?
+            .into_reader()
+            .ok()
+            .map(File::from);
+    }
+    _ = index_id;
+    index.try_lock_shared().ok()?;
+    index.try_clone().ok()
 }

@@ -46,7 +46,8 @@ pub struct Launch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Set {
     /// Finds the set again. It is 0 if there is no index.
-    index_id: u64,
+    /// Tells the version of its index.
+    pub index_id: u64,
     /// Tells whether what was found is the same.
     fingerprint: u64,
 }

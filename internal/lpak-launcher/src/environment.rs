@@ -10,6 +10,9 @@ use crate::install::Install;
 /// Followed by a variable's name. The value is `=` and what that was, or `-` if it was not set.
 const BEFORE: &str = "LPAK_BEFORE_";
 
+/// Tells a launcher that another has just tried to update the game, and started it.
+pub(crate) const JUST_UPDATED: &str = "LPAK_JUST_UPDATED";
+
 /// The variables that give `name` a value, and remember its old one.
 pub(crate) fn change(name: &str, value: impl Into<OsString>) -> Vec<(String, OsString)> {
     let (memory, old) = (format!("{BEFORE}{name}"), env::var_os(name));
@@ -42,8 +45,13 @@ pub(crate) unsafe fn prepare(install: &Install) {
         set(name, old);
         set(memory, None);
     }
+    // The game may start in another folder.
+    if let Some(trace) = env::var_os("LPAK_TRACE").and_then(|path| std::path::absolute(path).ok()) {
+        set("LPAK_TRACE", Some(trace.as_os_str()));
+    }
     set("LPAK_INDEX", None);
     set("LPAK_TREE", None);
+    set(JUST_UPDATED, None);
     set(BUNDLE_VARIABLE, Some(install.index.as_os_str()));
     for (name, value) in &install.settings.environment {
         change(name, value).iter().for_each(|(name, value)| set(name, Some(value)));

@@ -29,6 +29,12 @@ impl Failure {
     }
 }
 
+impl From<lpak_remote::Error> for Failure {
+    fn from(cause: lpak_remote::Error) -> Failure {
+        Failure::new(cause)
+    }
+}
+
 impl From<lpak_reader::Error> for Failure {
     fn from(cause: lpak_reader::Error) -> Failure {
         Failure::of_install(cause.message().worded(Hint::in_command))

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use lpak_archive::OneFile;
 use lpak_reader::unstable::mounting::IndexFile;
-use lpak_reader::unstable::view::canonical;
 use lpak_reader::{Mount, Vfs};
 
 use crate::failure::{Failure, Result};
@@ -17,12 +16,13 @@ pub(crate) struct Install {
     pub(crate) index: PathBuf,
     pub(crate) settings: Settings,
     /// The pack with the program, if the game is one file.
+    #[cfg_attr(windows, expect(dead_code, reason = "only a linked game is one file there"))]
     pub(crate) own_pack: Option<Vfs>,
 }
 
 impl Install {
     pub(crate) fn of(launcher: &Path) -> Result<Install> {
-        let launcher = canonical(launcher);
+        let launcher = launcher.to_owned();
         let folder = launcher.parent().unwrap_or(Path::new("")).to_owned();
         let Some(program) = OneFile::open(&launcher)?.and_then(|game| game.program) else {
             let path = folder.join(SETTINGS_FILE);

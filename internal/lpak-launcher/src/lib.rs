@@ -1,4 +1,5 @@
-//! The launcher: the program that a player starts, in a bundle's folder or at the front of a game in one file.
+//! The launcher: the program that a player starts, in a bundle's folder or at the front of a game in one file. It is also
+//! the updater and the installer.
 //!
 //! **Unstable.** This crate serves the `lpak` command, and may change in any release.
 
@@ -12,22 +13,28 @@ mod failure;
 mod inspecting;
 #[cfg(any(target_os = "linux", windows))]
 mod install;
+#[cfg(any(target_os = "linux", windows))]
+mod installer;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(target_os = "linux", windows))]
 mod playing;
+#[cfg(any(target_os = "linux", windows))]
+mod progress;
 mod settings;
 #[cfg(any(target_os = "linux", windows))]
 mod telling;
 #[cfg(target_os = "linux")]
 mod unpacking;
+#[cfg(any(target_os = "linux", windows))]
+mod updating;
 #[cfg(windows)]
 mod windows;
 
 #[cfg(target_os = "linux")]
-use linux as system;
+pub(crate) use linux as system;
 #[cfg(any(target_os = "linux", windows))]
 pub use playing::main;
-pub use settings::{LIBRARY_FOLDER_IN_PACK, SETTINGS_FILE, SHIM_FILE, Settings, Way, checksum, stored_name};
+pub use settings::{LIBRARY_FOLDER_IN_PACK, SETTINGS_FILE, SHIM_FILE, Settings, Updates, Way, checksum, stored_name};
 #[cfg(windows)]
-use windows as system;
+pub(crate) use windows as system;

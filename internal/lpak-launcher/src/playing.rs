@@ -1,19 +1,87 @@
 //! What the launcher does with its arguments.
 
+#![allow(unsafe_code)]
+
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::path::Path;
+use std::process::{Command, ExitCode};
 
 use lpak_format::text::printable;
 use lpak_reader::unstable::process::own_program;
+use lpak_reader::unstable::view::canonical;
+use lpak_remote::ErrorKind;
 
-use crate::failure::Result;
+use crate::environment::{self, JUST_UPDATED};
+use crate::failure::{Failure, Result};
 use crate::install::Install;
+use crate::settings::{Updates, Way};
 use crate::telling::Teller;
-use crate::{environment, inspecting, system};
+use crate::updating::{self, Settled};
+use crate::{inspecting, installer, progress, system};
 
 fn print(teller: &Teller, lines: &[String]) -> Result<()> {
     system::print(&teller.title, &String::from_iter(lines.iter().map(|line| format!("{}\n", printable(line)))));
     Ok(())
+}
+
+/// An update may have replaced the launcher, or given it another name.
+fn start_again(launcher: &Path, arguments: &[OsString], variable: Option<&str>) -> Failure {
+    let renamed = lpak_remote::unstable::installed_program(&launcher.with_file_name("")).filter(|_| !launcher.exists());
+    let launcher = renamed.map_or_else(|| launcher.to_owned(), |name| launcher.with_file_name(name));
+    let cause = system::become_program(Command::new(&launcher).args(arguments).envs(variable.map(|name| (name, "1"))));
+    Failure::cannot_run(&launcher.to_string_lossy(), cause)
+}
+
+/// # Safety
+///
+/// The process must have one thread.
+unsafe fn play(launcher: &Path, arguments: &[OsString], teller: &Teller) -> Result<()> {
+    let Settled::Yes(lock) = updating::settle(&launcher.with_file_name(""), teller)? else {
+        return Err(start_again(launcher, arguments, None));
+    };
+    let (install, is_just_updated) = (Install::of(launcher)?, std::env::var_os(JUST_UPDATED).is_some());
+    let word = |at: usize| arguments.get(at).and_then(|word| word.to_str());
+    let updates = install.settings.updates.as_ref();
+    if install.settings.way == Way::Installer {
+        drop(lock);
+        match installer::run(&install.settings, arguments, teller)? {}
+    }
+    // SAFETY: the caller has one thread, and none has been started since.
+    unsafe { environment::prepare(&install) };
+    match word(0) {
+        Some("--lpak-mods") => return print(teller, &inspecting::mods(&install)?),
+        Some("--lpak-verify") => return print(teller, &inspecting::verify(&install)?),
+        Some("--lpak-channel") if word(1).is_none() => {
+            return Err(Failure::new("--lpak-channel needs a channel's name"));
+        }
+        Some(flag @ ("--lpak-update" | "--lpak-channel")) => {
+            drop(lock);
+            return print(
+                teller,
+                &updating::update_now(&install, word(1).filter(|_| flag == "--lpak-channel"), teller)?,
+            );
+        }
+        #[cfg(windows)]
+        Some(system::HELPER_FLAG) => {
+            drop(lock);
+            updates.inspect(|updates| updating::help(updates, &install.folder, teller, Box::new(std::io::stdout())));
+            return Ok(());
+        }
+        _ => {}
+    }
+    // SAFETY: there is still one thread.
+    let is_required = |updates: &&Updates| unsafe { updating::is_update_required(updates, &install, teller) };
+    if let Some(updates) = updates.filter(|_| !is_just_updated).filter(is_required) {
+        drop(lock);
+        match progress::fetch(updating::client(updates, &install.folder, teller), teller) {
+            Err(cause) if cause.kind() == ErrorKind::Cancelled => return Ok(()),
+            Err(cause) => teller.warn(&format!("cannot update: {cause}")),
+            Ok(_) => {}
+        }
+        return Err(start_again(launcher, arguments, Some(JUST_UPDATED)));
+    }
+    // SAFETY: there is still one thread.
+    match unsafe { system::start(&install, arguments, teller, lock) }? {}
 }
 
 /// All of the launcher.
@@ -21,21 +89,18 @@ fn print(teller: &Teller, lines: &[String]) -> Result<()> {
 /// # Safety
 ///
 /// The process must have one thread.
-#[allow(unsafe_code)]
 pub unsafe fn main() -> ExitCode {
-    let (launcher, arguments) = (own_program(), Vec::<OsString>::from_iter(std::env::args_os().skip(1)));
+    let mut launcher = own_program();
+    // An update has replaced it just as it started.
+    if let Some(path) =
+        launcher.to_str().and_then(|path| path.strip_suffix(" (deleted)")).filter(|_| !launcher.exists())
+    {
+        launcher = path.into();
+    }
+    let (launcher, arguments) = (canonical(&launcher), Vec::from_iter(std::env::args_os().skip(1)));
     let teller = Teller::new(&launcher);
-    let outcome = Install::of(&launcher).and_then(|install| {
-        // SAFETY: the caller has one thread, and mounting starts none.
-        unsafe { environment::prepare(&install) };
-        match arguments.first().and_then(|first| first.to_str()) {
-            Some("--lpak-mods") => print(&teller, &inspecting::mods(&install)?),
-            Some("--lpak-verify") => print(&teller, &inspecting::verify(&install)?),
-            // SAFETY: there is still one thread.
-            _ => match unsafe { system::start(&install, &arguments, &teller) }? {},
-        }
-    });
-    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    // SAFETY: the caller has one thread.
+    let Err(failure) = (unsafe { play(&launcher, &arguments, &teller) }) else { return ExitCode::SUCCESS };
     teller.error(&failure.text);
     failure.status.into()
 }

@@ -24,6 +24,22 @@ pub enum Way {
     Shim,
     /// Through a FUSE mount.
     Mount,
+    /// There is no program yet. This installs a release, and starts that.
+    Installer,
+}
+
+/// Where releases come from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Updates {
+    /// The site.
+    pub url: String,
+    /// One of them must have signed its manifest.
+    pub keys: Vec<String>,
+    /// The channel that an installer starts a folder on.
+    pub channel: Option<String>,
+    /// The folder that an installer fills, unless it is given another.
+    pub folder: Option<String>,
 }
 
 /// How to start one program.
@@ -49,6 +65,10 @@ pub struct Settings {
     pub glibc: Vec<u32>,
     /// The [`checksum`] of each real file, but for the launcher and those that have their own.
     pub checksums: BTreeMap<String, u32>,
+    /// The CRC-32 of the index and of the pack's id. With it, no two builds have the same settings.
+    pub build: u32,
+    /// Set if the launcher looks for updates.
+    pub updates: Option<Updates>,
 }
 
 impl Settings {

@@ -1,27 +1,27 @@
 //! Reaches the player, who may have no terminal.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use lpak_format::text::printable;
 
-use crate::system::dialog;
+#[cfg(target_os = "linux")]
+use crate::linux::dialog;
+#[cfg(windows)]
+use crate::windows::dialog;
 
 /// A log that is larger starts again.
 const MAX_LOG_SIZE: u64 = 1 << 20;
 /// A dialog with more would not fit on the screen.
 const MAX_DIALOG_LINES: usize = 12;
 
+#[derive(Clone)]
 pub(crate) struct Teller {
     /// What the player knows the game as.
     pub(crate) title: String,
     /// Found first, since the bundle's variables may move it.
     log: Option<PathBuf>,
-}
-
-pub(crate) fn has_terminal() -> bool {
-    io::stderr().is_terminal() || io::stdout().is_terminal() || io::stdin().is_terminal()
 }
 
 impl Teller {
@@ -45,13 +45,17 @@ impl Teller {
         log.write_all(format!("[{time}] {line}\n").as_bytes()).ok().map(|()| path)
     }
 
+    pub(crate) fn inform(&self, text: &str) {
+        self.tell(text);
+    }
+
     pub(crate) fn warn(&self, text: &str) {
         self.tell(&format!("warning: {text}"));
     }
 
     pub(crate) fn error(&self, text: &str) {
         let log = text.lines().map(|line| self.tell(line)).fold(None, Option::or);
-        if !has_terminal() {
+        if dialog::is_needed() {
             let mut lines =
                 Vec::from_iter(text.lines().take(MAX_DIALOG_LINES).map(|line| printable(line).into_owned()));
             lines.extend(log.map(|path| format!("\nThis is also in {}", path.display())));

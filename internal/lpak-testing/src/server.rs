@@ -23,6 +23,8 @@ pub enum Fault {
     Trickle,
     WrongByte,
     IgnoreRange,
+    /// The same, at 200 kB a second.
+    SlowWithoutRanges,
     /// This status for any request with a range.
     RefuseRange(u16),
     /// At most this many bytes of a range.
@@ -125,7 +127,9 @@ fn reply(
         }
         (_, None, _) => (404, String::new(), Vec::new()),
         _ if known == Some(&etag) => (304, String::new(), Vec::new()),
-        (Some(Fault::IgnoreRange), Some(file), _) | (_, Some(file), None) => (200, format!("ETag: {etag}\r\n"), file),
+        (Some(Fault::IgnoreRange | Fault::SlowWithoutRanges), Some(file), _) | (_, Some(file), None) => {
+            (200, format!("ETag: {etag}\r\n"), file)
+        }
         (_, Some(file), Some((first, _))) if first >= file.len() => (416, String::new(), Vec::new()),
         (_, Some(file), Some((first, last))) => {
             let most = if let Some(Fault::ShortRange(most)) = fault { *most } else { file.len() };
@@ -180,9 +184,9 @@ fn answer(mut stream: TcpStream, folder: &Path, state: &Mutex<State>) -> io::Res
     match fault {
         Some(Fault::Cut(size)) => body.truncate(size),
         Some(Fault::Stall(size)) => return stream.write_all(&body[..size]).and_then(|()| wait_for_close(stream)),
-        Some(Fault::Trickle) => {
+        Some(Fault::Trickle | Fault::SlowWithoutRanges) => {
             return body
-                .chunks(1)
+                .chunks(if matches!(fault, Some(Fault::Trickle)) { 1 } else { 4000 })
                 .try_for_each(|byte| stream.write_all(byte).map(|()| std::thread::sleep(Duration::from_millis(20))));
         }
         Some(Fault::Endless) => return io::copy(&mut io::repeat(b' '), &mut stream).map(drop),

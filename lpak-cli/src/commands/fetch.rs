@@ -13,15 +13,24 @@ use crate::output::{Output, count, size};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The published folder
+    /// The site: a URL, or a folder on this machine
     #[arg(value_parser = check_url)]
     url: String,
     /// Get only the archives that own these files and folders, and what they depend on
     glob: Vec<String>,
-    /// The folder to keep the archives and packs.index in
+    /// The folder to install into, or to update
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
-    /// A server to try first for each archive
+    /// Follow this channel from now on [default: the folder's, or stable]
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
+    /// Install this optional group from now on. Repeatable
+    #[arg(long, value_name = "GROUP", conflicts_with = "glob")]
+    with: Vec<String>,
+    /// Remove this optional group. Repeatable
+    #[arg(long, value_name = "GROUP", conflicts_with = "glob")]
+    without: Vec<String>,
+    /// A server to try first for each file
     #[arg(long, value_name = "URL", value_parser = check_url)]
     mirror: Vec<String>,
     #[command(flatten)]
@@ -29,7 +38,7 @@ pub struct Arguments {
     /// Say what would be downloaded and how much, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Hash the packs that are here, and download only what is damaged
+    /// Hash the files that are here, and download only what is damaged
     #[arg(long)]
     repair: bool,
     /// How to show progress on stderr
@@ -50,6 +59,9 @@ pub struct Arguments {
     /// How long one attempt at a metadata file may take [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     metadata_total_timeout: Option<Duration>,
+    /// How long to keep trying a host that has stopped answering [default: three times --idle-timeout]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    retry_for: Option<Duration>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -68,6 +80,7 @@ impl Arguments {
         all.archive_total = self.total_timeout.unwrap_or(all.archive_total);
         all.metadata_idle = self.metadata_idle_timeout.unwrap_or(all.metadata_idle);
         all.metadata_total = self.metadata_total_timeout.unwrap_or(all.metadata_total);
+        all.outage = self.retry_for;
         all
     }
 }
@@ -79,13 +92,17 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         .deadlines(arguments.deadlines())
         .dry_run(arguments.dry_run)
         .repair(arguments.repair);
+    let client = arguments.channel.as_deref().into_iter().fold(client, Client::channel);
+    let client = arguments.with.iter().fold(client, |client, group| client.group(group, true));
+    let client = arguments.without.iter().fold(client, |client, group| client.group(group, false));
     let client = arguments.mirror.iter().fold(client, |client, url| client.mirror(url));
     let client = arguments.trusting.keys().map(|keys| keys.iter().fold(client, |client, key| client.trust(key.text())));
     let fetched = arguments.progress.fetch(client, &Vec::from_iter(arguments.glob.iter().map(String::as_str)))?;
     if arguments.json {
         return out.json(&as_json(&fetched, arguments.dry_run));
     }
-    let index = arguments.out.join("packs.index");
+    let is_release = !(fetched.version.is_empty() && fetched.program.is_empty());
+    let index = if is_release { arguments.out.clone() } else { arguments.out.join("packs.index") };
     if arguments.dry_run {
         for planned in &fetched.planned {
             out.line(format_args!(
@@ -95,7 +112,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
                 way_name(planned.way)
             ))?;
         }
-        let archives = count(fetched.planned.len(), "archive");
+        let archives = count(fetched.planned.len(), if is_release { "file" } else { "archive" });
         return out.line(format_args!(
             "{} needs {archives}, {} to download",
             index.display(),
@@ -103,8 +120,13 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         ));
     }
     fetched.updated.iter().try_for_each(|name| out.line(format_args!("fetched {name}")))?;
-    let archives = count(fetched.archives.len(), "archive");
-    out.line(format_args!("{} is up to date: {archives}, {} downloaded", index.display(), size(fetched.received_bytes)))
+    fetched.removed.iter().try_for_each(|name| out.line(format_args!("removed {name}")))?;
+    let holds = if fetched.version.is_empty() {
+        count(fetched.archives.len(), "archive")
+    } else {
+        format!("version {}", fetched.version)
+    };
+    out.line(format_args!("{} is up to date: {holds}, {} downloaded", index.display(), size(fetched.received_bytes)))
 }
 
 fn planned_bytes(fetched: &Fetched) -> u64 {
@@ -121,8 +143,14 @@ fn way_name(way: Way) -> &'static str {
 }
 
 fn as_json(fetched: &Fetched, is_dry_run: bool) -> Value {
-    let mut report =
-        json!({"archives": fetched.archives, "updated": fetched.updated, "received_bytes": fetched.received_bytes});
+    let mut report = json!({
+        "version": fetched.version,
+        "program": fetched.program,
+        "archives": fetched.archives,
+        "updated": fetched.updated,
+        "removed": fetched.removed,
+        "received_bytes": fetched.received_bytes,
+    });
     if is_dry_run {
         let planned = fetched.planned.iter();
         report["planned"] =

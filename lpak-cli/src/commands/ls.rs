@@ -22,6 +22,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let (source, globs) = arguments.source.with_words(arguments.glob, usize::MAX)?;
+    if let Some(url) = super::site::as_url(source.path()) {
+        return super::site::show(url, arguments.long, arguments.json, out);
+    }
     list(&source, &globs, arguments.long, arguments.json, out)
 }
 

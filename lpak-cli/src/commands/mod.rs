@@ -13,6 +13,7 @@ mod pack;
 mod publish;
 mod run;
 mod sign;
+mod site;
 mod verify;
 mod which;
 
@@ -57,10 +58,12 @@ pub enum Command {
     Diff(diff::Arguments),
     /// Make a folder, or one file, that a player can run from anywhere
     Bundle(bundle::Arguments),
-    /// Write the metadata that lets any static host serve a folder of archives
+    /// Add a version of a game to a site that any static host can serve, or describe a folder where it lies
     Publish(publish::Arguments),
-    /// Download published archives, or only what changed in them
+    /// Install or update what is published, downloading only what changed
     Fetch(fetch::Arguments),
+    /// Make a small program that installs a published game, and starts it
+    Installer(bundle::installer::Arguments),
     /// Make a pair of keys for signing
     Keygen(keygen::Arguments),
     /// Sign packs that are written already
@@ -93,6 +96,7 @@ impl Command {
             Command::Bundle(arguments) => bundle::run(arguments, out),
             Command::Publish(arguments) => publish::run(arguments, out),
             Command::Fetch(arguments) => fetch::run(arguments, out),
+            Command::Installer(arguments) => bundle::installer::run(arguments, out),
             Command::Keygen(arguments) => keygen::run(arguments, out),
             Command::Sign(arguments) => sign::run(arguments, out),
             Command::ShimPath => {

@@ -34,7 +34,9 @@ fn follow(page: &str) {
     let scratch =
         Scratch::with(&[("assets/hello.txt", "hello\n"), ("assets/hero.png", "png"), ("assets/hero.psd", "psd")]);
     let server = Server::start(scratch.path("site"));
-    scratch.sh(r#""$TESTS/../../../bindings/lpak-capi/packaging/install" "${SHIM%/*}/deps" prefix"#).ok();
+    for installer in ["lpak-capi/packaging/install", "lpak-update/install"] {
+        scratch.sh(&format!(r#""$TESTS/../../../bindings/{installer}" "${{SHIM%/*}}/deps" prefix"#)).ok();
+    }
     let mut printed = None;
     for Block { language, file, text } in blocks(page) {
         match (&*language, file) {
@@ -51,7 +53,7 @@ fn follow(page: &str) {
 
 #[test]
 fn the_manual_does_what_it_says() {
-    ["commands", "layering", "shim", "shipping", "updates", "signing", "workflow"]
+    ["commands", "layering", "shim", "shipping", "updates", "patches", "signing", "workflow"]
         .iter()
         .for_each(|page| follow(&format!("docs/{page}.md")));
 }
@@ -96,9 +98,9 @@ fn the_example_index_parses() {
 #[test]
 fn the_example_metadata_is_the_golden_metadata() {
     let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
-    let [manifest, index] = &blocks("spec/published.md")[..] else { panic!("expected two examples") };
-    for Block { file, text, .. } in [manifest, index] {
-        let golden = repository().join("lpak-remote/tests/golden/format-1").join(file.as_ref().unwrap());
-        assert_eq!(parse(text), parse(&std::fs::read_to_string(golden).unwrap()));
+    let examples = blocks("spec/published.md").into_iter().chain(blocks("spec/release.md"));
+    for (Block { file, text, .. }, site) in examples.zip(["format-1", "format-1", "format-2/site"]) {
+        let golden = repository().join("lpak-remote/tests/golden").join(site).join(file.unwrap());
+        assert_eq!(parse(&text), parse(&std::fs::read_to_string(golden).unwrap()));
     }
 }

@@ -131,7 +131,10 @@ fn a_full_disk_leaves_the_old() {
         );
         job.scratch.write("script", script);
         assert_eq!(
-            job.scratch.sh("unshare --map-root-user --mount sh -e script").ends(0, &["No space left"]).text(),
+            job.scratch
+                .sh("unshare --map-root-user --mount sh -e script")
+                .ends(0, &[if name == "fetch" { "no room" } else { "No space left" }])
+                .text(),
             job.observe(),
             "{name}"
         );

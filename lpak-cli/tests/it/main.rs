@@ -54,6 +54,8 @@ mod sizes;
 mod slips;
 #[cfg(has_shim)]
 mod tables;
+#[cfg(has_shim)]
+mod updating;
 
 use lpak_testing::Ran;
 

@@ -109,8 +109,11 @@ fn a_dry_run_names_the_cheapest_way_and_progress_is_all_json() {
         events.dedup();
         assert_eq!(events, ["metadata", "download", "warning", "download", "rebuild", "done"]);
         let (last, size) = (&lines[lines.len() - 2], site.0.read("site/game.lpak").len());
-        let whole =
-            json!({"event": "rebuild", "name": "game.lpak", "done": size, "total": size, "number": 1, "count": 1});
+        let overall = &last["overall_total"];
+        let whole = json!({
+            "event": "rebuild", "name": "game.lpak", "done": size, "total": size, "number": 1, "count": 1,
+            "overall_done": overall, "overall_total": overall,
+        });
         assert_eq!(*last, whole);
     }
     let failed = site.0.sh(&format!("lpak fetch {}/none -o player --progress json", site.1.url));

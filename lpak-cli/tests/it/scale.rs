@@ -40,7 +40,7 @@ fn no_huge_input_is_read_whole() {
         ("huge", b"KenSilverman\xff\xff\xff\x01", "ls huge", 1, "16,777,216 entries"),
         ("huge", b"DMVL\xff\xff\xff\x01", "ls huge", 1, "16,777,216 entries"),
         ("dist/packs.index", b"", "bundle /bin/cat -o dist", 1, "not a bundle"),
-        ("old/lpak-manifest.json", b"", "publish site --previous old", 1, "limit of 16 MiB"),
+        ("old/lpak-manifest.json", b"", "publish site --previous old", 1, "limit of 64 MiB"),
         ("player/packs.index", b"", "fetch URL -o player", 1, "limit of 4 MiB"),
         ("player/.lpak-trust", b"", "fetch URL -o player", 1, "limit of 1 MiB"),
         // These are only lpak's own notes, so they are made again.

@@ -18,6 +18,7 @@ use crate::base::c_path::CPath;
 use crate::base::environment::{self, Strings, strings};
 use crate::base::errno::{Errno, Result, of_io, of_reader};
 use crate::base::kernel;
+use crate::bundled::BundledProgram;
 use crate::files::copy;
 use crate::paths::answer::{Answer, on_disk};
 use crate::routing::{Request, Resolved};
@@ -46,10 +47,13 @@ enum Step {
     Interpret(Vec<CString>),
 }
 
+fn bundled_at(place: &Place<'_>) -> Option<&'static BundledProgram> {
+    crate::state::settled()?.program.as_ref().filter(|program| program.is_at(place.path))
+}
+
 /// A bundled program that starts itself again runs from a copy like its launcher's, by which it knows itself.
 fn copy_to_run(place: &Place<'_>, hit: &Hit<'_>) -> Result<OwnedFd> {
-    let program = crate::state::settled().and_then(|setup| setup.program.as_ref());
-    if !program.is_some_and(|program| program.is_at(place.path)) {
+    if bundled_at(place).is_none() {
         return copy::of_hit(place, hit);
     }
     let copy = MemoryFile::new(PROGRAM_IN_MEMORY.as_bytes(), true).map_err(of_io)?;
@@ -67,6 +71,10 @@ fn step_for(place: &Place<'_>) -> Result<Answer<Step>> {
                 .map_or_else(run_copy, interpreter_in)
         }
         What::Packed(_) | What::Folder(_) => Err(Errno::ACCESS),
+        // The new program must not get the old packs, so the launcher starts the game afresh.
+        What::Loose { .. } if bundled_at(place).is_some_and(BundledProgram::is_outdated) => {
+            Ok(Answer::Done(Step::Run(Image::Path(libc::AT_FDCWD, kernel::c_path(place.path)))))
+        }
         What::Loose { path, .. } if rustix::fs::access(path, Access::EXEC_OK).is_ok() => {
             let start = start_of(path);
             if start.starts_with(b"#!") { interpreter_in(&start) } else { on_disk(place) }

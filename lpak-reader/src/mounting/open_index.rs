@@ -2,13 +2,13 @@
 //!
 //! Fetch replaces the index before it replaces or removes any archive that the index lists. So if a path names the
 //! same index after a mount as before it, the archives were of one set. The file stays open meanwhile, so that no
-//! later index can be given its inode number.
+//! later index can be given its inode number. A release's files change under a journal, which is finished first.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use lpak_archive::KeptOpen;
-use lpak_files::{KeptSet, KeptSets, Stamp};
+use lpak_files::{KeptSet, KeptSets, Stamp, Switch};
 
 use super::index_file::IndexFile;
 use crate::error::error;
@@ -24,6 +24,7 @@ pub struct OpenIndex<'a> {
     actual: PathBuf,
     file: File,
     found: std::fs::Metadata,
+    id: u64,
     kept: Option<KeptSet>,
 }
 
@@ -31,6 +32,11 @@ pub struct OpenIndex<'a> {
 pub fn with_index<T>(path: &Path, mut mount: impl FnMut(&OpenIndex<'_>) -> Result<T>) -> Result<T> {
     for _ in 0..MAX_ATTEMPTS {
         let index = OpenIndex::open(path, path)?;
+        let switch = Switch(path.parent().unwrap_or(Path::new("")));
+        if switch.is_unfinished() {
+            switch.finish().map_err(|cause| Error::io("finish the update of", switch.0, cause))?;
+            continue;
+        }
         let outcome = mount(&index);
         if !index.is_replaced() {
             return outcome;
@@ -44,7 +50,8 @@ impl<'a> OpenIndex<'a> {
     pub fn open(path: &'a Path, actual: &Path) -> Result<OpenIndex<'a>> {
         let cannot_read = |cause| Error::io("read", actual, cause);
         let file = lpak_files::settled(actual, |path| File::open(path)).map_err(cannot_read)?;
-        Ok(OpenIndex { path, actual: actual.into(), found: file.metadata().map_err(cannot_read)?, file, kept: None })
+        let found = file.metadata().map_err(cannot_read)?;
+        Ok(OpenIndex { path, actual: actual.into(), id: Stamp::of(&found).digest(), found, file, kept: None })
     }
 
     /// A pipe never is: it could not be read a second time.
@@ -54,21 +61,21 @@ impl<'a> OpenIndex<'a> {
 
     /// Tells this version from the others, in any process.
     pub fn id(&self) -> u64 {
-        Stamp::of(&self.found).digest()
+        self.id
     }
 
     /// An earlier version, if fetch has kept it. It mounts the archives that it had then.
     pub fn earlier(&self, id: u64) -> Result<OpenIndex<'a>> {
         let folder = self.path.parent().unwrap_or(Path::new(""));
         let kept = KeptSets(folder).get(id);
-        OpenIndex::open(self.path, &kept.index()).map(|index| OpenIndex { kept: Some(kept), ..index })
+        // On overlayfs, the link that keeps it has another inode number.
+        OpenIndex::open(self.path, &kept.index()).map(|index| OpenIndex { id, kept: Some(kept), ..index })
     }
 
     /// Makes `lpak fetch` keep its archives, until the result is dropped or the process ends or calls `exec`.
     /// `None` where files cannot be locked or mapped.
     pub fn hold(&self) -> Option<KeptOpen> {
-        self.file.try_lock_shared().ok()?;
-        KeptOpen::new(&self.file).ok()
+        KeptOpen::new(&lpak_files::file_that_holds_set(&self.file, self.id())?).ok()
     }
 
     /// Reads and parses it. Call this once.

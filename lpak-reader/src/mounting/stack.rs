@@ -56,7 +56,8 @@ impl Stack {
         for archive in self.layers().filter_map(|(_, layer)| layer.archive()) {
             match archive.id() {
                 Some(id) => id.hash(&mut hasher),
-                None => archive.stamp().map(|stamp| stamp.digest()).hash(&mut hasher),
+                // Not its inode number, which changes when it is kept on overlayfs.
+                None => archive.stamp().map(|stamp| (stamp.size(), stamp.modified())).hash(&mut hasher),
             }
         }
         hasher.finish()

@@ -6,7 +6,7 @@ use lpak_files::FETCH_FOLDER;
 
 use crate::Result;
 use crate::error::cannot;
-use crate::manifest::MAX_INDEX_SIZE;
+use crate::manifest::{INDEX_FILE, MAX_INDEX_SIZE};
 
 /// The largest file, and room for the first line.
 const MAX_SIZE: u64 = MAX_INDEX_SIZE + (1 << 20);
@@ -17,6 +17,8 @@ pub(crate) struct Cached {
 }
 
 fn path_of(folder: &Path, name: &str) -> PathBuf {
+    // A release's index is named by its hash, and only the last one is worth keeping.
+    let name = if name.ends_with(".blob") { INDEX_FILE } else { name };
     folder.join(FETCH_FOLDER).join(name).with_extension("cache")
 }
 

@@ -1,12 +1,13 @@
 //! Knows which archives are here, and switches the folder from one working set of them to the next.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use lpak_files::{
-    FETCH_FOLDER, FETCH_LOCK, Identity, KEPT_FOLDER, KeptSets, make_folders_inside, read_within, replace,
+    FETCH_FOLDER, FETCH_LOCK, Identity, KEPT_FOLDER, KeptSets, SWITCH_LOCK, Switch, make_folders_inside, read_within,
+    replace,
 };
 use lpak_format::Name;
 use lpak_reader::Options;
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::index_text::IndexText;
 use super::keeping::{keep_archives, keep_index};
 use crate::error::{cannot, invalid};
-use crate::manifest::{Archive, MAX_MANIFEST_SIZE, Manifest};
+use crate::manifest::{Archive, Hosted, MAX_MANIFEST_SIZE, Manifest};
 use crate::signature::not_trusted;
 use crate::{Error, Result, hash};
 
@@ -42,21 +43,31 @@ pub(crate) struct Folder {
 }
 
 /// The name counts too: as one file, two equal archives would be mounted once.
-fn key(archive: &Archive) -> String {
-    hash::of_bytes([&archive.sha256[..], &archive.name].concat().as_bytes())
+fn key(name: &str, sha256: &str) -> String {
+    hash::of_bytes([sha256, name].concat().as_bytes())
 }
 
-fn staged_name(archive: &Archive) -> String {
-    format!("{FETCH_FOLDER}/{}", key(archive))
+/// Where a verified download waits, from the top of the folder.
+pub(crate) fn staged_name(name: &str, sha256: &str) -> String {
+    format!("{FETCH_FOLDER}/{}", key(name, sha256))
 }
 
 impl Folder {
-    pub(crate) fn lock(path: &Path) -> Result<Folder> {
+    /// Calls `wait` for as long as another fetch has it.
+    pub(crate) fn lock(path: &Path, wait: &mut dyn FnMut() -> Result<()>) -> Result<Folder> {
         let own = path.join(FETCH_FOLDER);
         let lock = fs::create_dir_all(&own)
             .and_then(|()| File::create(own.join(FETCH_LOCK)))
             .map_err(cannot("write into", path))?;
-        lock.lock().map_err(cannot("lock", path))?;
+        while let Err(cause) = lock.try_lock() {
+            match cause {
+                TryLockError::WouldBlock => wait()?,
+                TryLockError::Error(cause) => return Err(cannot("lock", path)(cause)),
+            }
+        }
+        if Switch(path).is_unfinished() {
+            Switch(path).finish().map_err(cannot("finish the last update of", path))?;
+        }
         Ok(Folder { _lock: Some(lock), ..Folder::inspect(path)? })
     }
 
@@ -83,12 +94,22 @@ impl Folder {
     }
 
     /// Where a verified download waits for [`switch_to`](Folder::switch_to).
-    pub(crate) fn staged(&self, archive: &Archive) -> PathBuf {
-        self.path.join(staged_name(archive))
+    pub(crate) fn staged(&self, name: &str, sha256: &str) -> PathBuf {
+        self.path.join(staged_name(name, sha256))
     }
 
-    pub(crate) fn is_staged(&self, archive: &Archive) -> bool {
-        hash::of_file(&self.staged(archive)).is_ok_and(|found| found == archive.sha256)
+    pub(crate) fn is_staged(&self, file: &Hosted<'_>) -> bool {
+        hash::of_file(&self.staged(file.name, file.sha256)).is_ok_and(|found| found == file.sha256)
+    }
+
+    pub(crate) fn index(&self) -> &IndexText {
+        &self.index
+    }
+
+    /// The archives that fetching has put here, each with its hash if that is still known.
+    pub(crate) fn fetched_archives(&self) -> BTreeMap<String, Option<(String, SystemTime)>> {
+        let listed = self.index.added.archives.iter().map(|name| (name.clone(), None));
+        listed.chain(self.state.verified.iter().map(|(name, known)| (name.clone(), Some(known.clone())))).collect()
     }
 
     /// Whether the file under the archive's name is the published one.
@@ -121,17 +142,14 @@ impl Folder {
     }
 
     /// A server may replace an archive, but not the game's program or anything else that lives here.
-    pub(crate) fn make_room_for(&self, archive: &Archive) -> Result<()> {
-        let path = self.path.join(&archive.name);
+    pub(crate) fn make_room_for(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
         let has_extension = |known: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(known));
-        let is_listed = || {
-            self.index.added.archives.contains(&archive.name)
-                || self.index.packs().any(|(name, _)| *name == *archive.name)
-        };
+        let is_listed = || self.index.added.archives.contains(name) || self.index.packs().any(|(own, _)| *own == *name);
         if path.is_dir() || (path.exists() && !ARCHIVE_EXTENSIONS.iter().any(has_extension) && !is_listed()) {
             return Err(invalid(format_args!("{} is in the way of a published archive; move it", path.display())));
         }
-        let parent = archive.name.rsplit_once('/').map_or("", |(parent, _)| parent);
+        let parent = name.rsplit_once('/').map_or("", |(parent, _)| parent);
         make_folders_inside(&self.path, parent).map(drop).map_err(cannot("write", &path))
     }
 
@@ -150,7 +168,11 @@ impl Folder {
             self.require_signatures(manifest, staged).map_err(|cause| cause.within("nothing was changed"))?;
         }
         let path_of = |archive: &Archive| {
-            if staged.contains(&archive.name) { staged_name(archive) } else { archive.name.clone() }
+            if staged.contains(&archive.name) {
+                staged_name(&archive.name, &archive.sha256)
+            } else {
+                archive.name.clone()
+            }
         };
         let (interim, last) = (
             self.index.with(manifest, listed, path_of),
@@ -165,6 +187,8 @@ impl Folder {
             })?;
             let changing: Vec<String> = staged.iter().cloned().chain(withdrawn.clone()).collect();
             self.write_index(&interim, &changing)?;
+            // Only those of one update are kept, so that a player holds at most two versions.
+            let _absent_unless_one_was_withdrawn = fs::remove_dir_all(self.scratch().join(WITHDRAWN_FOLDER));
             for name in &withdrawn {
                 self.set_aside(name, manifest).map_err(cannot("move", &self.path.join(name)))?;
             }
@@ -176,7 +200,10 @@ impl Folder {
             }
         }
         self.save_state()?;
-        self.sweep(manifest);
+        self.sweep(
+            manifest.files().map(|archive| (&*archive.name, &*archive.sha256)),
+            &[WITHDRAWN_FOLDER, "state.json"],
+        );
         Ok(())
     }
 
@@ -188,7 +215,7 @@ impl Folder {
         }
         for archive in manifest.files().filter(|archive| staged.contains(&archive.name)) {
             let refuse = |cause: Error| cause.within(format_args!("{} is refused", archive.name));
-            let pack = archive.open(&self.staged(archive), self.index.keys()).map_err(refuse)?;
+            let pack = archive.open(&self.staged(&archive.name, &archive.sha256), self.index.keys()).map_err(refuse)?;
             if let Some(problem) = pack.verify().into_iter().next() {
                 return Err(refuse(problem.into()));
             }
@@ -226,7 +253,8 @@ impl Folder {
     }
 
     fn give_name(&mut self, archive: &Archive) -> std::io::Result<()> {
-        let (staged, twin, path) = (self.staged(archive), self.scratch().join("twin"), self.path.join(&archive.name));
+        let (staged, twin, path) =
+            (self.staged(&archive.name, &archive.sha256), self.scratch().join("twin"), self.path.join(&archive.name));
         let _absent_unless_killed = lpak_files::remove_file(&twin);
         // FAT has no hard links.
         fs::hard_link(&staged, &twin)
@@ -245,22 +273,20 @@ impl Folder {
         Ok(())
     }
 
-    /// Removes staged files, sets that no game holds, and unfinished downloads of what is no longer published.
-    fn sweep(&self, manifest: &Manifest) {
+    /// Removes staged files, sets that no game holds, and unfinished downloads of what is no longer `published`, which
+    /// is names with their hashes. What is `kept` stays in the fetch folder.
+    pub(crate) fn sweep<'a>(&self, published: impl Iterator<Item = (&'a str, &'a str)>, kept: &[&str]) {
         KeptSets(&self.path).sweep();
-        // Windows cannot remove an archive that a game has mapped, so an earlier update may have left one behind.
-        let beside: HashSet<PathBuf> =
-            manifest.files().map(|archive| self.path.join(&archive.name).with_file_name("")).collect();
+        let (beside, published): (HashSet<PathBuf>, HashSet<String>) =
+            published.map(|(name, sha256)| (self.path.join(name).with_file_name(""), key(name, sha256))).unzip();
+        // Windows cannot remove a file that a game has mapped, so an earlier update may have left one behind.
         beside.iter().for_each(|folder| lpak_files::sweep(folder));
-        let published: HashSet<String> = manifest.archives.iter().map(key).collect();
+        let needed: HashSet<&str> = [FETCH_LOCK, SWITCH_LOCK, KEPT_FOLDER].iter().chain(kept).copied().collect();
         for child in fs::read_dir(self.scratch()).into_iter().flatten().flatten() {
             let name = child.file_name().to_string_lossy().into_owned();
             let is_resumable =
                 name.ends_with(".part") && name.split('.').next().is_some_and(|key| published.contains(key));
-            if !(is_resumable
-                || name.ends_with(".cache")
-                || matches!(name.as_str(), FETCH_LOCK | KEPT_FOLDER | WITHDRAWN_FOLDER | "state.json"))
-            {
+            if !(is_resumable || needed.contains(name.as_str()) || name.ends_with(".cache")) {
                 let _costs_only_space = fs::remove_file(child.path()).or_else(|_| fs::remove_dir_all(child.path()));
             }
         }

@@ -1,6 +1,6 @@
 //! Rewrites a fetched folder's `packs.index`, and keeps the lines that are the user's.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use lpak_archive::PublicKey;
@@ -40,9 +40,9 @@ impl Added {
     }
 }
 
-pub(super) struct IndexText {
-    pub(super) path: PathBuf,
-    pub(super) text: String,
+pub(crate) struct IndexText {
+    pub(crate) path: PathBuf,
+    pub(crate) text: String,
     pub(super) added: Added,
     parsed: IndexFile,
 }
@@ -73,7 +73,7 @@ impl IndexText {
     }
 
     /// Its `pack` lines that name a file inside the folder.
-    pub(super) fn packs(&self) -> impl Iterator<Item = (Name, &Listed)> {
+    pub(crate) fn packs(&self) -> impl Iterator<Item = (Name, &Listed)> {
         self.parsed.sources().iter().filter_map(|source| {
             let Origin::Path(path) = source.origin() else { return None };
             let inside = path.strip_prefix(self.path.parent()?).ok()?.to_str()?;
@@ -96,6 +96,36 @@ impl IndexText {
         }
         mods.retain(|name, _| !self.added.untrusted.contains(name) && !name.starts_with(FETCH_FOLDER));
         mods
+    }
+
+    /// The text for a release that has only archives, and no index of its own.
+    pub(crate) fn of_archives(manifest: &Manifest) -> String {
+        manifest.archives.iter().map(|archive| lines_for(archive, &archive.name, &archive.untrusted)).collect()
+    }
+
+    /// The lines that are the player's: not those of the `published` texts, nor those that a fetch wrote.
+    pub(crate) fn players_lines(&self, published: [&str; 2], is_bundles_own: impl Fn(&str) -> bool) -> Vec<&str> {
+        let known: HashSet<&str> = published.iter().flat_map(|text| raw_lines(text)).map(str::trim).collect();
+        let lines = Vec::from_iter(raw_lines(&self.text));
+        let is_known = |line: &str| known.contains(line) || self.added.has_line(line) || is_bundles_own(line);
+        let is_fetched = |name: &str| {
+            self.added.archives.contains(name)
+                || name.starts_with(FETCH_FOLDER)
+                || known.contains(name)
+                || known.contains(&*format!("pack {name}"))
+        };
+        let fetched: HashSet<usize> =
+            self.packs().filter(|(name, _)| is_fetched(name)).map(|(_, own)| own.lines[0]).collect();
+        // A source's options go with it, whatever they say.
+        let mut of_sources = HashMap::new();
+        for source in self.parsed.sources() {
+            let is_ours = fetched.contains(&source.lines[0]) || is_known(lines[source.lines[0] - 1].trim());
+            of_sources.extend(source.lines.iter().map(|number| (*number, is_ours)));
+        }
+        let is_ours = |number: &usize, line: &str| {
+            of_sources.get(number).copied().unwrap_or_else(|| line.is_empty() || is_known(line))
+        };
+        (1..).zip(lines).filter(|(number, line)| !is_ours(number, line.trim())).map(|(_, line)| line).collect()
     }
 
     /// The text with the `listed` archives in place of those that were fetched before, or else on top.

@@ -11,7 +11,7 @@ use std::path::Path;
 use lpak_files::{KeptSet, KeptSets, Stamp};
 
 /// Keeps the set of an index that is about to be replaced, and the files that only this set uses.
-pub(super) fn keep_index(fetched: &Path, index: &Path, own_files: &[String]) {
+pub(crate) fn keep_index(fetched: &Path, index: &Path, own_files: &[String]) {
     // Only the shim holds a set.
     let Some(found) = index.metadata().ok().filter(|_| cfg!(target_os = "linux")) else { return };
     let set = KeptSets(fetched).get(Stamp::of(&found).digest());
@@ -20,7 +20,7 @@ pub(super) fn keep_index(fetched: &Path, index: &Path, own_files: &[String]) {
 }
 
 /// Keeps, for every set, the archives that are about to come, change or go.
-pub(super) fn keep_archives(fetched: &Path, names: &[String]) {
+pub(crate) fn keep_archives(fetched: &Path, names: &[String]) {
     for set in KeptSets(fetched).all() {
         names.iter().for_each(|name| keep(fetched, &set, name));
     }

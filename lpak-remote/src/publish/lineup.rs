@@ -12,12 +12,16 @@ use crate::Result;
 use crate::catalogue::package_file;
 use crate::error::{cannot, invalid};
 use crate::manifest::{Archive, OWN_FILES};
+use crate::release::{PACKS_INDEX, Release};
 
 #[derive(Default, PartialEq)]
 pub(super) struct Lineup {
     /// Lowest first, without sizes and hashes.
     pub(super) archives: Vec<Archive>,
     pub(super) has_index: bool,
+    /// Whether that has a `trust` line.
+    pub(super) has_keys: bool,
+    pub(super) is_of_release: bool,
     pub(super) ignore_case: bool,
     pub(super) windows_names: bool,
     pub(super) warnings: Vec<String>,
@@ -33,10 +37,23 @@ fn archives_in(folder: &Path, extra_extensions: &[&str]) -> Result<Vec<PathBuf>>
 }
 
 impl Lineup {
+    /// Without an index, a release's files are mounted only if all are archives. A game's own `.pak` may be anything.
+    pub(super) fn of_release(folder: &Path, release: &Release) -> Result<Lineup> {
+        let archives = archives_in(folder, &["zip", "apk"])?.iter().filter(|path| path.is_file()).count();
+        if !release.files.contains_key(PACKS_INDEX) && archives < release.names().count() {
+            return Ok(Lineup::default());
+        }
+        Lineup::read(folder, true)
+    }
+
     pub(super) fn of(folder: &Path) -> Result<Lineup> {
+        Lineup::read(folder, false)
+    }
+
+    fn read(folder: &Path, is_of_release: bool) -> Result<Lineup> {
         let folder = std::path::absolute(folder).map_err(cannot("read", folder))?;
         let (present, index) = (archives_in(&folder, &["zip", "apk"])?, folder.join("packs.index"));
-        let mut lineup = Lineup { folder, ..Lineup::default() };
+        let mut lineup = Lineup { folder, is_of_release, ..Lineup::default() };
         if !index.exists() {
             present.iter().try_for_each(|path| lineup.add(path, &Archive::default()))?;
             return Ok(lineup);
@@ -56,6 +73,7 @@ impl Lineup {
 
     fn follow(&mut self, index: &IndexFile) -> Result<()> {
         (self.has_index, self.ignore_case, self.windows_names) = (true, index.ignore_case, index.windows_names);
+        self.has_keys = !index.keys().is_empty();
         for source in index.sources() {
             let (placement, group) = (source.placement().clone(), source.group().unwrap_or_default().into());
             let options = Archive {
@@ -64,6 +82,7 @@ impl Lineup {
                 empty_deletes: placement.empty_deletes,
                 untrusted: placement.untrusted,
                 group,
+                optional: self.is_of_release && source.is_optional(),
                 encoding: source.encoding().unwrap_or_default().into(),
                 ..Archive::default()
             };

@@ -69,7 +69,7 @@ fn each_deadline_ends_its_own_kind_of_wait() {
         (|all| &mut all.archive_total, "base.lpak", Fault::Trickle, "not finished"),
     ];
     for (field, file, fault, cause) in cases {
-        let (world, mut deadlines) = (World::with_one_pack(), Deadlines::default());
+        let (world, mut deadlines) = (World::with_one_pack(), crate::impatient());
         *field(&mut deadlines) = Duration::from_millis(150);
         world.server.misbehave(move |name, _| (name == file).then(|| fault.clone()));
         let error = world.client().deadlines(deadlines).fetch(&[]).unwrap_err();

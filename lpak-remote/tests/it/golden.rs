@@ -47,3 +47,19 @@ fn format_1_signed() {
     assert_eq!(contents(&world.mounted()), "a.txt=hello\n");
     assert!(world.server.log().iter().any(|seen| seen.name.ends_with(".minisig")));
 }
+
+/// `player` was installed from version 1, before the site had version 2.
+#[test]
+fn format_2() {
+    let golden = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/format-2");
+    let world = World { server: Server::start(golden.join("site")), ..World::new() };
+    for name in [".lpak-release", ".lpak-trust", "packs.index", "base.lpak", "game", "dropped"] {
+        world.scratch.write(format!("game/{name}"), std::fs::read(golden.join("player").join(name)).unwrap());
+    }
+    let offer = world.client().check().unwrap();
+    assert_eq!((&*offer.installed_version, &*offer.version, offer.is_required), ("1", "2", true));
+    assert_eq!(world.client().fetch(&[]).unwrap().removed, ["dropped"]);
+    assert!(world.downloads().iter().any(|name| name.ends_with(".patch")));
+    assert_eq!(world.scratch.text("game/game"), String::from_iter((2..=900).map(|number| format!("{number}\n"))));
+    assert_eq!((contents(&world.mounted()), world.warnings()), ("a=2\n".into(), String::new()));
+}

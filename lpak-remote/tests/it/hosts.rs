@@ -124,9 +124,9 @@ fn gzip_is_taken_for_metadata_within_its_limit_and_named_for_an_archive() {
     for_the_pack(&world, gzip(&world.scratch.read("site/base.lpak")));
     mentions(world.client().fetch(&[]).unwrap_err(), &["base.lpak", "gzip"]);
 
-    let bomb = gzip(&vec![b' '; 17 << 20]);
+    let bomb = gzip(&vec![b' '; 65 << 20]);
     world.server.misbehave(move |_, _| Some(bomb.clone()));
-    mentions(world.client().fetch(&[]).unwrap_err(), &["more than the 16777216 bytes"]);
+    mentions(world.client().fetch(&[]).unwrap_err(), &["more than the 67108864 bytes"]);
 }
 
 #[test]

@@ -3,9 +3,12 @@ mod faults;
 mod fetching;
 mod golden;
 mod hosts;
+mod installing;
+mod lines;
 mod mirrors;
 mod on_first_use;
 mod publishing;
+mod releases;
 mod repair;
 mod signed;
 mod untrusted;
@@ -13,9 +16,9 @@ mod untrusted;
 use std::sync::{Arc, Mutex};
 
 use lpak_reader::Vfs;
-use lpak_remote::Client;
+use lpak_remote::{Client, Publication};
 use lpak_testing::server::Server;
-use lpak_testing::{Scratch, noise};
+use lpak_testing::{Node, Scratch, noise};
 
 /// Serves the scratch folder's `site`, and fetches into its `game`.
 struct World {
@@ -55,9 +58,32 @@ impl World {
         lpak_remote::publish(self.scratch.path("site"), &[]).unwrap();
     }
 
+    fn site(&self) -> Publication {
+        Publication::new(self.scratch.path("site"))
+    }
+
+    /// Makes `build` hold just these files.
+    fn build(&self, files: &[(&str, impl AsRef<[u8]>)]) -> std::path::PathBuf {
+        self.scratch.folder("build");
+        self.scratch.remove("build");
+        files.iter().for_each(|(name, bytes)| _ = self.scratch.write(format!("build/{name}"), bytes));
+        self.scratch.folder("build")
+    }
+
+    /// The player's files, without lpak's own.
+    fn installed(&self) -> String {
+        let files = self.scratch.read_tree("game").into_iter().filter(|(name, _)| !name.starts_with(".lpak-"));
+        let describe = |(name, node)| match node {
+            Node::File { bytes, .. } if bytes.len() < 100 => format!("{name}={}", String::from_utf8_lossy(&bytes)),
+            _ => name,
+        };
+        Vec::from_iter(files.map(describe)).join(" ")
+    }
+
     fn client(&self) -> Client {
         let warnings = self.warnings.clone();
         Client::new(&self.server.url, self.scratch.path("game"))
+            .deadlines(impatient())
             .on_warning(move |warning| warnings.lock().unwrap().extend([warning, "\n"]))
     }
 
@@ -97,4 +123,11 @@ fn patch(scratch: &Scratch, path: &str, base: &str, name: &str, text: &str) {
     lpak_writer::unstable::make_patch(&mut writer, Some(lpak_format::Header::parse(&scratch.read(base)).unwrap().id));
     writer.add_bytes(name, text).unwrap();
     writer.write().unwrap();
+}
+
+/// Waits out no outage.
+fn impatient() -> lpak_remote::Deadlines {
+    let mut deadlines = lpak_remote::Deadlines::default();
+    deadlines.outage = Some(std::time::Duration::ZERO);
+    deadlines
 }

@@ -35,7 +35,7 @@ fn a_mirror_that_never_answers_is_waited_for_once() {
     world.scratch.pack("site/dlc.lpak", &[("dlc", "x")]);
     world.publish();
     mirror.server.misbehave(|_, _| Some(Fault::Silence));
-    let mut deadlines = lpak_remote::Deadlines::default();
+    let mut deadlines = crate::impatient();
     deadlines.headers = std::time::Duration::from_secs(1);
     assert_eq!(world.client().mirror(&mirror.server.url).deadlines(deadlines).fetch(&[]).unwrap().updated.len(), 2);
     assert_eq!(mirror.downloads().len(), 1);

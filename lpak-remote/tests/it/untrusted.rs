@@ -57,7 +57,7 @@ fn metadata_that_is_endless_foreign_or_newer_is_refused() {
         world.server.misbehave(move |_, _| Some(fault.clone()));
         mentions(world.client().fetch(&[]).unwrap_err(), &["lpak-manifest.json", cause]);
     }
-    mentions(with_manifest(|manifest| manifest["format"] = 2.into()).client().fetch(&[]).unwrap_err(), &["newer lpak"]);
+    mentions(with_manifest(|manifest| manifest["format"] = 3.into()).client().fetch(&[]).unwrap_err(), &["newer lpak"]);
     with_manifest(|manifest| manifest["archives"][0]["unknown"] = 1.into()).client().fetch(&[]).unwrap();
 }
 
@@ -68,7 +68,7 @@ fn a_url_is_taken_as_people_paste_it() {
         Client::new(&format!(" {}{ending}", world.server.url), world.scratch.path("game")).fetch(&[]).unwrap();
     }
     assert_eq!(world.server.log().last().unwrap().target, "/lpak-manifest.json?token=a%20b");
-    for url in ["", "site", "file:///site", "http://"] {
+    for url in ["", "site", "ftp://host/site", "http://"] {
         assert_eq!(
             Client::new(url, world.scratch.path("game")).fetch(&[]).unwrap_err().kind(),
             ErrorKind::InvalidInput

@@ -50,6 +50,18 @@ test("a key that is missing or malformed does not turn the check off", async (t)
   }
 });
 
+test("a site with versions gives each channel's release, and never one for another", async (t) => {
+  const visit = await visitWithFiles(t);
+  visit.sh(`publish() { lpak publish site --to host --sign "$KEYS/ours.key" "$@"; }; publish --version 1
+    mkdir next; echo beta > next/a; lpak pack -C next . -o site/game.lpak; publish --version 2 --channel beta`);
+  await visit.open("host/", trusting);
+  await visit.expectTree("in");
+  await visit.open("host/", { ...trusting, channel: "beta" });
+  await visit.expectTree("next");
+  visit.sh("cd host; for end in json json.minisig; do cp lpak-manifest.beta.$end lpak-manifest.$end; done");
+  await assert.rejects(visit.open("host/", trusting), /not-trusted: .*of the channel beta/);
+});
+
 test("a manifest must be signed, whole, and no older than the last", async (t) => {
   const visit = await visitWithFiles(t);
   visit.sh("lpak publish site");

@@ -27,8 +27,9 @@ pub fn play(scratch: &Scratch, system: System, script: &str) -> Ran {
         ""
     };
     let setup = format!(
-        r#"T={tools}; mkdir $T/bin $T/dev $T/top; touch $T/bin/lpak $T/bin/lpak-shim; chmod 755 $T; chown -R 65534:65534 .
+        r#"T={tools}; mkdir $T/bin $T/dev $T/top; touch $T/bin/lpak $T/bin/lpak-shim $T/bin/lpak-launcher; chmod 755 $T; chown -R 65534:65534 .
         mount --bind "$(command -v lpak)" $T/bin/lpak; mount --bind $SHIM $T/bin/lpak-shim
+        mount --bind "$(command -v lpak-launcher)" $T/bin/lpak-launcher
         mount -t tmpfs none $T/dev; mknod -m {mode} $T/dev/fuse c 10 229; mount --bind $T/dev/fuse /dev/fuse
         {confine}
         export PATH=$T/bin:/usr/bin:/bin SHIM=$T/bin/lpak-shim

@@ -3,10 +3,12 @@
 pub(crate) mod dialog;
 mod holding;
 mod libraries;
+mod processes;
 mod starting;
 
 use std::io::Write;
 
+pub(crate) use processes::{become_program, start_helper};
 pub(crate) use starting::start;
 
 pub(crate) fn print(_title: &str, text: &str) {

@@ -11,7 +11,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use lpak_archive::Hint;
 use lpak_files::MemoryFile;
@@ -19,12 +18,13 @@ use lpak_format::one_file::PROGRAM_FOLDER;
 use lpak_format::program::Marks;
 use lpak_launch::{Launch, PROGRAM_IN_MEMORY, TREE_VARIABLE, interpreter_of, preload_spelling};
 use lpak_reader::Vfs;
-use lpak_reader::unstable::process::{BUNDLE_VARIABLE, ctor};
+use lpak_reader::unstable::process::BUNDLE_VARIABLE;
 use lpak_reader::unstable::tree::snapshot;
 use lpak_reader::unstable::view::Program;
 
 use super::holding::Holder;
 use super::libraries;
+use super::processes::become_program;
 use crate::failure::{Failure, Result};
 use crate::install::Install;
 use crate::settings::{SHIM_FILE, Way};
@@ -32,22 +32,6 @@ use crate::telling::Teller;
 
 /// Holds a script's first line, or a program's marks.
 const START_SIZE: u64 = 256;
-
-static WAS_SIGPIPE_IGNORED: AtomicBool = AtomicBool::new(false);
-
-// Before `main`, since Rust then ignores the signal, and later resets it.
-ctor! {
-    #[ctor(unsafe)]
-    fn note_sigpipe() {
-        // SAFETY: all zeros is a valid action, and with no new one the call only reads.
-        let action = unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(libc::SIGPIPE, std::ptr::null(), &mut action);
-            action
-        };
-        WAS_SIGPIPE_IGNORED.store(action.sa_sigaction == libc::SIG_IGN, Relaxed);
-    }
-}
 
 /// One start of the game.
 struct Start<'a> {
@@ -171,10 +155,6 @@ impl Start<'_> {
             command.arg0(&self.program.path);
         }
         command.args(&words[1..]).args(&self.arguments).envs(self.variables.iter().map(|(name, value)| (name, value)));
-        if WAS_SIGPIPE_IGNORED.load(Relaxed) {
-            // SAFETY: ignoring a signal runs no code, and is allowed between `fork` and `exec`.
-            unsafe { command.pre_exec(|| Ok(_ = libc::signal(libc::SIGPIPE, libc::SIG_IGN))) };
-        }
         command
     }
 
@@ -183,16 +163,17 @@ impl Start<'_> {
         let is_shown = self.install.settings.way == Way::Shim || self.image == self.program.path;
         let script = if is_shown { &self.program.path } else { &self.image };
         let words = [interpreter].into_iter().chain(argument).map(OsStr::from_bytes).chain([script.as_os_str()]);
-        let cause = self.command(&Vec::from_iter(words)).exec();
+        let cause = become_program(&mut self.command(&Vec::from_iter(words)));
         self.cannot_run(format_args!("its interpreter {}: {cause}", interpreter.escape_ascii()))
     }
 
     fn become_program(&self) -> Failure {
-        let cause = self.command(&[self.image.as_os_str()]).exec();
+        let cause = become_program(&mut self.command(&[self.image.as_os_str()]));
         // Its own loader is absent, or it may not be executed. Ours needs only to read it.
         let may_load = matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied);
         if let Some(loader) = own_loader().filter(|_| may_load && !self.install.settings.glibc.is_empty()) {
-            let _the_first_failure_is_reported = self.command(&[loader.as_os_str(), self.image.as_os_str()]).exec();
+            let _the_first_failure_is_reported =
+                become_program(&mut self.command(&[loader.as_os_str(), self.image.as_os_str()]));
         }
         match cause.kind() {
             io::ErrorKind::PermissionDenied => {
@@ -203,12 +184,17 @@ impl Start<'_> {
     }
 }
 
-/// Returns only if the game cannot start.
+/// Returns only if the game cannot start. The lock, which keeps updates away, ends as the game begins.
 ///
 /// # Safety
 ///
 /// The process must have one thread.
-pub(crate) unsafe fn start(install: &Install, players_arguments: &[OsString], teller: &Teller) -> Result<Infallible> {
+pub(crate) unsafe fn start(
+    install: &Install,
+    players_arguments: &[OsString],
+    teller: &Teller,
+    _lock: Option<File>,
+) -> Result<Infallible> {
     let settings = &install.settings;
     let program = Program { path: install.folder.join(&settings.program), is_packed: install.own_pack.is_some() };
     let mut launch = Launch { index: Some(install.index.clone()), program: Some(program.clone()), ..Launch::default() };
@@ -224,7 +210,7 @@ pub(crate) unsafe fn start(install: &Install, players_arguments: &[OsString], te
         launch.begin(&launched.vfs)?.inspect(|folder| start.set("PWD", folder));
     }
     match settings.way {
-        Way::Linked => {}
+        Way::Linked | Way::Installer => {}
         Way::Shim => {
             let begun = Launch { is_inherited: true, parents_set: Some(launched.set), ..launch };
             // SAFETY: the caller has one thread.

@@ -3,11 +3,13 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod dialog;
+mod processes;
 mod starting;
 
 use std::io::{self, Write};
 use std::os::windows::io::AsRawHandle;
 
+pub(crate) use processes::{HELPER_FLAG, become_program, start_helper};
 pub(crate) use starting::start;
 use windows_sys::Win32::System::Console::{ATTACH_PARENT_PROCESS, AttachConsole};
 

@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use lpak_remote::unstable::check_url;
+
 use crate::gathering::Gathering;
 use crate::keys::{Signing, Trusting};
 
@@ -36,6 +38,9 @@ pub struct Arguments {
     /// Let players put mods in the folder mods, which may provide the names inside PREFIX. Repeatable; . is everywhere
     #[arg(long, value_name = "PREFIX", value_parser = one_line)]
     pub(super) mods: Vec<String>,
+    /// Let the launcher update the game from this site, which lpak publish --to makes
+    #[arg(long, value_name = "URL", value_parser = check_url, conflicts_with = "single_file")]
+    pub(super) updates: Option<String>,
     /// Take the launcher and the shim from this unpacked release archive, to bundle for another platform
     #[arg(long, value_name = "DIR")]
     pub(super) runtime: Option<PathBuf>,

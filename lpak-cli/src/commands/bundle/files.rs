@@ -23,6 +23,7 @@ pub enum Contents {
     Bytes(Vec<u8>),
     /// Another name for the file `target` in the same folder, which is a copy of `original`.
     Link {
+        #[cfg_attr(not(unix), expect(dead_code, reason = "there it is a copy"))]
         target: String,
         original: PathBuf,
     },

@@ -2,6 +2,7 @@ mod arguments;
 mod files;
 mod folder;
 mod game;
+pub mod installer;
 mod linux_libraries;
 mod linux_program;
 mod program;
@@ -95,7 +96,7 @@ fn launcher_for(
 ) -> Result<Option<Launcher>> {
     let is_for_windows = program.platform == Platform::Windows;
     let has_set_up = !(arguments.env.is_empty() && arguments.arguments.is_empty() && library_folders.is_empty());
-    if arguments.linked && !has_set_up {
+    if arguments.linked && !has_set_up && arguments.updates.is_none() {
         return Ok(None);
     }
     if arguments.linked && arguments.single_file {
@@ -145,7 +146,13 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     arguments.home.as_deref().inspect(|home| warn_if_inside_install(home));
     let (runtime, key) = (Runtime::find(arguments.runtime.as_deref())?, arguments.signing.key()?);
     let (libraries, library_folders, needs) = gather_libraries(&arguments, &program, &runtime)?;
-    let launcher = launcher_for(&arguments, &program, &runtime, library_folders, &needs).with_context(cannot_bundle)?;
+    let trusted_keys = trusted_keys(&arguments.trusting, key.as_ref())?;
+    let updates = arguments.updates.as_deref().map(|url| installer::updates_from(url, &trusted_keys)).transpose()?;
+    let mut launcher =
+        launcher_for(&arguments, &program, &runtime, library_folders, &needs).with_context(cannot_bundle)?;
+    if let Some(launcher) = &mut launcher {
+        launcher.settings.updates = updates;
+    }
     let glibc = oldest_glibc(launcher.as_ref(), &needs)?;
     let game = Game {
         program,
@@ -155,7 +162,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
         home: arguments.home.as_deref(),
         is_home_first: arguments.home_first,
         mod_prefixes: &arguments.mods,
-        trusted_keys: trusted_keys(&arguments.trusting, key.as_ref())?,
+        trusted_keys,
         gathering,
         key,
     };

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use elf::abi::{EM_386, EM_AARCH64, EM_ARM, EM_X86_64};
+use lpak_archive::OneFile;
 use lpak_format::program::Marks;
 use lpak_launch::{Obstacle, interpreter_of};
 use object::FileKind;
@@ -44,6 +45,11 @@ impl Platform {
     }
 }
 
+/// Whether it is a game in one file. One that is damaged counts too.
+pub fn is_one_file(path: &Path) -> bool {
+    !matches!(OneFile::open(path), Ok(None))
+}
+
 pub struct Program<'a> {
     pub path: &'a Path,
     /// Its file name.
@@ -56,7 +62,7 @@ impl<'a> Program<'a> {
     pub fn read(path: &'a Path) -> Result<Program<'a>> {
         ensure!(!path.is_dir(), "it is a folder, and the program comes first: lpak bundle PROGRAM ASSETS");
         ensure!(path.is_file(), "there is no such file");
-        ensure!(!super::single_file::is_one(path), "it is a bundle already, not the program");
+        ensure!(!is_one_file(path), "it is a bundle already, not the program");
         let bytes = std::fs::read(path)?;
         let is_launcher = Marks::of(&bytes).is_launcher || record::is_script_launcher(&bytes);
         ensure!(!is_launcher, "it is a bundle's launcher, not the program");

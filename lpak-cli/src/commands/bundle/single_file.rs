@@ -23,11 +23,6 @@ use crate::{output, overwriting};
 /// Windows starts no program of this size or more.
 const TOO_LARGE_FOR_WINDOWS: u64 = 1 << 32;
 
-/// One that is damaged counts too.
-pub fn is_one(path: &Path) -> bool {
-    !matches!(OneFile::open(path), Ok(None))
-}
-
 /// The program itself, since it links lpak.
 fn linked_start(game: &Game<'_>) -> Result<Vec<u8>> {
     let (mut bytes, exe) = (game.program.bytes.clone(), game.program.path.display());
@@ -76,7 +71,12 @@ fn write_program(game: &Game<'_>, launcher: &Launcher, assets: &Path, pack: &Pat
 }
 
 /// The whole file, and its size.
-fn joined(mut start: Vec<u8>, assets: &Path, program: Option<&Path>, settings: &str) -> io::Result<(impl Read, u64)> {
+pub fn joined(
+    mut start: Vec<u8>,
+    assets: &Path,
+    program: Option<&Path>,
+    settings: &str,
+) -> io::Result<(impl Read, u64)> {
     let size = |path: &Path| path.metadata().map(|found| found.len());
     start.resize(start.len().next_multiple_of(one_file::ALIGNMENT as usize), 0);
     let (assets_size, program_size) = (size(assets)?, program.map_or(Ok(0), size)?);
@@ -103,7 +103,7 @@ pub fn write(game: &Game<'_>, shown: &Path) -> Result<Summary> {
     let (folder, name) = place.with_context(|| format!("{}: -o takes a file's name", cannot_write()))?;
     let is_free = target.symlink_metadata().ok().is_none_or(|found| found.is_file() && found.len() == 0);
     ensure!(
-        is_free || is_one(&target),
+        is_free || super::program::is_one_file(&target),
         "{} exists and is not a game in one file, so it is left alone",
         shown.display()
     );

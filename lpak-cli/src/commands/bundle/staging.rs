@@ -86,14 +86,14 @@ impl Staging {
     }
 
     /// Where no link can be made, it is a copy.
-    pub fn add_contents(&self, name: &str, contents: &Contents, is_executable: bool) -> io::Result<()> {
+    pub fn add_contents(&self, name: &str, contents: &Contents) -> io::Result<()> {
         #[cfg(unix)]
         if let Contents::Link { target, .. } = contents
             && std::os::unix::fs::symlink(target, place_in(&self.path, name)?).is_ok()
         {
             return Ok(());
         }
-        self.add(name, contents.open()?, is_executable)
+        self.add(name, contents.open()?, true)
     }
 
     /// Moves `names` into the bundle, in that order, and then removes `obsolete`. If a move fails, the others are undone.

@@ -9,8 +9,8 @@ use super::files::{Contents, Files};
 use super::program::Program;
 use super::windows_program::imports_of;
 
-/// It is looked for in the runtime too.
-const OWN_LIBRARY: &str = "lpak.dll";
+/// They are looked for in the runtime too.
+const OWN_LIBRARIES: [&str; 2] = ["lpak.dll", "lpak_update.dll"];
 /// Those that come with Windows 10. Visual Studio's and MinGW's runtimes do not.
 const ON_ANY_DESKTOP: &str = "advapi32 avrt bcrypt bcryptprimitives cabinet cfgmgr32 combase comctl32 comdlg32 credui \
     crypt32 cryptbase d2d1 d3d10 d3d10_1 d3d11 d3d12 d3d8 d3d9 d3dcompiler_47 dbghelp dcomp ddraw dhcpcsvc dinput dinput8 \
@@ -47,7 +47,8 @@ pub fn gather(program: &Program<'_>, runtime: &Path, files: &mut Files) -> Resul
                 unread.push((name, given.read()?));
                 continue;
             }
-            let in_runtime = || find_in(runtime, &name).filter(|_| OWN_LIBRARY.eq_ignore_ascii_case(&name));
+            let in_runtime =
+                || find_in(runtime, &name).filter(|_| OWN_LIBRARIES.iter().any(|own| own.eq_ignore_ascii_case(&name)));
             match find_in(&beside, &name).or_else(in_runtime).map(Contents::Copy) {
                 Some(found) => {
                     unread.push((name.clone(), found.read()?));

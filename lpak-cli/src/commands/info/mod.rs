@@ -40,6 +40,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let source = arguments.source.alone()?;
+    if let Some(url) = super::site::as_url(source.path()) {
+        return super::site::show(url, true, arguments.json, out);
+    }
     let vfs = source.inspect()?;
     let (now, infos) = (snapshot(&vfs), vfs.mounts());
     let tree = now.tree();

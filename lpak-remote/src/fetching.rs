@@ -1,0 +1,167 @@
+//! One fetch, from the manifest to the folder.
+
+use std::collections::BTreeSet;
+
+use crate::download::Planned;
+use crate::error::{cancelled, damaged, error};
+use crate::install::{Installation, groups_of, is_unpublished_build};
+use crate::local::{Folder, Ready};
+use crate::manifest::{Archive, Manifest};
+use crate::release::{LAUNCH_FILE, Release};
+use crate::session::Session;
+use crate::{ErrorKind, Result, metadata};
+
+/// How often a fetch starts over because the origin has been published again meanwhile.
+const RESTARTS: usize = 2;
+
+/// What [`Client::fetch`](crate::Client::fetch) did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Fetched {
+    /// The release's version. Empty if it has none.
+    pub version: String,
+    /// The file in the folder that starts the game. Empty if the release names none.
+    pub program: String,
+    /// The published archives that the folder's `packs.index` now lists, lowest first.
+    pub archives: Vec<String>,
+    /// The files that were new or had changed.
+    pub updated: Vec<String>,
+    /// The files of the last release that this one does without.
+    pub removed: Vec<String>,
+    /// Bytes that came over the network, metadata included.
+    pub received_bytes: u64,
+    /// After a [dry run](crate::Client::dry_run), what would have been downloaded.
+    pub planned: Vec<Planned>,
+}
+
+#[derive(Default)]
+pub(crate) struct Manner {
+    pub(crate) repairs: bool,
+    pub(crate) only_stages: bool,
+    /// Those that the caller has named, and whether each is wanted.
+    pub(crate) groups: Vec<(String, bool)>,
+}
+
+pub(crate) fn fetch(session: &mut Session, globs: &[&str], manner: &Manner) -> Result<Fetched> {
+    let mut manifest = metadata::manifest(session)?;
+    let mut outcome = fetch_once(session, &manifest, globs, manner);
+    for _ in 0..RESTARTS {
+        // S3 refuses what is no longer there.
+        let is_stale = |kind| matches!(kind, ErrorKind::Damaged | ErrorKind::NotFound | ErrorKind::Refused);
+        let may_be_stale = outcome.as_ref().is_err_and(|cause| is_stale(cause.kind()));
+        let Some(newer) = may_be_stale
+            .then(|| metadata::manifest_past_caches(session).ok())
+            .flatten()
+            .filter(|newer| *newer != manifest)
+        else {
+            break;
+        };
+        session.http.watcher.warn("the origin was published again meanwhile; starting over");
+        manifest = newer;
+        outcome = fetch_once(session, &manifest, globs, manner);
+    }
+    outcome
+}
+
+pub(crate) fn fetch_once(
+    session: &mut Session,
+    manifest: &Manifest,
+    globs: &[&str],
+    manner: &Manner,
+) -> Result<Fetched> {
+    let groups = groups_of(manifest);
+    if let Some((unknown, _)) = manner.groups.iter().find(|(name, _)| !groups.contains_key(name)) {
+        let known = if groups.is_empty() { "none".into() } else { Vec::from_iter(groups.into_keys()).join(", ") };
+        return Err(error(
+            ErrorKind::NotFound,
+            format_args!("the site has no optional group {unknown} (it has {known})"),
+        ));
+    }
+    let fetched = match manifest.release.as_ref().filter(|_| globs.is_empty()) {
+        Some(release) => fetch_release(session, manifest, release, manner)?,
+        None => fetch_archives(session, manifest, globs, manner.repairs)?,
+    };
+    Ok(Fetched { received_bytes: session.http.received, ..fetched })
+}
+
+fn open_unless_superseded(session: &mut Session, manifest: &Manifest) -> Result<Folder> {
+    let folder = session.open_folder()?;
+    match metadata::is_superseded(session, manifest)? {
+        true => Err(damaged("another fetch has found a newer release meanwhile, so nothing was changed")),
+        false => Ok(folder),
+    }
+}
+
+fn fetch_release(session: &mut Session, manifest: &Manifest, release: &Release, manner: &Manner) -> Result<Fetched> {
+    let folder = open_unless_superseded(session, manifest)?;
+    let installation = Installation::plan(session, folder, manifest, release, manner.repairs)?;
+    let mut fetched = Fetched {
+        version: release.version.clone(),
+        program: release.program.clone(),
+        archives: installation.archives(),
+        updated: installation.updated(),
+        removed: installation.removed(),
+        ..Fetched::default()
+    };
+    if session.is_dry_run {
+        fetched.planned = installation.planned(session)?;
+        return Ok(fetched);
+    }
+    installation.stage(session)?;
+    let changes_files = !(fetched.updated.is_empty() && fetched.removed.is_empty());
+    match manner.only_stages && changes_files && session.folder.join(LAUNCH_FILE).exists() {
+        true => {
+            Ready { url: session.hosts.origin.shown(""), choices: session.choices.clone() }.write(&session.folder)?
+        }
+        false => installation.switch(session)?,
+    }
+    Ok(fetched)
+}
+
+fn fetch_archives(session: &mut Session, manifest: &Manifest, globs: &[&str], repairs: bool) -> Result<Fetched> {
+    let names = |keep: &dyn Fn(&Archive) -> bool| {
+        Vec::from_iter(manifest.files().filter(|archive| keep(archive)).map(|archive| archive.name.clone()))
+    };
+    // To mount everything takes no search, so it does not depend on the searchable index.
+    let is_plain = globs.is_empty() && manifest.archives.iter().all(|archive| !archive.on_demand);
+    let catalogue = (!is_plain).then(|| metadata::catalogue(session, manifest, true)).transpose()?;
+    let mut folder = open_unless_superseded(session, manifest)?;
+    if repairs {
+        folder.forget_hashes();
+    }
+    let mut listed = folder.listed(manifest);
+    listed.extend(names(&|archive| globs.is_empty() && !archive.on_demand));
+    if let Some(catalogue) = catalogue {
+        catalogue.add_owners(globs, &mut listed)?;
+        let with_patches = catalogue.with_patches(catalogue.with_needs(listed, &mut |_| {}));
+        listed = catalogue.with_needs(with_patches, &mut |warning| session.http.watcher.warn(warning));
+    }
+    let wanted = names(&|archive| globs.is_empty() || listed.contains(&archive.name));
+    let (wanted, mut planned) = (BTreeSet::from_iter(wanted), Vec::new());
+    let updated = if session.is_dry_run {
+        planned = session.plan(&mut folder, manifest, &wanted)?;
+        planned.iter().map(|download| download.name.clone()).collect()
+    } else {
+        session.install(&mut folder, manifest, &wanted, &listed)?;
+        names(&|archive| session.downloaded.contains(&archive.name))
+    };
+    Ok(Fetched { archives: names(&|archive| listed.contains(&archive.name)), updated, planned, ..Fetched::default() })
+}
+
+/// It never waits for a fetch that is under way, which is of something newer.
+pub(crate) fn switch_if_ready(session: &mut Session) -> Result<bool> {
+    let folder = match Folder::lock(&session.folder, &mut || Err(cancelled())) {
+        Err(cause) if cause.kind() == ErrorKind::Cancelled => return Ok(false),
+        locked => locked?,
+    };
+    // A switch that fails is not tried at every start. The next download marks it as ready again.
+    let was_ready = Ready::remove(&session.folder);
+    let Some(manifest) = metadata::cached_manifest(session).filter(|_| was_ready) else { return Ok(false) };
+    let Some(release) = &manifest.release else { return Ok(false) };
+    let installation = Installation::plan(session, folder, &manifest, release, false)?;
+    if !installation.is_downloaded() || is_unpublished_build(&session.folder, release) {
+        return Ok(false);
+    }
+    installation.stage(session)?;
+    installation.switch(session).map(|()| true)
+}

@@ -1,0 +1,13 @@
+//! Makes a player's folder hold a whole release.
+
+mod changes;
+mod index;
+mod installing;
+mod modes;
+mod selection;
+mod survey;
+
+pub(crate) use index::{bundled_program, listed_files};
+pub(crate) use installing::Installation;
+pub(crate) use selection::groups_of;
+pub(crate) use survey::is_unpublished_build;

@@ -1,0 +1,40 @@
+//! Which of a release's archives a player gets.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use crate::manifest::{Archive, Manifest};
+
+fn is_on_request(archive: &Archive) -> bool {
+    archive.optional && !archive.group.is_empty()
+}
+
+/// The groups that are installed only when asked for, each with its size.
+pub(crate) fn groups_of(manifest: &Manifest) -> BTreeMap<String, u64> {
+    let mut groups = BTreeMap::<String, u64>::new();
+    for archive in manifest.files().filter(|archive| is_on_request(archive)) {
+        let size = groups.entry(archive.group.clone()).or_default();
+        *size = size.saturating_add(archive.size);
+    }
+    groups
+}
+
+/// A group brings the packs that it is a patch for. Any other patch comes and goes with its base.
+pub(super) fn left_out<'a>(manifest: &'a Manifest, groups: &BTreeSet<String>) -> HashSet<&'a str> {
+    let mut wanted = HashSet::new();
+    for archive in manifest.archives.iter().rev() {
+        if (is_on_request(archive) && groups.contains(&archive.group)) || wanted.contains(&archive.name) {
+            wanted.extend(archive.bases.iter().chain([&archive.name]));
+        }
+    }
+    for archive in &manifest.archives {
+        if !is_on_request(archive) && archive.bases.iter().all(|base| wanted.contains(base)) {
+            wanted.insert(&archive.name);
+        }
+    }
+    manifest
+        .archives
+        .iter()
+        .filter(|archive| !wanted.contains(&archive.name))
+        .map(|archive| archive.name.as_str())
+        .collect()
+}
