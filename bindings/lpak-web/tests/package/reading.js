@@ -104,6 +104,7 @@ test("an index past the limit is refused before it is downloaded", async (t) => 
   visit.folder.write({ "in/a": "a" });
   visit.sh("lpak pack -C in .");
   const pack = visit.folder.read("game.lpak");
+  pack.writeUInt32LE(0, 12); // No block checksums, which would have to fit too.
   for (const field of [16, 72]) pack.writeBigUInt64LE(2n ** 40n, field);
   pack.writeUInt32LE(parseInt(await crc32(pack.subarray(0, 124)), 16), 124);
   visit.folder.write({ "game.lpak": pack });
