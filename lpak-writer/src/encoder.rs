@@ -51,7 +51,9 @@ impl Encoder {
     fn against(&self, old: &OldFile, source: Source, bytes: &[u8]) -> io::Result<Vec<u8>> {
         let (offset, size, coded) = match source {
             Source::Copy(offset) => (offset, bytes.len(), Vec::new()),
-            Source::Similar(offset, prefix) => (offset, prefix.len(), self.after(&prefix, bytes, old.is_large_index())?),
+            Source::Similar(offset, prefix) => {
+                (offset, prefix.len(), self.after(&prefix, bytes, old.is_large_index())?)
+            }
         };
         let (old_size, crc) = ((size as u32).into(), crc32fast::hash(bytes).into());
         Ok([DeltaStart { old: old.reference, old_offset: offset.into(), old_size, crc }.bytes(), &coded].concat())
