@@ -135,9 +135,10 @@ impl<'a> Installation<'a> {
 
     /// Puts every new file beside the old ones.
     pub(crate) fn stage(&self, session: &mut Session) -> Result<()> {
-        if !self.is_downloaded() {
+        let downloads = self.downloads();
+        if !downloads.is_empty() {
             self.sweep_other_releases();
-            download::update_all(&mut session.http, &mut session.hosts, &self.downloads())?;
+            download::update_all(&mut session.http, &mut session.hosts, &downloads)?;
         }
         for put in &self.changes.puts {
             let staged = self.path.join(Installation::staged_name(put));
@@ -164,13 +165,13 @@ impl<'a> Installation<'a> {
 
     /// An update that was downloaded and never used would be a third version.
     fn sweep_other_releases(&self) {
-        let own =
-            self.published_files().map(|(name, sha256)| staged_name(name, sha256).split_off(FETCH_FOLDER.len() + 1));
-        let own = Vec::from_iter(own);
         // A fetch of archives that was killed has left the index pointing at staged files.
         if self.last.is_none() {
             return;
         }
+        let own =
+            self.published_files().map(|(name, sha256)| staged_name(name, sha256).split_off(FETCH_FOLDER.len() + 1));
+        let own = Vec::from_iter(own);
         self.folder.sweep(self.published_files(), &Vec::from_iter(own.iter().map(String::as_str)));
     }
 
@@ -212,14 +213,22 @@ impl<'a> Installation<'a> {
                 Record { modified: modified.filter(|_| put.record.link.is_empty()), ..put.record.clone() },
             );
         }
-        let Release { version, counter, program, empty_folders, .. } = self.release.clone();
-        Installed { format: FORMAT, choices: choices.clone(), version, counter, program, index, files, empty_folders }
+        Installed {
+            format: FORMAT,
+            choices: choices.clone(),
+            version: self.release.version.clone(),
+            counter: self.release.counter,
+            program: self.release.program.clone(),
+            index,
+            files,
+            empty_folders: self.release.empty_folders.clone(),
+        }
     }
 
-    fn stage_text(&self, name: &str, text: &[u8]) -> Result<Option<String>> {
+    fn stage_text(&self, name: &str, text: &[u8]) -> Result<String> {
         let staged = staged_name(name, "text");
         lpak_files::replace(&self.path.join(&staged), text).map_err(cannot("write into", &self.path))?;
-        Ok(Some(staged))
+        Ok(staged)
     }
 
     /// With no launcher to finish a switch, the program is taken away first and comes back last. It never meets a mix.
@@ -251,7 +260,7 @@ impl<'a> Installation<'a> {
         let first = held_back.map(|name| step(name, None, program.iter().any(|put| put.replaces_players)));
         steps.extend(first.clone());
         if let Some(text) = index {
-            let staged = if text.is_empty() { None } else { self.stage_text(PACKS_INDEX, text.as_bytes())? };
+            let staged = if text.is_empty() { None } else { Some(self.stage_text(PACKS_INDEX, text.as_bytes())?) };
             steps.push(step(PACKS_INDEX, staged, text != self.folder.index().text && self.has_edited_index()));
         }
         steps.extend(self.changes.removals.iter().map(|name| step(name, None, false)));
@@ -264,7 +273,7 @@ impl<'a> Installation<'a> {
             steps.push(step(&name, Some(staged), false));
         }
         let staged = self.stage_text(INSTALLED_FILE, &serde_json::to_vec(state).map_err(invalid)?)?;
-        steps.push(step(INSTALLED_FILE, staged, false));
+        steps.push(step(INSTALLED_FILE, Some(staged), false));
         Ok(steps)
     }
 
