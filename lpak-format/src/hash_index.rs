@@ -76,10 +76,9 @@ pub(crate) fn probe(hash: u64, slot_count: usize) -> impl Iterator<Item = usize>
     (0..PROBE_LIMIT).map(move |step| (hash as usize).wrapping_add(step) & slot_count.wrapping_sub(1))
 }
 
-pub(crate) fn build_slots<'a>(count: usize, names: impl Iterator<Item = (&'a [u8], Found)>) -> Vec<Slot> {
-    let mut slots = vec![Slot::new_zeroed(); (count * 2).next_power_of_two()];
-    for (name, found) in names {
-        let hash = Key::new(name).hash;
+pub(crate) fn build_slots(hashes: &[(u64, Found)]) -> Vec<Slot> {
+    let mut slots = vec![Slot::new_zeroed(); (hashes.len() * 2).next_power_of_two()];
+    for &(hash, found) in hashes {
         if let Some(free) = probe(hash, slots.len()).find(|at| slots[*at].is_free()) {
             let target = (found.position + 1) | if found.is_parent { PARENT } else { 0 };
             slots[free] = Slot { tag: tag(hash).into(), target: target.into() };

@@ -6,7 +6,7 @@ use zerocopy::IntoBytes;
 
 use crate::error::span;
 use crate::hash_index::{Found, Slot, probe};
-use crate::name::{ancestors, is_inside};
+use crate::name::{ancestors, is_inside, shared_start};
 use crate::{Entry, FormatError, Key, PackId};
 
 /// A borrowed table, name heap and hash index. Nothing in them is trusted.
@@ -188,7 +188,7 @@ impl<'a> Index<'a> {
         let mut previous: &[u8] = &[];
         index.entries.iter().zip(0..).flat_map(move |(entry, position)| {
             let name = index.name(entry).unwrap_or_default();
-            let shared = name.iter().zip(previous).take_while(|(a, b)| a == b).count();
+            let shared = shared_start(name, previous);
             previous = name;
             let folders = ancestors(&name[shared..]).map(move |rest| (&name[..shared + rest.len()], true));
             folders.chain([(name, false)]).map(move |(name, is_parent)| (name, Found { position, is_parent }))

@@ -3,7 +3,7 @@ use alloc::vec::Vec;
 use zerocopy::{FromZeros, IntoBytes};
 
 use crate::entry::{COMPRESSION, DELTAS};
-use crate::hash_index::{Slot, build_slots};
+use crate::hash_index::{Key, Slot, build_slots};
 use crate::header::{CHECKSUMS, START_SHIFT, START_UNIT, TOO_MANY_ENTRIES, VERSION};
 use crate::signature::Digest;
 use crate::{Entry, FormatError, HEADER_SIZE, Header, Index, MAGIC, MAX_ENTRIES, Name, PackId, frame_checksum};
@@ -23,7 +23,9 @@ pub struct OwnedIndex {
 
 impl OwnedIndex {
     /// `sorted` must be in byte order, with no name twice and none inside another.
-    pub fn new<'a>(sorted: impl ExactSizeIterator<Item = (&'a Name, Entry)>) -> Result<OwnedIndex, FormatError> {
+    pub fn new<'a>(
+        sorted: impl ExactSizeIterator<Item = (&'a Name, Entry)> + Clone,
+    ) -> Result<OwnedIndex, FormatError> {
         if sorted.len() > MAX_ENTRIES {
             return Err(TOO_MANY_ENTRIES);
         }
@@ -31,7 +33,7 @@ impl OwnedIndex {
             entries: Vec::with_capacity(sorted.len()),
             start_size: 0,
             has_checksums: false,
-            names: Vec::new(),
+            names: Vec::with_capacity(sorted.clone().map(|(name, _)| name.len()).sum()),
             base_digests: Vec::new(),
             slots: Vec::new(),
         };
@@ -40,11 +42,13 @@ impl OwnedIndex {
             index.entries.push(Entry { name_offset: offset.into(), name_size: (name.len() as u16).into(), ..entry });
             index.names.extend_from_slice(name.as_bytes());
         }
-        let count = index.view().findable().count();
-        if count > 2 * MAX_ENTRIES {
+        let mut hashes = Vec::with_capacity(index.entries.len() + index.entries.len() / 4);
+        let findable = index.view().findable().take(2 * MAX_ENTRIES + 1);
+        findable.for_each(|(name, found)| hashes.push((Key::new(name).hash, found)));
+        if hashes.len() > 2 * MAX_ENTRIES {
             return Err(FormatError::TooLarge("33,554,432 files and folders in one archive"));
         }
-        index.slots = build_slots(count, index.view().findable());
+        index.slots = build_slots(&hashes);
         Ok(index)
     }
 

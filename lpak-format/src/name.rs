@@ -32,7 +32,13 @@ pub struct Name(String);
 impl Name {
     /// Resolves `.`, `..` and repeated slashes, then applies the rule.
     pub fn new(typed: &str) -> Result<Name, NameError> {
-        Ok(Name(check(&resolve(typed.as_bytes())?)?.into()))
+        Name::exact(typed).or_else(|_| Ok(Name(check(&resolve(typed.as_bytes())?)?.into())))
+    }
+
+    /// Applies the rule to a name exactly as it stands.
+    #[inline]
+    pub fn exact(name: &str) -> Result<Name, NameError> {
+        check_form(name.as_bytes()).map(|()| Name(name.into()))
     }
 
     pub fn as_str(&self) -> &str {
@@ -56,11 +62,16 @@ impl core::fmt::Display for Name {
 
 /// Applies the rule to a name exactly as it stands.
 pub fn check(name: &[u8]) -> Result<&str, NameError> {
+    check_form(name)?;
+    core::str::from_utf8(name).map_err(|_| NameError::NotUtf8)
+}
+
+/// All of the rule but UTF-8.
+#[inline]
+fn check_form(name: &[u8]) -> Result<(), NameError> {
     if name.len() > MAX_NAME {
-        return Err(NameError::TooLong);
-    }
-    let text = core::str::from_utf8(name).map_err(|_| NameError::NotUtf8)?;
-    if any_pair(name, name, |byte, _| (byte == b'\\') | (byte == 0)) {
+        Err(NameError::TooLong)
+    } else if any_pair(name, name, |byte, _| (byte == b'\\') | (byte == 0)) {
         Err(NameError::BadCharacter)
     } else if matches!(name, [drive, b':', ..] if drive.is_ascii_alphabetic()) {
         Err(NameError::Drive)
@@ -69,7 +80,7 @@ pub fn check(name: &[u8]) -> Result<&str, NameError> {
     } else if name.len() > MAX_DEPTH && segments(name).count() > MAX_DEPTH {
         Err(NameError::TooDeep)
     } else {
-        Ok(text)
+        Ok(())
     }
 }
 
@@ -139,6 +150,13 @@ pub fn ancestors(name: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     name.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(at, _)| &name[..at])
 }
 
+/// How many bytes the two start with alike.
+#[inline]
+pub(crate) fn shared_start(left: &[u8], right: &[u8]) -> usize {
+    let words = left.as_chunks::<8>().0.iter().zip(right.as_chunks::<8>().0).take_while(|(a, b)| a == b).count();
+    words * 8 + left[words * 8..].iter().zip(&right[words * 8..]).take_while(|(a, b)| a == b).count()
+}
+
 /// True if `name` is somewhere inside `folder`.
 #[inline]
 pub fn is_inside(name: &[u8], folder: &[u8]) -> bool {
@@ -169,6 +187,16 @@ mod tests {
         assert_eq!(check(b"\xff"), Err(NameError::NotUtf8));
         assert_eq!(check(&[b'x'; 4096]), Err(NameError::TooLong));
         assert_eq!(check(["d"; 257].join("/").as_bytes()), Err(NameError::TooDeep));
+    }
+
+    #[test]
+    fn a_shared_start_ends_at_the_first_difference_or_the_shorter_name() {
+        let name = [b'a'; 30];
+        for at in 0..name.len() {
+            let mut other = name;
+            other[at] = b'b';
+            assert_eq!([shared_start(&name, &other), shared_start(&name, &name[..at])], [at, at]);
+        }
     }
 
     #[test]

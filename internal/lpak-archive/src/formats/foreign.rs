@@ -97,8 +97,8 @@ impl Intake {
 
     /// `None`, with a warning, for a name that would leave the root or cannot be ours.
     pub(crate) fn adopt(&mut self, name: &str) -> Option<Name> {
-        let with_slashes = if name.contains('\\') { Cow::Owned(name.replace('\\', "/")) } else { Cow::Borrowed(name) };
-        Name::new(with_slashes.trim_start_matches('/')).inspect_err(|cause| self.drop(name, cause)).ok()
+        let mended = |_| Name::new(name.replace('\\', "/").trim_start_matches('/'));
+        Name::exact(name).or_else(mended).inspect_err(|cause| self.drop(name, cause)).ok()
     }
 
     /// For formats whose names are bytes. Of two equal names the first wins, as in Quake.
@@ -131,25 +131,24 @@ impl Intake {
     /// Drops each entry that others are inside: a folder needs none, and a file cannot have one.
     pub(crate) fn finish(&mut self, sorted: Vec<(Name, Dated)>) -> Result<OwnedIndex> {
         let mut kept = Vec::with_capacity(sorted.len());
-        let has_times = sorted.iter().any(|(_, dated)| dated.time.is_some());
-        for (position, (name, Dated { entry, time })) in sorted.iter().enumerate() {
+        for (position, own @ (name, Dated { entry, .. })) in sorted.iter().enumerate() {
             let rest = &sorted[position + 1..];
             if rest.first().is_none_or(|(next, _)| !next.starts_with(name.as_str())) || inside(rest, name).is_empty() {
-                kept.push((name, *entry));
-                if has_times {
-                    self.times.push(*time);
-                }
+                kept.push(own);
             } else if entry.kind() == Ok(Kind::File) && entry.size != 0 {
                 self.drop(name, "a folder has the same name");
             }
         }
-        Ok(OwnedIndex::new(kept.into_iter())?)
+        if kept.iter().any(|(_, dated)| dated.time.is_some()) {
+            self.times = kept.iter().map(|(_, dated)| dated.time).collect();
+        }
+        Ok(OwnedIndex::new(kept.iter().map(|(name, dated)| (name, dated.entry)))?)
     }
 }
 
 /// The entries inside `folder`.
 pub(crate) fn inside<'a, T>(sorted: &'a [(Name, T)], folder: &str) -> &'a [(Name, T)] {
-    let first_inside = format!("{folder}/");
+    let first_inside = [folder, "/"].concat();
     let rest = &sorted[sorted.partition_point(|(name, _)| name.as_str() < first_inside.as_str())..];
     &rest[..rest.partition_point(|(name, _)| is_inside(name.as_bytes(), folder.as_bytes()))]
 }

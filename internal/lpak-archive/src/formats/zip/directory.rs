@@ -14,6 +14,10 @@ use crate::error::error;
 use crate::formats::foreign::{Dated, Intake};
 use crate::{Error, ErrorKind, Result};
 
+const MIN_RECORD_SIZE: u64 = 46;
+/// The count that a zip declares is trusted only so far.
+const MAX_RESERVED: u64 = 1 << 16;
+
 fn unreadable(cause: rawzip::Error) -> Error {
     source_failure(cause).map_or_else(|own| own, |why| error(ErrorKind::Damaged, format_args!("damaged zip: {why}")))
 }
@@ -23,8 +27,10 @@ pub(crate) fn parse(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Owne
     let mut buffer = buffer_for(bytes);
     let archive = locate(bytes, &mut buffer)?;
     let zip = archive.get_ref();
-    let (mut members, mut spans) = (Vec::new(), Vec::new());
-    let mut checksum = crc32fast::Hasher::new();
+    let room = zip.size().saturating_sub(archive.directory_offset()) / MIN_RECORD_SIZE;
+    let expected = archive.entries_hint().min(room).min(MAX_RESERVED) as usize;
+    let (mut members, mut spans) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+    let mut crcs = Vec::with_capacity(expected);
     let mut records = archive.entries(&mut buffer);
     while let Some(record) = records.next_entry().map_err(unreadable)? {
         if spans.len() >= MAX_ENTRIES {
@@ -36,7 +42,7 @@ pub(crate) fn parse(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Owne
         let text = name_of(&record, raw, intake);
         let (is_folder, is_link) = (is_folder(&record, &text), record.mode().is_symlink());
         if !text.ends_with(['/', '\\']) {
-            checksum.update(&(record.crc32() ^ if is_link { 0x8000_0000 } else { 0 }).to_le_bytes());
+            crcs.push((record.crc32() ^ if is_link { 0x8000_0000 } else { 0 }).to_le_bytes());
         }
         if is_folder && record.uncompressed_size_hint() > 0 {
             intake.drop(&format!("the bytes of {text}"), "it is a folder");
@@ -76,7 +82,7 @@ pub(crate) fn parse(bytes: &mut ByteSource, intake: &mut Intake) -> Result<(Owne
     members.reverse();
     intake.sort_keeping_first(&mut members, Member::is_lost_to);
     let entries = links::resolve(members, intake)?;
-    Ok((intake.finish(entries)?, checksum.finalize()))
+    Ok((intake.finish(entries)?, crc32fast::hash(crcs.as_flattened())))
 }
 
 pub(crate) fn check_local_names(zip: &ByteSource) -> Result<()> {

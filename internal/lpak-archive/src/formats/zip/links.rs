@@ -39,13 +39,14 @@ pub(super) fn resolve(sorted: Vec<(Name, Member)>, intake: &mut Intake) -> Resul
         links.expand(name, name, &mut Vec::new())?;
     }
     let aliases = links.aliases;
-    let is_plain = aliases.is_empty();
     let own = sorted.into_iter().filter_map(|(name, member)| match member {
         Member::Entry(entry) => Some((name, entry)),
         Member::Link(_) => None,
     });
-    let mut entries: Vec<_> = own.chain(aliases).collect();
-    if !is_plain {
+    // Collected alone, they stay in the memory that they have.
+    let mut entries: Vec<_> = own.collect();
+    if !aliases.is_empty() {
+        entries.extend(aliases);
         intake.sort_keeping_first(&mut entries, has_other_bytes);
     }
     Ok(entries)

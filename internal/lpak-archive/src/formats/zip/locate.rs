@@ -3,7 +3,7 @@
 use std::io;
 
 use lpak_format::FormatError;
-use rawzip::{ReaderAt, ZipArchive, ZipLocator};
+use rawzip::{ReaderAt, ZipArchive, ZipFileHeaderRecord, ZipLocator};
 
 use super::entries::LocalHeader;
 use crate::byte_source::ByteSource;
@@ -41,11 +41,11 @@ pub(super) fn locate(bytes: &ByteSource, buffer: &mut [u8]) -> Result<ZipArchive
     let (mut zip, mut last_end) = (bytes.clone(), None);
     for _ in 0..MAX_FALSE_ENDS {
         let end = match last_archive(&zip, buffer)? {
-            End::Of(archive) => {
-                if !has_first_entry(&archive, buffer)? {
+            // Such a zip is inside no other, which spares it the walk of `whole` over every page that has a header.
+            End::Of(archive, First::StartsTheFile) => return Ok(archive),
+            End::Of(archive, first) => {
+                if first == First::Missing {
                     refuse_unread_kind(bytes, archive.eocd_offset())?;
-                } else if starts_the_file(&archive, buffer) {
-                    return Ok(archive);
                 }
                 return whole(bytes, 0, archive);
             }
@@ -53,7 +53,7 @@ pub(super) fn locate(bytes: &ByteSource, buffer: &mut [u8]) -> Result<ZipArchive
             End::None => break,
         };
         if let Some(prefix) = zip64_prefix(&zip, end)?
-            && let End::Of(archive) = last_archive(&zip.part(prefix, u64::MAX), buffer)?
+            && let End::Of(archive, _) = last_archive(&zip.part(prefix, u64::MAX), buffer)?
         {
             return whole(bytes, prefix, archive);
         }
@@ -69,17 +69,22 @@ pub(super) fn locate(bytes: &ByteSource, buffer: &mut [u8]) -> Result<ZipArchive
     })
 }
 
-/// Whether the first entry is where the directory says.
-fn has_first_entry(archive: &ZipArchive<ByteSource>, buffer: &mut [u8]) -> Result<bool> {
-    let mut records = archive.entries(buffer);
-    let Ok(Some(first)) = records.next_entry() else { return Ok(true) };
-    let local = LocalHeader::at(archive.get_ref(), first.local_header_offset())?;
-    Ok(local.is_some_and(|local| local.name_size == first.file_path().as_ref().len() as u64))
+/// Where a directory's first entry is.
+#[derive(PartialEq, Eq)]
+enum First {
+    StartsTheFile,
+    FurtherIn,
+    /// Not where the directory says.
+    Missing,
 }
 
-/// Such a zip is inside no other, which spares it the walk of [`whole`] over every page that has a header.
-fn starts_the_file(archive: &ZipArchive<ByteSource>, buffer: &mut [u8]) -> bool {
-    matches!(archive.entries(buffer).next_entry(), Ok(Some(first)) if first.local_header_offset() == 0)
+fn find_first(zip: &ByteSource, record: &ZipFileHeaderRecord<'_>) -> Result<First> {
+    let (offset, name_size) = (record.local_header_offset(), record.file_path().as_ref().len() as u64);
+    Ok(match LocalHeader::at(zip, offset)?.filter(|local| local.name_size == name_size) {
+        None => First::Missing,
+        Some(_) if offset == 0 => First::StartsTheFile,
+        Some(_) => First::FurtherIn,
+    })
 }
 
 /// For a zip whose offsets lead nowhere: they may count from an earlier part, or have wrapped at 32 bits.
@@ -106,7 +111,7 @@ const CUT_SHORT: FormatError = FormatError::Damaged("the zip is cut short (its d
 
 /// The last thing that looks like an end record.
 enum End {
-    Of(ZipArchive<ByteSource>),
+    Of(ZipArchive<ByteSource>, First),
     /// At this offset, with no directory to go with it.
     False(u64),
     None,
@@ -123,13 +128,16 @@ fn last_archive(zip: &ByteSource, buffer: &mut [u8]) -> Result<End> {
             return Ok(end.map_or(End::None, End::False));
         }
     };
-    let is_plausible = match archive.entries(buffer).next_entry() {
-        Ok(Some(_)) => true,
+    let first = match archive.entries(buffer).next_entry() {
+        Ok(Some(record)) => Some(find_first(zip, &record)?),
         // An empty archive is believed only if nothing comes before it.
-        Ok(None) => archive.eocd_offset() == 0,
-        Err(cause) => source_failure(cause).map(|_| false)?,
+        Ok(None) => (archive.eocd_offset() == 0).then_some(First::StartsTheFile),
+        Err(cause) => source_failure(cause).map(|_| None)?,
     };
-    Ok(if is_plausible { End::Of(archive) } else { End::False(archive.eocd_offset()) })
+    Ok(match first {
+        Some(first) => End::Of(archive, first),
+        None => End::False(archive.eocd_offset()),
+    })
 }
 
 /// How much was put before a zip64 archive: where its end record is, less where its locator says that it is.

@@ -12,7 +12,7 @@ const UNIX_KIND: u32 = 0o170000 << 16;
 const UNIX_FOLDER: u32 = 0o040000 << 16;
 
 pub(super) fn name_of<'a>(record: &'a ZipFileHeaderRecord<'_>, raw: &'a [u8], intake: &mut Intake) -> Cow<'a, str> {
-    let flagged = str::from_utf8(raw).ok().filter(|_| record.flags().is_utf8());
+    let flagged = record.flags().is_utf8().then(|| str::from_utf8(raw).ok()).flatten();
     flagged.or_else(|| unicode_path(record, raw)).map_or_else(|| intake.decode(raw), Cow::Borrowed)
 }
 
