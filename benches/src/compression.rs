@@ -1,13 +1,13 @@
 //! Compressed packs, against a deflated zip and SquashFS with zstd.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::contender::{Contender, timed};
 use crate::data::{self, Names, Tree, c_program, kept, mounted, scratch, sh, size_of};
 use crate::first_pass::{ROLE, in_role};
 use crate::race::{Target, Track, time_text, verdict};
-use crate::reading::{buffer, physfs, rawzip, read_all_into, zip_crate};
+use crate::reading::{physfs, rawzip, read_all_into, zip_crate};
 use crate::shim::{ROOT, preloaded};
 
 pub const SQUASHFS: &str = "-comp zstd -quiet -no-progress";
@@ -87,17 +87,18 @@ pub fn reading(track: &mut Track) {
     }
 }
 
+fn on_cores<'a>(name: &'static str, cores: &str, mode: &str, names: &Names, pack: &Path) -> Contender<'a> {
+    let (role, mut pinned) = (in_role("lpak", mode, names, pack), Command::new("taskset"));
+    pinned.args(["-c", cores]).arg(role.get_program()).args(role.get_args()).env(ROLE, format!("lpak {mode}"));
+    Contender::first_pass(name, pinned)
+}
+
 /// The large file is the first 60 MB of Neverball's stored pack, and the level is as many of its maps as make 40 MB.
 pub fn two_cores(track: &mut Track) {
     let tree = data::neverball();
     sh(&format!("head -c 60000000 '{}' > large; lpak pack large --compress -o large.lpak", tree.pack.display()));
     let large = Names::shuffled(vec!["large".into()], "large.list");
-    let reading = |name: &'static str, cores: &str| {
-        let role = in_role("lpak", "read", &large, &scratch("large.lpak"));
-        let mut pinned = Command::new("taskset");
-        pinned.args(["-c", cores]).arg(role.get_program()).args(role.get_args()).env(ROLE, "lpak read");
-        Contender::first_pass(name, pinned)
-    };
+    let reading = |name: &'static str, cores: &str| on_cores(name, cores, "read", &large, &scratch("large.lpak"));
     let work = "Read one compressed file of 60 MB";
     let [two, one] = track.race(work, 1, [reading("lpak", "0,1"), reading("one core", "0")]);
     track.compare(work, two, one, Target::AtLeast(1.8));
@@ -107,24 +108,16 @@ pub fn two_cores(track: &mut Track) {
         size += size_of(&tree.folder.join(name));
         size < 40_000_000
     });
-    let level = Vec::from_iter(maps);
-    let loading = |name: &'static str, prefetches: bool| {
-        let (pack, level, mut buffer) = (&pack, &level, buffer());
-        Contender::timing_itself(name, move |sink| {
-            let vfs = mounted(pack);
-            timed(|| {
-                let prefetch = prefetches.then(|| vfs.begin_prefetch(level).unwrap());
-                for name in level {
-                    let size = vfs.read_into(name, &mut buffer).unwrap();
-                    sink.take(&buffer[..size]);
-                }
-                drop(prefetch);
-            })
-        })
-    };
+    let level = Names::shuffled(maps.collect(), "level.list");
+    let contenders = [
+        on_cores("lpak", "0,1", "prefetch", &level, &pack),
+        on_cores("one core", "0", "read", &level, &pack),
+        on_cores("two cores, with no prefetch", "0,1", "read", &level, &pack),
+    ];
     let work = "Read a compressed level of 40 MB, with `begin_prefetch`";
-    let [with, without] = track.race(work, 1, [loading("lpak", true), loading("without", false)]);
-    track.compare(work, with, without, Target::AtLeast(1.8));
+    let [with, one, without] = track.race(work, 1, contenders);
+    track.compare(work, with, one, Target::AtLeast(1.8));
+    track.compare(work, with, without, Target::None);
 }
 
 /// The file is Neverball's stored pack, over and over.

@@ -43,6 +43,7 @@ pub fn play(role: &str) {
     } else if library != "zip" {
         let vfs = if library == "lpak" { mounted(archive.as_ref()) } else { unchecked(archive.as_ref()) };
         timed(|| {
+            let _prefetch = (mode == "prefetch").then(|| vfs.begin_prefetch(&names).unwrap());
             for name in names {
                 if in_pieces {
                     deliver(vfs.open(name).unwrap(), 0, true, &mut buffer, &mut sink);

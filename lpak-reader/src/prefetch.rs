@@ -23,6 +23,8 @@ const AHEAD: u64 = 16 << 20;
 /// How much is decoded ahead, which the cache can hold beside what else is in use.
 const MAX_DECODED: usize = 24 << 20;
 const MAX_FRAMES: usize = 900;
+/// In frames. A game that keeps up frees each stretch's memory for the next, and new memory is slow to get.
+const STRETCH: usize = 32;
 
 enum Load {
     /// With its archive's path.
@@ -52,16 +54,18 @@ impl Compressed {
         }
     }
 
-    /// It goes backwards, so that it never works on the same frame as a game that is reading forwards meanwhile.
+    /// It goes backwards through each stretch, so that it meets a game that is reading forwards only once in each.
     fn decode(&self, is_cancelled: &AtomicBool) {
         let frames = self.files.iter().flat_map(|file| (0..file.frame_count()).map(move |number| (file, number)));
-        let mut decoded = 0;
-        for (file, number) in frames.rev().take(MAX_FRAMES) {
-            if decoded >= MAX_DECODED || is_cancelled.load(Relaxed) {
+        let (mut decoded, mut count) = (0, 0);
+        for (file, number) in Vec::from_iter(frames).chunks(STRETCH).flat_map(|stretch| stretch.iter().rev()) {
+            if decoded >= MAX_DECODED || count == MAX_FRAMES || is_cancelled.load(Relaxed) {
                 return;
             }
             // One that cannot be decoded says why when it is read.
-            decoded += file.decode_ahead(number).unwrap_or(0);
+            let size = file.decode_ahead(*number).unwrap_or(0);
+            decoded += size;
+            count += usize::from(size > 0);
         }
     }
 }

@@ -247,6 +247,11 @@ impl ByteSource {
         }
     }
 
+    /// Lets its pages stop counting as this process's memory, until they are next read.
+    pub(crate) fn release(&self) {
+        self.mapping().zip(self.in_memory()).inspect(|(mapping, bytes)| mapping.release(bytes));
+    }
+
     /// Reads all of the file that it is in from disk, unless that has holes. It is quicker than `prefetch`, but may wait.
     pub fn prefetch_whole_file(&self) {
         self.mapping().filter(|_| self.is_downloaded()).inspect(|mapping| mapping.prefetch_whole());

@@ -64,14 +64,14 @@ impl Slot {
         self.last_use.store(CLOCK.fetch_add(1, Relaxed), Relaxed);
     }
 
-    /// Empties it if its key passes `test`. Returns whether it did.
-    fn clear_if(&self, test: impl Fn(&BlockKey) -> bool) -> bool {
-        let Ok(mut entry) = self.entry.try_lock() else { return false };
-        let Some((_, block)) = entry.take_if(|(key, _)| test(key)) else { return false };
+    /// Empties it if its key passes `test`.
+    fn take_if(&self, test: impl Fn(&BlockKey) -> bool) -> Option<Arc<Block>> {
+        let mut entry = self.entry.try_lock().ok()?;
+        let (_, block) = entry.take_if(|(key, _)| test(key))?;
         self.tag.store(0, Relaxed);
         drop(entry);
         SIZE.fetch_sub(block.bytes.capacity(), Relaxed);
-        true
+        Some(block)
     }
 }
 
@@ -89,12 +89,18 @@ pub(crate) fn get(key: BlockKey) -> Option<Arc<Block>> {
     })
 }
 
+/// As [`get`], for a reader that will not come back. The block's memory can then be used again.
+pub(crate) fn take(key: BlockKey) -> Option<Arc<Block>> {
+    let tag = key.tag();
+    used_slots().filter(|slot| slot.tag.load(Relaxed) == tag).find_map(|slot| slot.take_if(|own| *own == key))
+}
+
 /// Returns false if the block that was used longest ago is busy, or there is none.
 fn evict() -> bool {
     used_slots().min_by_key(|slot| slot.last_use.load(Relaxed)).is_some_and(|oldest| {
         // Or a slot that a `fork` left locked would be the oldest for ever.
         oldest.touch();
-        oldest.clear_if(|_| true)
+        oldest.take_if(|_| true).is_some()
     })
 }
 
@@ -121,7 +127,7 @@ pub(crate) fn insert(key: BlockKey, block: &Arc<Block>) {
 
 /// Call when an archive is closed.
 pub(crate) fn forget(archive: usize) {
-    used_slots().for_each(|slot| _ = slot.clear_if(|key| key.archive == archive));
+    used_slots().for_each(|slot| _ = slot.take_if(|key| key.archive == archive));
 }
 
 /// Call when a chain of so many delta patches is mounted.

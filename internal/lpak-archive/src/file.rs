@@ -186,13 +186,13 @@ impl ArchiveFile {
         }
     }
 
-    /// Decodes one frame into the cache, unless the file has been read already. Returns how many bytes that was.
+    /// Decodes one frame into the cache, unless a reader has come to the file already. Returns how many bytes that was.
     #[cfg_attr(not(feature = "zstd"), expect(unused_variables))]
     pub fn decode_ahead(&self, number: u64) -> Result<usize> {
         match self.extent.codec {
             #[cfg(feature = "zstd")]
             Codec::Frames { frames, .. }
-                if number < frames.count() && !self.blob().archive.has_passed(self.extent.id) =>
+                if number < frames.count() && !self.blob().archive.has_begun(self.extent.id) =>
             {
                 Ok(frames::block(&self.blob(), &frames, number, Vec::new(), true)?.bytes.len())
             }
@@ -212,11 +212,11 @@ impl ArchiveFile {
             blob.expect(inside.clone());
             for offset in inside.clone().step_by(MAPPED_STEP as usize) {
                 let Range { start, end } = stored::check(&blob, offset..inside.end.min(offset + MAPPED_STEP))?;
-                pack.guarded(start as usize..end as usize, |checked| {
-                    // A program that maps a huge file may use little of it.
-                    pack.mapping().filter(|_| end - start == MAPPED_STEP).inspect(|mapping| mapping.release(checked));
-                    Ok(())
-                })?;
+                pack.guarded(start as usize..end as usize, |_| Ok(()))?;
+                // A program that maps a huge file may use little of it.
+                if end - start == MAPPED_STEP {
+                    blob.archive.source.part(start, MAPPED_STEP).release();
+                }
             }
             if range.end <= self.size() {
                 return Ok(());
@@ -299,7 +299,7 @@ fn read_directly(blob: &Blob<'_>, out: &mut [u8], offset: u64) -> Result<usize> 
             let number = frames.number_at(offset);
             let part = frames.decoded(number);
             match out.get_mut(..(part.end - part.start) as usize).filter(|_| offset == part.start) {
-                Some(room) => frames::decode(blob, &frames, number, Cover::None, room).map(|()| room.len()),
+                Some(room) => frames::decode_or_take(blob, &frames, number, Cover::None, room).map(|()| room.len()),
                 None => Ok(0),
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use lpak_files::Stamp;
 use lpak_format::signature::Digest;
@@ -98,6 +98,8 @@ pub(crate) struct Opened {
     pub(crate) vouched: Option<Vouched>,
     /// The files whose own checksum has passed.
     passed_files: OnceBox<Bits>,
+    /// The compressed file that a reader last began to read whole.
+    last_begun: AtomicU32,
     /// The ids that a delta patch refers to, and then those packs.
     pub(crate) referred_ids: Vec<PackId>,
     pub(crate) linked: OnceBox<Linked>,
@@ -172,6 +174,7 @@ impl Opened {
             blocks,
             vouched,
             passed_files: OnceBox::new(),
+            last_begun: AtomicU32::new(u32::MAX),
             referred_ids: Vec::new(),
             linked: OnceBox::new(),
         };
@@ -204,6 +207,17 @@ impl Opened {
     #[inline]
     pub(crate) fn note_passed(&self, file: FileId) {
         self.passed_files.get_or_init(|| Box::new(Bits::new(self.names.entry_count() as u64))).insert(file.0.into());
+    }
+
+    /// Whether the file is being read whole, or has been.
+    #[cfg(feature = "zstd")]
+    pub(crate) fn has_begun(&self, file: FileId) -> bool {
+        self.last_begun.load(Relaxed) == file.0 || self.has_passed(file)
+    }
+
+    #[inline]
+    pub(crate) fn note_begun(&self, file: FileId) {
+        self.last_begun.store(file.0, Relaxed);
     }
 
     /// The blocks that bytes with this cover must pass, if any.

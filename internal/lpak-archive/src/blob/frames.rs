@@ -12,9 +12,16 @@ use crate::codec::{Codec, FrameKind, zstd_frame};
 use crate::opened::Cover;
 
 const WRONG_BASE: FormatError = FormatError::Damaged("its bytes are not those that the delta was made from");
+/// A blob of this size is not kept in the process's memory behind its reader.
+const HUGE_BLOB: u64 = 32 << 20;
+/// How many frames are let go at a time.
+const RELEASED_FRAMES: u64 = 32;
 
 /// `out` has the size that the frame must decode to.
 pub(crate) fn decode(blob: &Blob<'_>, frames: &Frames, number: u64, cover: Cover, out: &mut [u8]) -> Result<()> {
+    if blob.extent.stored_size >= HUGE_BLOB && number.is_multiple_of(RELEASED_FRAMES) {
+        release_before(blob, frames, number);
+    }
     blob.archive.with_frame((blob.extent.offset, frames), number, cover, |frame| match blob.extent.codec {
         Codec::Frames { kind: FrameKind::Delta, .. } => decode_delta(blob, frames, frame, out),
         Codec::Frames { kind: FrameKind::Filtered, .. } => zstd_frame::decode_filtered(frame, out),
@@ -22,10 +29,26 @@ pub(crate) fn decode(blob: &Blob<'_>, frames: &Frames, number: u64, cover: Cover
     })
 }
 
+fn release_before(blob: &Blob<'_>, frames: &Frames, number: u64) {
+    let start_of = |number| blob.archive.frame_range(blob.extent.offset, frames, number).map(|range| range.start);
+    // Damage there is reported to whoever reads those frames.
+    if let (Ok(start), Ok(end)) = (start_of(number.saturating_sub(RELEASED_FRAMES)), start_of(number))
+        && start < end
+    {
+        blob.archive.source.part(start, end - start).release();
+    }
+}
+
 /// For a file that is read straight through. The frame may have been decoded ahead.
-pub(crate) fn decode_or_take(blob: &Blob<'_>, frames: &Frames, number: u64, out: &mut [u8]) -> Result<()> {
-    let Some(block) = cache::get(blob.key(frames.decoded(number).start)) else {
-        return decode(blob, frames, number, Cover::OwnChecksum, out);
+pub(crate) fn decode_or_take(
+    blob: &Blob<'_>,
+    frames: &Frames,
+    number: u64,
+    cover: Cover,
+    out: &mut [u8],
+) -> Result<()> {
+    let Some(block) = cache::take(blob.key(frames.decoded(number).start)) else {
+        return decode(blob, frames, number, cover, out);
     };
     out.copy_from_slice(&block.bytes);
     Ok(())

@@ -14,7 +14,7 @@ use super::frames;
 use super::located::{Blob, Extent};
 use crate::Result;
 use crate::buffer::resize;
-use crate::opened::Opened;
+use crate::opened::{Cover, Opened};
 use crate::pinning::pin_this_library;
 
 /// Below this, starting a thread costs much of what it saves.
@@ -73,7 +73,7 @@ impl Work {
         while let Some(number) = self.take() {
             let (mut bytes, part) = (locked(&self.spare).pop().unwrap_or_default(), self.frames.decoded(number));
             resize(&mut bytes, part.end - part.start)?;
-            frames::decode_or_take(blob, &self.frames, number, &mut bytes)?;
+            frames::decode_or_take(blob, &self.frames, number, Cover::OwnChecksum, &mut bytes)?;
             let crc = crc_of(&bytes);
             locked(&self.ready).push((number, bytes, crc));
             while locked(&self.ready).len() >= MAX_READY && self.next.load(Relaxed) < self.end {
@@ -133,8 +133,9 @@ pub(super) fn fill(blob: &Blob<'_>, frames: Frames, first: u64, out: &mut [u8]) 
             locked(&work.spare).push(bytes);
         }
     };
-    let decode =
-        |number: u64, part: &mut [u8]| frames::decode_or_take(blob, &frames, number, part).map(|()| crc_of(part));
+    let decode = |number: u64, part: &mut [u8]| {
+        frames::decode_or_take(blob, &frames, number, Cover::OwnChecksum, part).map(|()| crc_of(part))
+    };
 
     let helpers = Helpers::start(blob, &work);
     while let Some(number) = work.take() {

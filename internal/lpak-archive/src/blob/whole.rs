@@ -31,6 +31,9 @@ impl<'a> InOrder<'a> {
     #[inline]
     fn new(blob: Blob<'a>, checksum: Option<Checksum>) -> InOrder<'a> {
         blob.expect(0..blob.extent.size);
+        if blob.extent.codec != Codec::Stored {
+            blob.archive.note_begun(blob.extent.id);
+        }
         InOrder {
             blob,
             position: 0,
@@ -101,7 +104,7 @@ impl<'a> InOrder<'a> {
             Codec::Frames { frames, .. } => {
                 let number = frames.number_at(self.position);
                 match self.takes_cached {
-                    true => super::frames::decode_or_take(blob, &frames, number, out),
+                    true => super::frames::decode_or_take(blob, &frames, number, Cover::OwnChecksum, out),
                     false => super::frames::decode(blob, &frames, number, Cover::OwnChecksum, out),
                 }
             }

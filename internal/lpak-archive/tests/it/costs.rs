@@ -39,3 +39,22 @@ fn a_deflated_entry_is_decoded_a_few_times_in_whatever_order_it_is_read() {
         assert!(count.load(Relaxed) < 5 * zip.len(), "{order}: {count:?} for {}", zip.len());
     }
 }
+
+#[test]
+fn a_frame_that_was_decoded_ahead_is_not_read_again() {
+    let (scratch, bytes) = (Scratch::default(), movie(1 << 20));
+    let pack = scratch.read(scratch.compressed_pack("pack", &[("a", &bytes)]));
+    let is_spared = |piece: usize| {
+        let (archive, count) = on_request(pack.clone());
+        let file = open(&archive, "a");
+        let decoded: usize = (0..file.frame_count()).map(|number| file.decode_ahead(number).unwrap()).sum();
+        let before = count.load(Relaxed);
+        let pieces = (0..bytes.len()).step_by(piece).flat_map(|offset| read_part(&file, offset, piece).unwrap());
+        assert!(decoded == bytes.len() && Vec::from_iter(pieces) == bytes);
+        count.load(Relaxed) == before
+    };
+    for piece in [4096, 512 << 10, bytes.len()] {
+        // Other tests share the cache, and may push a frame out.
+        assert!((0..10).any(|_| is_spared(piece)), "in pieces of {piece}");
+    }
+}

@@ -2,6 +2,8 @@ mod costs;
 mod flipped_bits;
 #[cfg(unix)]
 mod overwriting;
+#[cfg(target_os = "linux")]
+mod residence;
 
 use std::io::{self, Read};
 use std::sync::Arc;
