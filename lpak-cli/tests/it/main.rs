@@ -55,6 +55,8 @@ mod slips;
 #[cfg(has_shim)]
 mod streaming;
 #[cfg(has_shim)]
+mod studio;
+#[cfg(has_shim)]
 mod tables;
 #[cfg(has_shim)]
 mod updating;

@@ -3,10 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use lpak_testing::server::{Fault, Server};
-use lpak_testing::{Ran, Scratch, lines, mentions, noise};
+use lpak_testing::server::Fault;
+use lpak_testing::{lines, mentions, noise};
 
 use crate::Shell;
+use crate::studio::Studio;
 
 /// `stop` kills this folder's downloaders, and `until_whole DIR` waits for them to finish.
 const TOOLS: &str = r#"downloaders() {
@@ -15,79 +16,66 @@ const TOOLS: &str = r#"downloaders() {
         done
     }
     stop() { while [ -n "$(downloaders)" ]; do kill -9 $(downloaders) 2>/dev/null || :; done; }
-    until_whole() { for _ in $(seq 600); do [ -e $1/.lpak-fetch/partial ] || return 0; sleep 0.1; done; return 1; }
-    runtime() { mkdir runtime; for own in lpak-launcher lpak-shim; do strip "${SHIM%/*}/$own" -o runtime/$own; done; }"#;
+    until_whole() { for _ in $(seq 600); do [ -e $1/.lpak-fetch/partial ] || return 0; sleep 0.1; done; return 1; }"#;
 
-struct Studio {
-    scratch: Scratch,
-    server: Server,
+/// `src/assets` has 24 files, of 7 MB in all. `start.trace` opens the first.
+fn studio() -> Studio {
+    let studio = Studio::with(TOOLS);
+    for number in 0..24 {
+        let size = if number % 6 == 5 { 1_200_000 } else { 110_000 };
+        let text = lines(if number % 2 == 0 { size } else { 0 });
+        studio.scratch.write(format!("src/assets/{number}"), [text, noise(number, size)].concat());
+    }
+    studio.sh("cd src; LPAK_TRACE=../start.trace lpak run --pack . -- cat assets/0 > /dev/null").ok();
+    studio
 }
 
-impl Studio {
-    /// `src/assets` has 24 files, of 7 MB in all. `start.trace` opens the first.
-    fn new() -> Studio {
-        let scratch = Scratch::default();
-        for number in 0..24 {
-            let size = if number % 6 == 5 { 1_200_000 } else { 110_000 };
-            let text = lines(if number % 2 == 0 { size } else { 0 });
-            scratch.write(format!("src/assets/{number}"), [text, noise(number, size)].concat());
+/// The host gives a little at a time, and nothing but metadata while the file `offline` exists.
+fn trickle(studio: &Studio) {
+    let switch = studio.scratch.path("offline");
+    studio.server.misbehave(move |name, _| {
+        std::thread::sleep(Duration::from_millis(30));
+        let is_offline = switch.exists() && !name.starts_with("lpak-manifest");
+        Some(if is_offline { Fault::Status(503) } else { Fault::ShortRange(70_000) })
+    });
+}
+
+fn misbehave_at_random(studio: &Studio, seed: u64) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    studio.server.misbehave(move |name, _| {
+        std::thread::sleep(Duration::from_millis(10));
+        let fault = match random.u32(..100) {
+            0 => Fault::Stall(0),
+            1..12 => Fault::Cut(random.usize(..100_000)),
+            12..22 => Fault::WrongByte,
+            22..28 => Fault::Status(503),
+            _ => Fault::ShortRange(random.usize(1..100_000)),
+        };
+        Some(fault).filter(|_| !name.starts_with("lpak-manifest"))
+    });
+}
+
+/// Reads in this process, as a game in Rust would. Gives how many reads were right.
+fn read_in_rust(studio: &Studio, seed: u64, is_over: &AtomicBool) -> usize {
+    let (mut random, mut right) = (fastrand::Rng::with_seed(seed), 0);
+    while !is_over.load(Relaxed) {
+        std::thread::sleep(Duration::from_millis(100));
+        let Ok(vfs) = lpak_reader::Vfs::from_index(studio.scratch.path("player/packs.index")) else { continue };
+        let (name, mut bytes) = (format!("assets/{}", random.u32(..24)), vec![0; 20_000]);
+        let (whole, offset) = (studio.scratch.read(format!("src/{name}")), random.usize(..90_000));
+        if vfs.open(&name).is_ok_and(|file| file.read_at(&mut bytes, offset as u64).is_ok()) {
+            assert!(bytes == whole[offset..][..bytes.len()], "{name} at {offset}");
+            right += 1;
         }
-        let studio = Studio { server: Server::start(scratch.folder("site")), scratch };
-        studio.sh("cd src; LPAK_TRACE=../start.trace lpak run --pack . -- cat assets/0 > /dev/null").ok();
-        studio
     }
-
-    fn sh(&self, script: &str) -> Ran {
-        self.scratch.sh(&format!("URL={}; {TOOLS}\n{script}", self.server.url))
-    }
-
-    /// The host gives a little at a time, and nothing but metadata while the file `offline` exists.
-    fn trickle(&self) {
-        let switch = self.scratch.path("offline");
-        self.server.misbehave(move |name, _| {
-            std::thread::sleep(Duration::from_millis(30));
-            let is_offline = switch.exists() && !name.starts_with("lpak-manifest");
-            Some(if is_offline { Fault::Status(503) } else { Fault::ShortRange(70_000) })
-        });
-    }
-
-    fn misbehave_at_random(&self, seed: u64) {
-        let mut random = fastrand::Rng::with_seed(seed);
-        self.server.misbehave(move |name, _| {
-            std::thread::sleep(Duration::from_millis(10));
-            let fault = match random.u32(..100) {
-                0 => Fault::Stall(0),
-                1..12 => Fault::Cut(random.usize(..100_000)),
-                12..22 => Fault::WrongByte,
-                22..28 => Fault::Status(503),
-                _ => Fault::ShortRange(random.usize(1..100_000)),
-            };
-            Some(fault).filter(|_| !name.starts_with("lpak-manifest"))
-        });
-    }
-
-    /// Reads in this process, as a game in Rust would. Gives how many reads were right.
-    fn read_in_rust(&self, seed: u64, is_over: &AtomicBool) -> usize {
-        let (mut random, mut right) = (fastrand::Rng::with_seed(seed), 0);
-        while !is_over.load(Relaxed) {
-            std::thread::sleep(Duration::from_millis(100));
-            let Ok(vfs) = lpak_reader::Vfs::from_index(self.scratch.path("player/packs.index")) else { continue };
-            let (name, mut bytes) = (format!("assets/{}", random.u32(..24)), vec![0; 20_000]);
-            let (whole, offset) = (self.scratch.read(format!("src/{name}")), random.usize(..90_000));
-            if vfs.open(&name).is_ok_and(|file| file.read_at(&mut bytes, offset as u64).is_ok()) {
-                assert!(bytes == whole[offset..][..bytes.len()], "{name} at {offset}");
-                right += 1;
-            }
-        }
-        right
-    }
+    right
 }
 
 /// `publish` fills `site` from `dist`, and `play` runs `streamed_reads` with the arguments that follow it.
 fn read_at_random_while_all_goes_wrong(seed: u64, publish: &str, play: &str) {
-    let (studio, is_over) = (Studio::new(), AtomicBool::new(false));
+    let (studio, is_over) = (studio(), AtomicBool::new(false));
     studio.sh(&format!("mkdir dist; cc $TESTS/streamed_reads.c -o reader; {publish}")).ok();
-    studio.misbehave_at_random(seed);
+    misbehave_at_random(&studio, seed);
     let script = format!(
         r#"for round in 1 2 3 4 5 6; do
             (until [ -n "$(downloaders)" ] || [ -e over ]; do :; done; sleep 0.$((round + 2)); [ $round = 6 ] || stop) &
@@ -98,7 +86,7 @@ fn read_at_random_while_all_goes_wrong(seed: u64, publish: &str, play: &str) {
         done"#
     );
     let (outcomes, right_in_rust) = std::thread::scope(|scope| {
-        let in_rust = scope.spawn(|| studio.read_in_rust(seed, &is_over));
+        let in_rust = scope.spawn(|| read_in_rust(&studio, seed, &is_over));
         let ran = studio.sh(&script);
         is_over.store(true, Relaxed);
         (ran.ok(), in_rust.join().unwrap())
@@ -145,9 +133,9 @@ fn random_reads_of_a_linked_game_from_an_installer_are_right_or_fail() {
 
 #[test]
 fn a_running_games_children_never_get_a_later_version() {
-    let studio = Studio::new();
+    let studio = studio();
     studio.sh(&packs_published_with("")).ok();
-    studio.trickle();
+    trickle(&studio);
     let script = format!(
         "{UNDER_RUN} -- sh -c 'touch started; until [ -e go ]; do sleep 0.1; done; cksum < assets/0 > seen' & game=$!
         until [ -e started ]; do sleep 0.1; done; stop; old=$(cksum < src/assets/0); echo new > src/assets/0
@@ -160,9 +148,9 @@ fn a_running_games_children_never_get_a_later_version() {
 
 #[test]
 fn a_fetch_does_not_wait_for_ever_behind_a_games_downloader() {
-    let studio = Studio::new();
+    let studio = studio();
     studio.sh(&packs_published_with("")).ok();
-    studio.trickle();
+    trickle(&studio);
     let script = format!(
         "{UNDER_RUN} -- sh -c 'touch offline; until [ -e go ]; do sleep 0.1; done' &
         until [ -e offline ]; do sleep 0.1; done; trap 'touch go; wait; stop' EXIT
@@ -173,12 +161,12 @@ fn a_fetch_does_not_wait_for_ever_behind_a_games_downloader() {
 
 #[test]
 fn a_launcher_mends_a_download_whose_files_are_damaged_or_gone() {
-    let studio = Studio::new();
+    let studio = studio();
     studio
         .sh("runtime; cp /bin/sh game; lpak bundle game -C src assets --order start.trace --runtime runtime --updates $URL -o dist
             lpak publish dist --to site --version 1; lpak installer $URL --runtime runtime -o Setup")
         .ok();
-    studio.trickle();
+    trickle(&studio);
     studio.sh("./Setup --into player -c :; stop").ok();
     for harm in ["truncate -s 0 player/.lpak-fetch/partial/*/table", "rm -r player/.lpak-fetch"] {
         studio.sh(&format!("{harm}; player/game -c \"cd $PWD/player; cmp assets/1 $PWD/src/assets/1\"; stop")).ok();
@@ -187,20 +175,20 @@ fn a_launcher_mends_a_download_whose_files_are_damaged_or_gone() {
 
 #[test]
 fn an_installer_gets_all_of_a_release_that_has_no_launcher() {
-    let studio = Studio::new();
+    let studio = studio();
     studio.sh(&format!("runtime; mkdir -p dist; cp /bin/sh dist/game; {}", packs_published_with(""))).ok();
-    studio.trickle();
+    trickle(&studio);
     studio.sh("lpak installer $URL --runtime runtime -o Setup; ./Setup --into player -c 'cmp game.lpak ../dist/game.lpak'").ok();
 }
 
 #[test]
 fn a_launcher_goes_on_with_what_its_installer_began() {
-    let studio = Studio::new();
+    let studio = studio();
     studio
         .sh("runtime; cp /bin/sh game; lpak bundle game -C src assets --order start.trace --runtime runtime -o dist
             lpak publish dist --to site --version 1; lpak installer $URL --runtime runtime -o Setup")
         .ok();
-    studio.trickle();
+    trickle(&studio);
     studio
         .sh("./Setup --into player -c \"cmp assets/0 $PWD/src/assets/0\"; stop; [ -d player/.lpak-fetch/partial ]")
         .ok();
@@ -213,7 +201,7 @@ fn a_launcher_goes_on_with_what_its_installer_began() {
 
 #[test]
 fn programs_and_libraries_run_from_a_partial_pack_or_fail_clearly() {
-    let studio = Studio::new();
+    let studio = studio();
     studio
         .sh(&format!(
             r#"cp /bin/echo src/assets/8-echo; echo 'int six(void) {{ return 6; }}' | cc -shared -xc - -o src/assets/5-lib.so
@@ -222,7 +210,7 @@ fn programs_and_libraries_run_from_a_partial_pack_or_fail_clearly() {
             packs_published_with("")
         ))
         .ok();
-    studio.trickle();
+    trickle(&studio);
     let offline = "touch offline; sleep 0.2; ls assets | wc -l; stat -c %s assets/5; ! assets/8-echo no && ! ./load && ! cat assets/5";
     let printed = studio.sh(&format!("{UNDER_RUN} --read-timeout 1 -- sh -c '{offline}' 2>&1; stop; rm offline")).ok();
     mentions(
@@ -234,7 +222,7 @@ fn programs_and_libraries_run_from_a_partial_pack_or_fail_clearly() {
 
 #[test]
 fn a_full_disk_or_a_kill_at_any_step_of_a_stream_loses_nothing() {
-    let studio = Studio::new();
+    let studio = studio();
     studio.sh(&format!("rm src/assets/1? src/assets/2?; mkdir dist; {}", packs_published_with(""))).ok();
     let script = format!(
         r#"cc -shared -fPIC $TESTS/fail.c -o fail.so -ldl; export FAIL_UNDER=player HAS_FAILED=$PWD/failed
@@ -256,7 +244,7 @@ fn a_full_disk_or_a_kill_at_any_step_of_a_stream_loses_nothing() {
 
 #[test]
 fn later_traces_order_what_follows_the_start() {
-    let studio = Studio::new();
+    let studio = studio();
     let script = "cd src; LPAK_TRACE=../level.trace lpak run --pack . -- cat assets/9 assets/0 > /dev/null; cd ..
         lpak pack -C src assets --order start.trace --order level.trace > /dev/null; lpak info game.lpak --json";
     assert_eq!(studio.scratch.json(script)["mounts"][0]["start_bytes"], 4 << 16);

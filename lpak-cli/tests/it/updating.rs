@@ -1,37 +1,21 @@
 //! A whole game is installed and updated: by `fetch`, by its launcher, and by an installer.
 
-use lpak_testing::server::{Fault, Server};
-use lpak_testing::{Ran, Scratch, mentions};
+use lpak_testing::mentions;
+use lpak_testing::server::Fault;
 
 use crate::Shell;
+use crate::studio::Studio;
 
-/// `build N FLAG...` bundles version N into `dist`, and `release N FLAG...` publishes that too. Without their symbols, the
-/// launcher and the shim are quick to copy.
+/// `build N FLAG...` bundles version N into `dist`, and `release N FLAG...` publishes that too.
 const TOOLS: &str = r#"build() {
         version=$1; shift; mkdir -p src/assets lib; rm -f lib/*; printf $version > src/assets/version; touch lib/only-$version
-        [ -d runtime ] || { mkdir runtime; for own in lpak-launcher lpak-shim; do strip "${SHIM%/*}/$own" -o runtime/$own; done; }
+        runtime
         cc -shared -fPIC -DLIBRARY -DVERSION=$version $TESTS/versions.c -o lib/libv.so
         cc -DVERSION=$version $TESTS/versions.c -Llib -lv -o game
         lpak bundle game -C src --libs lib --runtime runtime --mods assets -o dist "$@" >&2
     }
     release() { version=$1; shift; build $version ${UPDATES:+--updates $URL}; lpak publish dist --to site --version $version "$@" >&2; }
     until_ready() { for _ in $(seq 600); do [ -e $1/.lpak-fetch/ready ] && return; sleep 0.1; done; return 1; }"#;
-
-struct Studio {
-    scratch: Scratch,
-    server: Server,
-}
-
-impl Studio {
-    fn new() -> Studio {
-        let scratch = Scratch::default();
-        Studio { server: Server::start(scratch.folder("site")), scratch }
-    }
-
-    fn sh(&self, script: &str) -> Ran {
-        self.scratch.sh(&format!("URL={}; {TOOLS}\n{script}", self.server.url))
-    }
-}
 
 /// `victim` is made to fail at each of its changes to the folder `player` in turn, and `check` looks at what is left.
 fn fail_at_every_step(studio: &Studio, prepare: &str, victim: &str, check: &str) {
@@ -52,7 +36,7 @@ fn fail_at_every_step(studio: &Studio, prepare: &str, victim: &str, check: &str)
 
 #[test]
 fn an_update_that_is_killed_or_fills_the_disk_at_any_step_leaves_the_old_game_or_the_new() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     studio.sh("release 1; lpak fetch $URL -o first; mkdir first/mods/m; echo mine > first/save; release 2").ok();
     let check = r#"player/game | tee -a seen | grep -qx '111\|222' && lpak fetch $URL -o player > /dev/null &&
         [ "$(player/game; ls player/lib player/mods; cat player/save)" = "$(printf '222\nplayer/lib:\nlibv.so\nonly-2\n\nplayer/mods:\nm\nmine')" ]"#;
@@ -62,7 +46,7 @@ fn an_update_that_is_killed_or_fills_the_disk_at_any_step_leaves_the_old_game_or
 
 #[test]
 fn with_no_launcher_a_program_never_meets_a_mix_and_packs_always_mount() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     let release = r#"for v in 1 2 3; do mkdir -p $v/src; printf '#!/bin/sh\ncd "${0%%/*}"; echo %s $(cat data)' $((v / 3)) > $v/game
             chmod +x $v/game; echo $((v / 3)) > $v/data; printf 'a.lpak\nb.lpak\n' > $v/packs.index
             for pack in a b; do echo $v > $v/src/$pack; lpak pack -C $v/src $pack -o $v/$pack.lpak; done; rm -r $v/src
@@ -78,7 +62,7 @@ fn with_no_launcher_a_program_never_meets_a_mix_and_packs_always_mount() {
 
 #[test]
 fn a_publish_that_is_killed_or_fills_the_disk_at_any_step_leaves_a_site_that_works() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     studio.sh("for v in 1 2; do mkdir $v; seq $v 2000 > $v/a; done; lpak publish 1 --to first --version 1").ok();
     let publish = "lpak publish 2 --to player --version 2 --keep 1";
     let check = format!(
@@ -94,13 +78,13 @@ fn a_game_that_starts_or_runs_during_updates_is_all_of_one_version() {
         (for v in 2 1 2 1 2; do lpak fetch $URL -o player --channel c$v >&2; done; touch done) 3>&- &
         until [ -e done ]; do player/game; done | sort -u | grep -vx '111\|222' || :
         echo >&3; wait; cat running"#;
-    assert_eq!(Studio::new().sh(script).ok(), "111\n1");
+    assert_eq!(Studio::with(TOOLS).sh(script).ok(), "111\n1");
 }
 
 #[test]
 #[ignore = "second suite: needs the right to make a mount namespace"]
 fn a_running_games_packs_are_kept_on_overlayfs() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     studio.sh("release 1; lpak fetch $URL -o lower; release 2; mkdir upper work player; mkfifo line").ok();
     let script = r#"mount -t overlay none -o lowerdir=lower,upperdir=upper,workdir=work player
         player/game wait < line > running & exec 3> line; until [ -s running ]; do sleep 0.1; done
@@ -114,12 +98,12 @@ fn a_bundle_is_published_whole_where_it_lies() {
     let script = "build 1; lpak publish dist >&2; cp -a dist player; cp -a dist old; build 2
         lpak publish dist --previous old >&2; cp dist/lpak-manifest.json first; lpak publish dist >&2; cmp first dist/lpak-manifest.json
         lpak fetch dist -o player >&2; player/game; test ! -e player/.lpak-replaced";
-    assert_eq!(Studio::new().sh(script).ok(), "222\n");
+    assert_eq!(Studio::with(TOOLS).sh(script).ok(), "222\n");
 }
 
 #[test]
 fn the_launcher_downloads_while_the_game_runs_and_starts_it_whatever_the_host_does() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     let script = "UPDATES=1; release 1; cp -r dist player; echo new >> runtime/lpak-launcher; release 2
         player/game; until_ready player; tail -c 4 player/game | grep -q new && exit 9";
     assert_eq!(studio.sh(&format!("{script}; :")).ok(), "111\n");
@@ -131,7 +115,7 @@ fn the_launcher_downloads_while_the_game_runs_and_starts_it_whatever_the_host_do
 
 #[test]
 fn a_required_release_comes_first_with_its_progress_and_a_newer_build_is_left_alone() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     studio.scratch.write_executable("bin/zenity", "#!/bin/sh\necho \"$@\" >> shown; exec cat >> shown");
     studio.sh("UPDATES=1; release 1; lpak fetch $URL -o player; release 2 --required; release 3; release 4 --channel beta").ok();
     studio.server.misbehave(|name, earlier| (name.ends_with(".recipe") && earlier < 6).then_some(Fault::Status(503)));
@@ -149,7 +133,7 @@ fn a_required_release_comes_first_with_its_progress_and_a_newer_build_is_left_al
 
 #[test]
 fn an_installer_installs_for_the_user_and_starts_the_game() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     let script = "export LPAK_KEY_PASSWORD=; for key in ours other; do lpak keygen -o $key >&2; done; release 1 --sign ours.key
         for key in other ours; do lpak installer $URL --trust $key.pub --runtime runtime -o Setup >&2; cp Setup $key; done
         ./Setup; data-home/lpak/games/*/game; ./Setup --into 'My Game'; My*/game";
@@ -162,7 +146,7 @@ fn an_installer_installs_for_the_user_and_starts_the_game() {
 
 #[test]
 fn the_commands_say_what_a_site_offers_and_why_a_fetch_failed() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     let script = r"mkdir b; echo x > x; lpak pack x -o b/de.lpak; printf 'de.lpak\noptional\ngroup de\n' > b/packs.index
         printf '\357\273\277Ice!\r\nAnd \033fire.\r\n' > notes; lpak publish b --to site --version 1.0 --notes notes
         lpak publish --to site --promote 1.0 --channel beta";
@@ -184,7 +168,7 @@ fn the_commands_say_what_a_site_offers_and_why_a_fetch_failed() {
 
 #[test]
 fn a_hosts_second_address_is_used_if_its_first_is_silent() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     let script = r#"mkdir b; echo x > b/a; lpak publish b --to site --version 1; cc -shared -fPIC $TESTS/two_addresses.c -o two.so -ldl
         no_proxy='*' LD_PRELOAD=$PWD/two.so lpak fetch http://localhost:${URL##*:} -o player --header-timeout 2; cmp b/a player/a"#;
     studio.sh(script).ok();
@@ -192,7 +176,7 @@ fn a_hosts_second_address_is_used_if_its_first_is_silent() {
 
 #[test]
 fn a_bundle_that_would_not_start_is_refused_and_what_players_would_lose_is_named() {
-    let studio = Studio::new();
+    let studio = Studio::with(TOOLS);
     let dlc = r"lpak pack lib -o dist/de.lpak; printf 'de.lpak\noptional\ngroup de\n' >> dist/packs.index";
     studio.sh(&format!("build 1 --updates $URL; {dlc}; lpak publish dist --to site --version 1")).ok();
     studio.sh("release 2").ends(0, &["without --updates", "optional group de"]);
@@ -209,7 +193,7 @@ fn an_old_download_that_is_unpacked_over_the_game_or_an_edit_of_its_settings_sto
     let script = r#"UPDATES=1; release 1; cp -r dist first; release 2; lpak fetch $URL -o player >&2
         cp first/lpak-launch.json first/game.* player; player/game --lpak-update >&2; player/game --lpak-verify >&2
         release 3; sleep 0.1; echo >> player/lpak-launch.json; player/game; until_ready player; player/game"#;
-    assert_eq!(Studio::new().sh(script).ok(), "222\n333\n");
+    assert_eq!(Studio::with(TOOLS).sh(script).ok(), "222\n333\n");
 }
 
 #[test]
@@ -221,7 +205,7 @@ fn a_players_link_and_edits_within_the_index_are_never_lost() {
         release 2; lpak cat p/packs.index a
         echo ignorecase >> b/packs.index; release 3; cat p/.lpak-replaced/*/packs.index";
     assert_eq!(
-        Studio::new().sh(script).ends(0, &["packs.index was not the game's own"]).text(),
+        Studio::with(TOOLS).sh(script).ends(0, &["packs.index was not the game's own"]).text(),
         "2\nmine.lpak\na.lpak\n"
     );
 }

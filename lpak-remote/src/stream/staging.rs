@@ -194,6 +194,7 @@ fn open_or_create(own: &Streamed<'_>, hosts: &Hosts, folder: &Folder) -> Result<
         height: own.height,
     };
     let files = folder.partial(name, sha256);
+    // It is opened afresh, since another process may have finished it while the lists were downloaded.
     let begun = PartialPack::open(files.clone()).map(|pack| pack.published_at(path.clone()));
     begun.or_else(|_| PartialPack::create(files, &origin, *size))
 }
@@ -203,9 +204,8 @@ fn stage_stubs(http: &mut Http, hosts: &Hosts, folder: &Folder, streaming: &[Str
         streaming.iter().map(|own| open_or_create(own, hosts, folder).map(Arc::new)).collect::<Result<_>>()?;
     let mut foreground = Foreground::new(http, hosts, &packs)?;
     let may_write = Vec::from_iter(foreground.scheduler.jobs.iter().map(|job| job.is_writer()));
-    let own_packs = || packs.iter().zip(streaming).zip(&may_write).filter_map(|(both, is_own)| is_own.then_some(both));
-    for (pack, own) in own_packs() {
-        reuse_part(pack, &own.update.part_path())?;
+    for (number, own) in streaming.iter().enumerate().filter(|(number, _)| may_write[*number]) {
+        reuse_part(&packs[number], &own.update.part_path())?;
     }
     // An older version that is partly here may have most of the start, so that waits until the index says so.
     let has_older = |own: &Streamed<'_>| own.update.older.iter().any(|path| path.is_file());
@@ -224,8 +224,9 @@ fn stage_stubs(http: &mut Http, hosts: &Hosts, folder: &Folder, streaming: &[Str
     let ends =
         with_headers().flat_map(|(pack, header)| [(pack, 0..header.blobs_offset.get()), (pack, end_of(pack, header))]);
     foreground.get(&Vec::from_iter(ends))?;
-    for (pack, own) in own_packs().filter(|(_, own)| has_older(own)) {
-        let head = pack.read(0, header_of(pack)?.blobs_offset.get())?;
+    for (number, own) in streaming.iter().enumerate().filter(|(number, own)| may_write[*number] && has_older(own)) {
+        let pack = &packs[number];
+        let head = pack.read(0, headers[number].blobs_offset.get())?;
         download::reusable(&head, &own.update.older)?
             .iter()
             .try_for_each(|(offset, bytes)| pack.reuse(*offset, bytes))?;
