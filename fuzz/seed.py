@@ -56,6 +56,21 @@ def tables() -> list[bytes]:
     return [bytes([number]) + rest for number, rest in enumerate([grp + body, hog, hog2 + body, mvl + body, wad])]
 
 
+def seven_zips(work: Path) -> list[bytes]:
+    """One for each method, with a plain header, and one whose header is compressed."""
+    folder = work / "7z"
+    folder.mkdir()
+    for name, data in FILES.items():
+        (folder / name.replace("/", "-")).write_bytes(data)
+    methods = ["-m0=Copy", "-m0=LZMA", "-m0=LZMA2", "-m0=PPMd", "-mf=BCJ", "-mf=BCJ2", "-mf=Delta:2", "-ms=off"]
+    archives = []
+    for number, flags in enumerate([[], *([method, "-mhc=off"] for method in methods)]):
+        archive = work / f"{number}.7z"
+        subprocess.run(["7z", "a", *flags, archive, "."], cwd=folder, check=True, capture_output=True)
+        archives.append(archive.read_bytes())
+    return archives
+
+
 def partial_pack() -> bytes:
     """A stub of 80 bytes, and a table that says that both blocks are here."""
     size = (GOLDEN / "version-2-checksums.lpak").stat().st_size
@@ -128,6 +143,7 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
         "manifest_signature": [signature + b"\0" + (SIGNED / "lpak-trust").read_bytes()],
         "lpak1": read("old"),
         "zip": read("map_1.pk3", "tex_1.0~a.pk3", "bzip2", "lzma"),
+        "seven_zip": seven_zips(work),
         "pak": [quake_pak()],
         "tables": tables(),
         "packs_index": [(INDEX + MORE).encode()],
