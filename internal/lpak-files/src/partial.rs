@@ -163,12 +163,17 @@ mod system {
     use std::path::Path;
     use std::time::Duration;
 
+    use super::HeldLock;
     use crate::PortableFile;
 
     pub(super) fn is_locked(path: &Path) -> Option<bool> {
         let file = File::open(path).ok()?;
         match file.try_lock_exclusively() {
-            Ok(()) => file.release_lock().ok().map(|()| false),
+            Ok(()) => {
+                // Under Wine, `File::unlock` reports a failure even when it has worked.
+                drop(HeldLock(file));
+                Some(false)
+            }
             Err(cause) => matches!(cause, TryLockError::WouldBlock).then_some(true),
         }
     }

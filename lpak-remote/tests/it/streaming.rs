@@ -64,6 +64,15 @@ impl World {
         self.stream_paused(self.client());
     }
 
+    /// Windows cannot remove what the game has mapped, so there that is left to the next fetch.
+    #[track_caller]
+    fn assert_nothing_partial_outlasts(&self, game: Vfs) {
+        let partial = self.scratch.path("game/.lpak-fetch/partial");
+        assert!(cfg!(windows) || !partial.exists());
+        drop(game);
+        assert!(self.client().fetch(&[]).unwrap().updated.is_empty() && !partial.exists());
+    }
+
     fn pack_size(&self) -> usize {
         self.scratch.read("site/game.lpak").len()
     }
@@ -114,10 +123,8 @@ fn the_game_starts_with_its_start_and_gets_the_rest_as_it_asks() {
     assert_reads(&vfs, 1, "music");
     assert_eq!(world.mounted().metadata("music").unwrap().modified(), time);
     assert_eq!(world.pack_bytes_asked_for(), world.pack_size());
-    assert!(
-        !world.scratch.path("game/.lpak-fetch/partial").exists()
-            && world.client().fetch(&[]).unwrap().updated.is_empty()
-    );
+    drop((download, music));
+    world.assert_nothing_partial_outlasts(vfs);
 }
 
 #[test]
@@ -218,7 +225,7 @@ fn a_game_never_gets_bytes_of_a_version_that_is_published_meanwhile() {
     world.assert_has("game.lpak");
     assert!(world.pack_bytes_asked_for() < world.pack_size() - MUSIC_SIZE + 200_000);
     assert_eq!(vfs.read("files/20").unwrap_err().kind(), NotDownloaded);
-    assert!(!world.scratch.path("game/.lpak-fetch/partial").exists());
+    world.assert_nothing_partial_outlasts(vfs);
 }
 
 #[test]
