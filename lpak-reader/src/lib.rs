@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod decode_ahead;
 mod drop_in;
 mod error;
 mod extraction;

@@ -11,6 +11,7 @@ use std::thread::JoinHandle;
 use lpak_archive::{Archive, ArchiveFile, ByteSource, FileId};
 use lpak_format::Kind;
 
+use crate::decode_ahead::DecodeAhead;
 use crate::error::cannot;
 use crate::trace::Operation;
 use crate::tree::{Hit, Tree};
@@ -20,11 +21,6 @@ use crate::{Error, Result};
 const STEP: u64 = 1 << 20;
 /// How far the system is told ahead, so that the disk is never idle.
 const AHEAD: u64 = 16 << 20;
-/// How much is decoded ahead, which the cache can hold beside what else is in use.
-const MAX_DECODED: usize = 24 << 20;
-const MAX_FRAMES: usize = 900;
-/// In frames. A game that keeps up frees each stretch's memory for the next, and new memory is slow to get.
-const STRETCH: usize = 32;
 
 enum Load {
     /// With its archive's path.
@@ -33,41 +29,6 @@ enum Load {
     Loose(PathBuf, u64),
     /// What else a file needs, such as a delta's base. That is known only once its own bytes are downloaded.
     RestOf(Archive, FileId),
-}
-
-/// The compressed files that a game will come to first: twice as many as can be decoded ahead.
-#[derive(Default)]
-struct Compressed {
-    files: Vec<ArchiveFile>,
-    size: u64,
-    frames: u64,
-}
-
-impl Compressed {
-    fn offer(&mut self, file: ArchiveFile) {
-        let has_room = self.size < 2 * MAX_DECODED as u64 && self.frames < 2 * MAX_FRAMES as u64;
-        // A larger file is a video or the like, and is read a little at a time.
-        if has_room && file.frame_count() > 0 && file.size() <= MAX_DECODED as u64 {
-            self.size += file.size();
-            self.frames += file.frame_count();
-            self.files.push(file);
-        }
-    }
-
-    /// It goes backwards through each stretch, so that it meets a game that is reading forwards only once in each.
-    fn decode(&self, is_cancelled: &AtomicBool) {
-        let frames = self.files.iter().flat_map(|file| (0..file.frame_count()).map(move |number| (file, number)));
-        let (mut decoded, mut count) = (0, 0);
-        for (file, number) in Vec::from_iter(frames).chunks(STRETCH).flat_map(|stretch| stretch.iter().rev()) {
-            if decoded >= MAX_DECODED || count == MAX_FRAMES || is_cancelled.load(Relaxed) {
-                return;
-            }
-            // One that cannot be decoded says why when it is read.
-            let size = file.decode_ahead(*number).unwrap_or(0);
-            decoded += size;
-            count += usize::from(size > 0);
-        }
-    }
 }
 
 impl Load {
@@ -98,7 +59,7 @@ fn each_hit(tree: &Tree, name: &str, mut each: impl FnMut(Hit<'_>) -> Result<()>
 }
 
 /// Calls `each` with what there is to read of a file, or of everything in a folder.
-fn each_load(tree: &Tree, name: &str, compressed: &mut Compressed, each: &mut dyn FnMut(Load)) -> Result<()> {
+fn each_load(tree: &Tree, name: &str, mut ahead: Option<&mut DecodeAhead>, each: &mut dyn FnMut(Load)) -> Result<()> {
     let mut last_path: Arc<Path> = Path::new("").into();
     let of_hit = |hit: Hit<'_>| {
         if let Some(path) = hit.path_on_disk().filter(|_| hit.node.kind == Kind::File) {
@@ -123,8 +84,8 @@ fn each_load(tree: &Tree, name: &str, compressed: &mut Compressed, each: &mut dy
             }
         })?;
         // A game's own reader may need the thread that is waiting for the prefetch.
-        if !is_on_request {
-            compressed.offer(file);
+        if let Some(ahead) = ahead.as_mut().filter(|_| !is_on_request) {
+            ahead.offer(file);
         }
         Ok(())
     };
@@ -151,7 +112,7 @@ pub(crate) fn advise(tree: &Tree, name: &str) -> Result<()> {
         archives.for_each(|archive| archive.source().prefetch_whole_file());
         return Ok(());
     }
-    each_load(tree, name, &mut Compressed::default(), &mut |load| {
+    each_load(tree, name, None, &mut |load| {
         if let Load::Mapped(bytes, _) = load {
             bytes.prefetch();
         }
@@ -254,16 +215,15 @@ fn process() -> u32 {
 
 impl Prefetch {
     pub(crate) fn begin<S: AsRef<str>>(tree: &Tree, names: impl IntoIterator<Item = S>) -> Result<Prefetch> {
-        let (mut loads, mut compressed) = (Vec::new(), Compressed::default());
+        let (mut loads, mut ahead) = (Vec::new(), DecodeAhead::default());
         for name in names {
-            each_load(tree, name.as_ref(), &mut compressed, &mut |load| loads.push(load))?;
+            each_load(tree, name.as_ref(), Some(&mut ahead), &mut |load| loads.push(load))?;
         }
         let (shared, total) = (Arc::<Shared>::default(), loads.iter().map(Load::size).sum());
         let own = shared.clone();
         let work = move || {
             let outcome = own.load_all(&Vec::from_iter(loads.into_iter().flat_map(Load::in_steps)));
-            compressed.decode(&own.is_cancelled);
-            drop(compressed);
+            ahead.run(&own.is_cancelled);
             own.finish();
             outcome
         };

@@ -23,6 +23,12 @@ impl Bits {
             word.fetch_or(1 << (number % 64), Release);
         }
     }
+
+    pub(crate) fn remove(&self, number: u64) {
+        if let Some(word) = self.0.get((number / 64) as usize) {
+            word.fetch_and(!(1 << (number % 64)), Release);
+        }
+    }
 }
 
 /// The numbers of the blocks that a range of bytes lies in.

@@ -152,6 +152,9 @@ impl ArchiveFile {
             (out, offset) = (&mut out[count..], offset + count as u64);
         }
         cursor.position = offset;
+        if offset == self.size() {
+            blob.archive.note_reached(blob.extent.id);
+        }
         Ok(())
     }
 
@@ -186,13 +189,18 @@ impl ArchiveFile {
         }
     }
 
-    /// Decodes one frame into the cache, unless a reader has come to the file already. Returns how many bytes that was.
+    /// Lets [`decode_ahead`](ArchiveFile::decode_ahead) work, until a reader begins to read it whole or comes to its end.
+    pub fn await_reader(&self) {
+        self.blob().archive.note_awaited(self.extent.id);
+    }
+
+    /// Decodes one frame into the cache, if the file still awaits its reader. Returns how many bytes that was.
     #[cfg_attr(not(feature = "zstd"), expect(unused_variables))]
     pub fn decode_ahead(&self, number: u64) -> Result<usize> {
         match self.extent.codec {
             #[cfg(feature = "zstd")]
             Codec::Frames { frames, .. }
-                if number < frames.count() && !self.blob().archive.has_begun(self.extent.id) =>
+                if number < frames.count() && self.blob().archive.is_awaited(self.extent.id) =>
             {
                 Ok(frames::block(&self.blob(), &frames, number, Vec::new(), true)?.bytes.len())
             }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use lpak_files::Stamp;
 use lpak_format::signature::Digest;
@@ -98,8 +98,8 @@ pub(crate) struct Opened {
     pub(crate) vouched: Option<Vouched>,
     /// The files whose own checksum has passed.
     passed_files: OnceBox<Bits>,
-    /// The compressed file that a reader last began to read whole.
-    last_begun: AtomicU32,
+    /// The files that are to be decoded ahead, and that no reader has come to yet.
+    awaited_files: OnceBox<Bits>,
     /// The ids that a delta patch refers to, and then those packs.
     pub(crate) referred_ids: Vec<PackId>,
     pub(crate) linked: OnceBox<Linked>,
@@ -174,7 +174,7 @@ impl Opened {
             blocks,
             vouched,
             passed_files: OnceBox::new(),
-            last_begun: AtomicU32::new(u32::MAX),
+            awaited_files: OnceBox::new(),
             referred_ids: Vec::new(),
             linked: OnceBox::new(),
         };
@@ -209,15 +209,21 @@ impl Opened {
         self.passed_files.get_or_init(|| Box::new(Bits::new(self.names.entry_count() as u64))).insert(file.0.into());
     }
 
-    /// Whether the file is being read whole, or has been.
-    #[cfg(feature = "zstd")]
-    pub(crate) fn has_begun(&self, file: FileId) -> bool {
-        self.last_begun.load(Relaxed) == file.0 || self.has_passed(file)
+    pub(crate) fn note_awaited(&self, file: FileId) {
+        self.awaited_files.get_or_init(|| Box::new(Bits::new(self.names.entry_count() as u64))).insert(file.0.into());
     }
 
     #[inline]
-    pub(crate) fn note_begun(&self, file: FileId) {
-        self.last_begun.store(file.0, Relaxed);
+    pub(crate) fn is_awaited(&self, file: FileId) -> bool {
+        self.awaited_files.get().is_some_and(|awaited| awaited.contains(file.0.into()))
+    }
+
+    /// Call when decoding the file ahead can no longer help its reader.
+    #[inline]
+    pub(crate) fn note_reached(&self, file: FileId) {
+        if let Some(awaited) = self.awaited_files.get().filter(|_| self.is_awaited(file)) {
+            awaited.remove(file.0.into());
+        }
     }
 
     /// The blocks that bytes with this cover must pass, if any.

@@ -31,9 +31,7 @@ impl<'a> InOrder<'a> {
     #[inline]
     fn new(blob: Blob<'a>, checksum: Option<Checksum>) -> InOrder<'a> {
         blob.expect(0..blob.extent.size);
-        if blob.extent.codec != Codec::Stored {
-            blob.archive.note_begun(blob.extent.id);
-        }
+        blob.archive.note_reached(blob.extent.id);
         InOrder {
             blob,
             position: 0,

@@ -47,6 +47,7 @@ fn a_frame_that_was_decoded_ahead_is_not_read_again() {
     let is_spared = |piece: usize| {
         let (archive, count) = on_request(pack.clone());
         let file = open(&archive, "a");
+        file.await_reader();
         let decoded: usize = (0..file.frame_count()).map(|number| file.decode_ahead(number).unwrap()).sum();
         let before = count.load(Relaxed);
         let pieces = (0..bytes.len()).step_by(piece).flat_map(|offset| read_part(&file, offset, piece).unwrap());
@@ -56,5 +57,17 @@ fn a_frame_that_was_decoded_ahead_is_not_read_again() {
     for piece in [4096, 512 << 10, bytes.len()] {
         // Other tests share the cache, and may push a frame out.
         assert!((0..10).any(|_| is_spared(piece)), "in pieces of {piece}");
+    }
+}
+
+#[test]
+fn a_file_is_decoded_ahead_only_until_its_reader_has_had_it() {
+    let (scratch, bytes) = (Scratch::default(), movie(1 << 20));
+    let (archive, _) = on_request(scratch.read(scratch.compressed_pack("pack", &[("a", &bytes)])));
+    let file = open(&archive, "a");
+    for (offset, size, is_still_awaited) in [(0, bytes.len(), false), (0, 16, true), (bytes.len() - 16, 16, false)] {
+        file.await_reader();
+        read_part(&file, offset, size).unwrap();
+        assert_eq!(file.decode_ahead(1).unwrap() > 0, is_still_awaited, "after {size} bytes at {offset}");
     }
 }
