@@ -28,7 +28,7 @@ pub(crate) fn listed_files(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The files that `lpak bundle` wrote, if the index is a bundle's.
-pub(super) fn bundled_files(text: &str) -> Vec<String> {
+pub(crate) fn bundled_files(text: &str) -> Vec<String> {
     let Some(program) = bundled_program(text) else { return Vec::new() };
     // The first release listed none.
     let usual = [program, &format!("{program}.bin"), "game.lpak", "liblpak_preload.so"].map(String::from);

@@ -7,7 +7,7 @@ mod modes;
 mod selection;
 mod survey;
 
-pub(crate) use index::{bundled_program, listed_files};
+pub(crate) use index::{bundled_files, bundled_program, listed_files};
 pub(crate) use installing::Installation;
 pub(crate) use selection::{groups_of, left_out};
 pub(crate) use survey::is_unpublished_build;

@@ -61,9 +61,8 @@ impl Lineup {
         lineup.follow(&IndexFile::read(&index)?)?;
         let listed = lineup.paths();
         let unlisted = present.iter().filter(|path| path.is_file() && !listed.contains(*path));
-        lineup
-            .warnings
-            .extend(unlisted.map(|path| format!("{} is not in packs.index, so it is not published", path.display())));
+        let outcome = if is_of_release { "players get it, but it is not mounted" } else { "it is not published" };
+        lineup.warnings.extend(unlisted.map(|path| format!("{} is not in packs.index, so {outcome}", path.display())));
         Ok(lineup)
     }
 

@@ -1,30 +1,91 @@
 //! What players would lose with a release, most likely by mistake.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use lpak_files::read_within;
+use lpak_reader::unstable::mounting::IndexFile;
 
-use crate::install::groups_of;
+use crate::install::{bundled_files, groups_of};
 use crate::manifest::{MAX_MANIFEST_SIZE, Manifest};
-use crate::release::LAUNCH_FILE;
+use crate::release::{LAUNCH_FILE, PACKS_INDEX};
 
-fn updates_itself(site: &Path, manifest: &Manifest) -> bool {
-    let settings = || {
-        let file = manifest.release.as_ref()?.files.get(LAUNCH_FILE)?;
-        let bytes = read_within(&site.join(manifest.path_of(LAUNCH_FILE, &file.sha256)), MAX_MANIFEST_SIZE).ok()?;
-        serde_json::from_slice::<serde_json::Value>(&bytes).ok()
+/// How many files one warning names.
+const MAX_NAMED: usize = 5;
+
+fn published_file(site: &Path, manifest: &Manifest, name: &str) -> Option<Vec<u8>> {
+    let file = manifest.release.as_ref()?.files.get(name)?;
+    read_within(&site.join(manifest.path_of(name, &file.sha256)), MAX_MANIFEST_SIZE).ok()
+}
+
+/// Where its launcher looks for updates, if it does.
+fn update_address(site: &Path, manifest: &Manifest) -> Option<String> {
+    let settings: serde_json::Value = serde_json::from_slice(&published_file(site, manifest, LAUNCH_FILE)?).ok()?;
+    Some(settings["updates"]["url"].as_str()?.trim_end_matches('/').into())
+}
+
+/// What the `packs.index` of a bundle says.
+struct Bundle {
+    files: Vec<String>,
+    home: Option<String>,
+}
+
+impl Bundle {
+    fn of(site: &Path, manifest: &Manifest) -> Option<Bundle> {
+        let text = published_file(site, manifest, PACKS_INDEX)?;
+        let home = IndexFile::parse(PACKS_INDEX.as_ref(), &text).ok()?.home().map(|(name, _)| name.into());
+        let files = bundled_files(&String::from_utf8_lossy(&text));
+        (!files.is_empty()).then_some(Bundle { files, home })
+    }
+}
+
+/// With no home, a test of the game leaves its saves in the bundle, from where they would replace the players'.
+fn stray_files(bundle: &Bundle, last: Option<&Manifest>, new: &Manifest) -> Option<String> {
+    let archives = new.files().map(|archive| archive.name.as_str());
+    let own: HashSet<&str> = bundle.files.iter().map(String::as_str).chain(archives).chain([PACKS_INDEX]).collect();
+    let had = |name: &str| last.and_then(|last| last.release.as_ref()).is_some_and(|release| release.has(name));
+    let names = new.release.as_ref()?.files.keys().map(String::as_str);
+    let stray = Vec::from_iter(names.filter(|name| !own.contains(name) && !had(name)).take(MAX_NAMED));
+    (bundle.home.is_none() && !stray.is_empty()).then(|| {
+        format!(
+            "players also get files that were not bundled, such as {}; if your game wrote one, it replaces their own, so \
+             remove it, and bundle with --home",
+            stray.join(", ")
+        )
+    })
+}
+
+fn change_of_home(last: &Bundle, new: &Bundle) -> Option<String> {
+    match (&last.home, &new.home) {
+        (None, Some(_)) => {
+            Some("the last version had no home, so the game will not find what it saved elsewhere".into())
+        }
+        (Some(old), new) if new.as_ref() != Some(old) => {
+            Some(format!("the last version's home was {old}, so players who install afresh will not find their saves"))
+        }
+        _ => None,
+    }
+}
+
+fn change_of_address(site: &Path, last: &Manifest, new: &Manifest) -> Option<String> {
+    // An address may hold a password, so neither is shown.
+    let warning = match (update_address(site, last)?, update_address(site, new)) {
+        (_, None) => "this version was bundled without --updates, so its players will get no later one",
+        (old, Some(new)) if old == new => return None,
+        _ => "this version has another address for --updates; if that is wrong, its players will get no later one",
     };
-    settings().is_some_and(|settings| !settings["updates"].is_null())
+    Some(warning.into())
 }
 
 /// A warning for each. `site` has the files of both.
-pub(super) fn between(site: &Path, last: &Manifest, new: &Manifest) -> Vec<String> {
+pub(super) fn between(site: &Path, last: Option<&Manifest>, new: &Manifest) -> Vec<String> {
+    let bundle = Bundle::of(site, new);
+    let mut warnings = Vec::from_iter(bundle.as_ref().and_then(|bundle| stray_files(bundle, last, new)));
+    let Some(last) = last else { return warnings };
     let groups = groups_of(new);
     let lost = groups_of(last).into_keys().filter(|name| !groups.contains_key(name));
-    let mut warnings =
-        Vec::from_iter(lost.map(|name| format!("this version lacks the last one's optional group {name}")));
-    if updates_itself(site, last) && !updates_itself(site, new) {
-        warnings.push("this version was bundled without --updates, so its players will get no later one".into());
-    }
+    warnings.extend(lost.map(|name| format!("this version lacks the last one's optional group {name}")));
+    warnings.extend(Bundle::of(site, last).zip(bundle).and_then(|(last, new)| change_of_home(&last, &new)));
+    warnings.extend(change_of_address(site, last, new));
     warnings
 }

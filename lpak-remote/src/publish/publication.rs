@@ -264,8 +264,8 @@ impl Publication {
         let last = current.iter().find(|own| own.channel() == channel);
         if let Some(last) = last {
             platform::refuse_change(&self.site, last, &manifest)?;
-            warnings.extend(losses::between(&self.site, last, &manifest));
         }
+        warnings.extend(losses::between(&self.site, last, &manifest));
         let description = serde_json::to_vec(&manifest).map_err(invalid)?;
         let version = Version { description: hash::of_bytes(&description), ..Version::of(&manifest) };
         self.store(&version.description, &mut &description[..])?;
