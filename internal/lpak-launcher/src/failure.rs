@@ -1,4 +1,5 @@
 use std::fmt::Display;
+use std::path::Path;
 
 use lpak_archive::Hint;
 use lpak_reader::unstable::process::MISCONFIGURED;
@@ -26,6 +27,15 @@ impl Failure {
 
     pub(crate) fn cannot_run(program: &str, cause: impl Display) -> Failure {
         Failure { status: CANNOT_RUN, text: format!("cannot run {program}: {cause}") }
+    }
+
+    /// For a game that updates itself. Its player has no `lpak` command.
+    pub(crate) fn with_way_to_repair(mut self, launcher: &Path) -> Failure {
+        if self.status == MISCONFIGURED as u8 {
+            let name = launcher.file_name().unwrap_or_default().display();
+            self.text += &format!(". To repair the game, delete any damaged .lpak, and run {name} --lpak-update");
+        }
+        self
     }
 }
 

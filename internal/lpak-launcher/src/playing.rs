@@ -75,6 +75,10 @@ unsafe fn play(launcher: &Path, arguments: &[OsString], teller: &Teller) -> Resu
             updates.inspect(|updates| updating::help(updates, &install.folder, teller, Box::new(std::io::stdout())));
             return Ok(());
         }
+        Some(flag) if flag.starts_with("--lpak-") => {
+            let flags = "--lpak-update, --lpak-channel NAME, --lpak-verify and --lpak-mods";
+            return Err(Failure::new(format_args!("there is no {flag}; the launcher takes {flags}")));
+        }
         _ => {}
     }
     let unfinished = unfinished_stream(&install.folder).map(|url| Updates { url, ..Updates::default() });
@@ -99,7 +103,8 @@ unsafe fn play(launcher: &Path, arguments: &[OsString], teller: &Teller) -> Resu
         return Ok(());
     }
     // SAFETY: there is still one thread.
-    match unsafe { system::start(&install, arguments, teller, lock) }? {}
+    let Err(failure) = unsafe { system::start(&install, arguments, teller, lock) };
+    Err(if updates.is_some() { failure.with_way_to_repair(launcher) } else { failure })
 }
 
 /// All of the launcher.

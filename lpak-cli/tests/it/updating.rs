@@ -175,6 +175,33 @@ fn a_hosts_second_address_is_used_if_its_first_is_silent() {
 }
 
 #[test]
+fn publishing_names_what_would_cost_players_their_saves_or_their_updates() {
+    let studio = Studio::with(TOOLS);
+    let publish = |version: u32, flags: &str, then: &str| {
+        studio.sh(&format!("rm -rf dist; build {version} {flags} 2> /dev/null; {then}")).ok();
+        studio.sh(&format!("lpak publish dist --to site --version {version} 2>&1 > /dev/null")).ok()
+    };
+    assert_eq!(publish(1, "--updates $URL", ""), "");
+    mentions(publish(2, "--updates $URL", "touch dist/save.txt"), &["save.txt", "--home"]);
+    assert_eq!(publish(3, "--updates $URL/", "touch dist/save.txt"), "");
+    mentions(publish(4, "--updates $URL --home a", ""), &["had no home"]);
+    assert_eq!(publish(5, "--updates $URL --home a", "touch dist/README"), "");
+    mentions(publish(6, "--updates $URL/slip --home b", ""), &["home was a", "another address"]);
+    mentions(publish(7, "--updates $URL/slip", ""), &["home was b"]);
+}
+
+#[test]
+fn a_player_is_told_the_launchers_flags_and_how_to_repair_the_game() {
+    let studio = Studio::with(TOOLS);
+    studio.sh("UPDATES=1 release 1; lpak fetch $URL -o player").ok();
+    studio.sh("player/game --lpak-updat").ends(1, &["no --lpak-updat", "--lpak-verify"]);
+    studio.server.misbehave(|_, _| Some(Fault::Status(404)));
+    studio.sh("rm player/game.lpak; player/game").ends(78, &["game.lpak", "run game --lpak-update"]);
+    studio.server.behave();
+    assert_eq!(studio.sh("player/game --lpak-update >&2; player/game").ok(), "111\n");
+}
+
+#[test]
 fn a_bundle_that_would_not_start_is_refused_and_what_players_would_lose_is_named() {
     let studio = Studio::with(TOOLS);
     let dlc = r"lpak pack lib -o dist/de.lpak; printf 'de.lpak\noptional\ngroup de\n' >> dist/packs.index";

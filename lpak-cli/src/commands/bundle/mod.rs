@@ -186,5 +186,7 @@ pub fn run(arguments: Arguments, out: &mut Output) -> Result<()> {
     let has_mount = game.launcher.is_some_and(|launcher| launcher.settings.way == Way::Mount);
     let needs = glibc
         .map(|version| format!(" (it needs {}glibc {version} or later)", if has_mount { "FUSE, and " } else { "" }));
-    out.line(format_args!("start it with {}{}", started.display(), needs.unwrap_or_default()))
+    // A shell looks for a bare name only on its path.
+    let folder = if started.parent() == Some("".as_ref()) { "./" } else { "" };
+    out.line(format_args!("start it with {folder}{}{}", started.display(), needs.unwrap_or_default()))
 }
