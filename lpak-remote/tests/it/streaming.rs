@@ -141,6 +141,7 @@ fn with_no_downloader_what_is_missing_is_an_error_and_never_zeros() {
     mentions(vfs.verify().unwrap_err(), &["not downloaded"]);
     mentions(lpak_remote::publish(world.scratch.path("game"), &[]).unwrap_err(), &["still being downloaded"]);
 
+    drop(vfs);
     world.scratch.remove("game/.lpak-fetch");
     mentions(Vfs::from_index(world.scratch.path("game/packs.index")).unwrap_err(), &["is gone", "lpak fetch"]);
     world.client().stream().unwrap().wait().unwrap();
