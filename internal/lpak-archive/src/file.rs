@@ -153,7 +153,7 @@ impl ArchiveFile {
         }
         cursor.position = offset;
         if offset == self.size() {
-            blob.archive.note_reached(blob.extent.id);
+            blob.archive.awaited_files.remove(blob.extent.id);
         }
         Ok(())
     }
@@ -191,7 +191,7 @@ impl ArchiveFile {
 
     /// Lets [`decode_ahead`](ArchiveFile::decode_ahead) work, until a reader begins to read it whole or comes to its end.
     pub fn await_reader(&self) {
-        self.blob().archive.note_awaited(self.extent.id);
+        self.blob().archive.awaited_files.insert(self.extent.id);
     }
 
     /// Decodes one frame into the cache, if the file still awaits its reader. Returns how many bytes that was.
@@ -200,7 +200,7 @@ impl ArchiveFile {
         match self.extent.codec {
             #[cfg(feature = "zstd")]
             Codec::Frames { frames, .. }
-                if number < frames.count() && self.blob().archive.is_awaited(self.extent.id) =>
+                if number < frames.count() && self.blob().archive.awaited_files.contains(self.extent.id) =>
             {
                 Ok(frames::block(&self.blob(), &frames, number, Vec::new(), true)?.bytes.len())
             }

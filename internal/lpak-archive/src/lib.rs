@@ -35,6 +35,7 @@ mod checksum;
 mod codec;
 mod error;
 mod file;
+mod file_set;
 mod formats;
 mod hint;
 mod key;

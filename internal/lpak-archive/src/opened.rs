@@ -11,15 +11,15 @@ use lpak_format::signature::Digest;
 use lpak_format::{COPY, Entry, FormatError, Frames, Header, MAX_CHAIN, PackId, Reference, checked_frame, id_text};
 use once_cell::race::OnceBox;
 
-use crate::bits::Bits;
 use crate::blocks::Blocks;
 use crate::byte_source::ByteSource;
 use crate::bytes::Lender;
 use crate::error::error;
+use crate::file_set::FileSet;
 use crate::formats::{self, Encoding, Intake, Layout, Parsed, excuse_split_zip};
 use crate::hint::Hint;
 use crate::key::PublicKey;
-use crate::names::{FileId, Names, Part};
+use crate::names::{Names, Part};
 #[cfg(feature = "signatures")]
 use crate::signature::{Signed, blocks_by_own_hashes};
 use crate::{Bytes, Error, ErrorKind, Result, cache};
@@ -97,9 +97,9 @@ pub(crate) struct Opened {
     blocks: Option<Arc<Blocks>>,
     pub(crate) vouched: Option<Vouched>,
     /// The files whose own checksum has passed.
-    passed_files: OnceBox<Bits>,
+    pub(crate) passed_files: FileSet,
     /// The files that are to be decoded ahead, and that no reader has come to yet.
-    awaited_files: OnceBox<Bits>,
+    pub(crate) awaited_files: FileSet,
     /// The ids that a delta patch refers to, and then those packs.
     pub(crate) referred_ids: Vec<PackId>,
     pub(crate) linked: OnceBox<Linked>,
@@ -161,6 +161,7 @@ impl Opened {
             }
             (None, Parsed::Other(layout, index)) => (layout, Names::built(index)?, None, None),
         };
+        let file_count = names.entry_count() as u64;
         let mut opened = Opened {
             number: NEXT_NUMBER.fetch_add(1, Relaxed),
             path: path.into(),
@@ -173,8 +174,8 @@ impl Opened {
             intake,
             blocks,
             vouched,
-            passed_files: OnceBox::new(),
-            awaited_files: OnceBox::new(),
+            passed_files: FileSet::new(file_count),
+            awaited_files: FileSet::new(file_count),
             referred_ids: Vec::new(),
             linked: OnceBox::new(),
         };
@@ -197,33 +198,6 @@ impl Opened {
     #[inline]
     pub(crate) fn checks_files(&self) -> bool {
         self.options.verify && self.vouched.is_none()
-    }
-
-    #[inline]
-    pub(crate) fn has_passed(&self, file: FileId) -> bool {
-        self.passed_files.get().is_some_and(|passed| passed.contains(file.0.into()))
-    }
-
-    #[inline]
-    pub(crate) fn note_passed(&self, file: FileId) {
-        self.passed_files.get_or_init(|| Box::new(Bits::new(self.names.entry_count() as u64))).insert(file.0.into());
-    }
-
-    pub(crate) fn note_awaited(&self, file: FileId) {
-        self.awaited_files.get_or_init(|| Box::new(Bits::new(self.names.entry_count() as u64))).insert(file.0.into());
-    }
-
-    #[inline]
-    pub(crate) fn is_awaited(&self, file: FileId) -> bool {
-        self.awaited_files.get().is_some_and(|awaited| awaited.contains(file.0.into()))
-    }
-
-    /// Call when decoding the file ahead can no longer help its reader.
-    #[inline]
-    pub(crate) fn note_reached(&self, file: FileId) {
-        if let Some(awaited) = self.awaited_files.get().filter(|_| self.is_awaited(file)) {
-            awaited.remove(file.0.into());
-        }
     }
 
     /// The blocks that bytes with this cover must pass, if any.

@@ -137,7 +137,7 @@ impl<'a> Blob<'a> {
     /// The same, unless it has passed already.
     #[inline]
     pub(crate) fn checksum_left_to_check(&self) -> Option<Checksum> {
-        self.checksum_to_check().filter(|_| !self.archive.has_passed(self.extent.id))
+        self.checksum_to_check().filter(|_| !self.archive.passed_files.contains(self.extent.id))
     }
 
     pub(crate) fn key(&self, start: u64) -> BlockKey {

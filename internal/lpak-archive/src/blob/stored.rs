@@ -23,7 +23,7 @@ fn check_whole(blob: &Blob<'_>) -> Result<()> {
         })?;
     }
     check.finish()?;
-    blob.archive.note_passed(blob.extent.id);
+    blob.archive.passed_files.insert(blob.extent.id);
     Ok(())
 }
 

@@ -54,7 +54,7 @@ fn check_whole(blob: &Blob<'_>, method: Method, checksum: Checksum, start: u64) 
         if wanted.contains(&block.start) { kept.push(Arc::new(block)) } else { spare = block.bytes }
     }
     check.finish()?;
-    blob.archive.note_passed(blob.extent.id);
+    blob.archive.passed_files.insert(blob.extent.id);
     kept.iter().for_each(|block| cache::insert(blob.key(block.start), block));
     Ok(kept.into_iter().next())
 }

@@ -31,7 +31,7 @@ impl<'a> InOrder<'a> {
     #[inline]
     fn new(blob: Blob<'a>, checksum: Option<Checksum>) -> InOrder<'a> {
         blob.expect(0..blob.extent.size);
-        blob.archive.note_reached(blob.extent.id);
+        blob.archive.awaited_files.remove(blob.extent.id);
         InOrder {
             blob,
             position: 0,
@@ -123,7 +123,7 @@ impl<'a> InOrder<'a> {
         }
         self.check.finish()?;
         if !matches!(self.check, Check::None) {
-            self.blob.archive.note_passed(self.blob.extent.id);
+            self.blob.archive.passed_files.insert(self.blob.extent.id);
         }
         Ok(())
     }
