@@ -32,7 +32,7 @@ pub struct Name(String);
 impl Name {
     /// Resolves `.`, `..` and repeated slashes, then applies the rule.
     pub fn new(typed: &str) -> Result<Name, NameError> {
-        Name::exact(typed).or_else(|_| Ok(Name(check(&resolve(typed.as_bytes())?)?.into())))
+        Ok(Name(check(&resolve(typed.as_bytes())?)?.into()))
     }
 
     /// Applies the rule to a name exactly as it stands.
