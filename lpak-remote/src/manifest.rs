@@ -214,6 +214,11 @@ impl Manifest {
         if self.release.as_ref().is_some_and(|release| !release.in_place) { blob_name(sha256) } else { name.into() }
     }
 
+    /// Where the site has the release's file of this name, if it has one.
+    pub(crate) fn path_of_release_file(&self, name: &str) -> Option<String> {
+        Some(self.path_of(name, &self.release.as_ref()?.files.get(name)?.sha256))
+    }
+
     pub(crate) fn hosted<'a>(&'a self, archive: &'a Archive) -> Hosted<'a> {
         let Archive { name, size, sha256, recipes, .. } = archive;
         let patches =

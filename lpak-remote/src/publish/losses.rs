@@ -14,8 +14,7 @@ use crate::release::{LAUNCH_FILE, PACKS_INDEX};
 const MAX_NAMED: usize = 5;
 
 fn published_file(site: &Path, manifest: &Manifest, name: &str) -> Option<Vec<u8>> {
-    let file = manifest.release.as_ref()?.files.get(name)?;
-    read_within(&site.join(manifest.path_of(name, &file.sha256)), MAX_MANIFEST_SIZE).ok()
+    read_within(&site.join(manifest.path_of_release_file(name)?), MAX_MANIFEST_SIZE).ok()
 }
 
 /// Where its launcher looks for updates, if it does.

@@ -10,8 +10,7 @@ use crate::manifest::Manifest;
 
 /// That of the release's program, unless it has none or that is a script.
 fn platform_of(site: &Path, manifest: &Manifest) -> Option<&'static str> {
-    let release = manifest.release.as_ref()?;
-    let path = site.join(manifest.path_of(&release.program, &release.files.get(&release.program)?.sha256));
+    let path = site.join(manifest.path_of_release_file(&manifest.release.as_ref()?.program)?);
     let mut start = [0; 20];
     File::open(path).ok()?.read_exact(&mut start).ok()?;
     match start {
