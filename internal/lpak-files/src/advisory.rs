@@ -11,6 +11,6 @@ pub(crate) fn try_lock(file: &std::fs::File) -> Result<(), std::fs::TryLockError
 }
 
 #[cfg(not(windows))]
-pub(crate) fn unlock(file: &std::fs::File) -> std::io::Result<()> {
-    file.release_lock()
+pub(crate) fn unlock(file: &std::fs::File) {
+    file.release_lock();
 }

@@ -115,7 +115,7 @@ impl AtomicFile {
 
     fn finish(&mut self) {
         self.temporary = None;
-        let _ = advisory::unlock(&self.file);
+        advisory::unlock(&self.file);
         if self.is_durable {
             // Makes the new name last. Not every system can flush a folder, and the file is whole either way.
             // On Windows, flushing the file does that.
@@ -148,7 +148,7 @@ impl Drop for AtomicFile {
         if let Some(path) = self.temporary.as_ref().filter(|_| self.process == std::process::id()) {
             // One that stays is swept later.
             let _ = fs::remove_file(path);
-            let _ = advisory::unlock(&self.file);
+            advisory::unlock(&self.file);
         }
     }
 }

@@ -89,6 +89,6 @@ impl Drop for Lock {
         // A file that stays is swept, or used by the next holder.
         let _ = fs::remove_file(&self.path);
         // Closing is not enough: a child that was forked meanwhile has the descriptor too.
-        let _ = advisory::unlock(&self.file);
+        advisory::unlock(&self.file);
     }
 }

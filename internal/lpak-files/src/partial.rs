@@ -123,7 +123,7 @@ pub struct HeldLock(File);
 impl Drop for HeldLock {
     fn drop(&mut self) {
         // Closing is not enough: a child that was forked meanwhile has the descriptor too.
-        let _ = self.0.release_lock();
+        self.0.release_lock();
     }
 }
 
@@ -163,15 +163,13 @@ mod system {
     use std::path::Path;
     use std::time::Duration;
 
-    use super::HeldLock;
     use crate::PortableFile;
 
     pub(super) fn is_locked(path: &Path) -> Option<bool> {
         let file = File::open(path).ok()?;
         match file.try_lock_exclusively() {
             Ok(()) => {
-                // Under Wine, `File::unlock` reports a failure even when it has worked.
-                drop(HeldLock(file));
+                file.release_lock();
                 Some(false)
             }
             Err(cause) => matches!(cause, TryLockError::WouldBlock).then_some(true),

@@ -15,8 +15,8 @@ pub trait PortableFile {
     fn try_lock_exclusively(&self) -> Result<(), TryLockError>;
     /// As `File::try_lock_shared`.
     fn try_lock_with_others(&self) -> Result<(), TryLockError>;
-    /// As `File::unlock`.
-    fn release_lock(&self) -> io::Result<()>;
+    /// As `File::unlock`, but with no result: Wine reports a failure even when it has worked.
+    fn release_lock(&self);
     /// As `File::sync_all`.
     fn sync_to_disk(&self) -> io::Result<()>;
     /// As `File::sync_data`.
@@ -40,8 +40,8 @@ impl PortableFile for File {
         Locks::try_lock_shared(self)
     }
 
-    fn release_lock(&self) -> io::Result<()> {
-        Locks::unlock(self)
+    fn release_lock(&self) {
+        let _closing_the_file_releases_it_too = Locks::unlock(self);
     }
 
     fn sync_to_disk(&self) -> io::Result<()> {

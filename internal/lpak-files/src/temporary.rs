@@ -58,7 +58,7 @@ pub(crate) fn remove_if_unused(path: &Path) {
         if is_at(&file, path) {
             let _ = fs::remove_file(path);
         }
-        let _ = unlock(&file);
+        unlock(&file);
     }
 }
 

@@ -41,9 +41,9 @@ pub(crate) fn try_lock(file: &File) -> Result<(), TryLockError> {
     }
 }
 
-pub(crate) fn unlock(file: &File) -> io::Result<()> {
+pub(crate) fn unlock(file: &File) {
     // SAFETY: the handle is open, and the call takes no pointer.
-    checked(unsafe { UnlockFile(file.as_raw_handle(), LOCKED_BYTE, LOCKED_BYTE, 1, 0) })
+    let _closing_the_file_releases_it_too = unsafe { UnlockFile(file.as_raw_handle(), LOCKED_BYTE, LOCKED_BYTE, 1, 0) };
 }
 
 /// The volume's number, and the file's on it.
