@@ -4,9 +4,10 @@ use std::fmt::{self, Display};
 use std::io::{self, BufWriter, StdoutLock, Write};
 
 use anyhow::{Result, anyhow};
-use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use lpak_archive::Hint;
 use lpak_format::secret::redacted;
+pub use lpak_format::text::size;
 use lpak_format::text::{is_unprintable, printable};
 use lpak_reader::Vfs;
 use lpak_reader::unstable::tree::snapshot;
@@ -140,10 +141,6 @@ pub fn progress_bar() -> ProgressBar {
     ProgressBar::no_length()
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear)
-}
-
-pub fn size(bytes: u64) -> String {
-    if bytes < 1024 { count(bytes, "byte") } else { HumanBytes(bytes).to_string() }
 }
 
 pub fn count(number: impl Display, noun: &str) -> String {

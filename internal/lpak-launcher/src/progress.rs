@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use lpak_format::text::size;
 use lpak_remote::{Client, Fetched};
 
 use crate::streaming::{News, NotStarted, Stream};
@@ -32,7 +33,7 @@ impl<'a> Display<'a> {
         let percent = (u128::from(done) * 100 / u128::from(total.max(1))) as u8;
         if total > 0 && self.shown != Some(percent) {
             if self.shown.replace(percent).is_none() {
-                self.teller.inform(&format!("downloading {:.1} MB", total as f64 / 1e6));
+                self.teller.inform(&format!("downloading {}", size(total)));
             }
             if io::stderr().is_terminal() {
                 let _no_one_to_tell = write!(io::stderr(), "{percent:3}%\r");

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use lpak_format::text::size;
+
 use super::attempts::{Download, Hosts, Outcome};
 use super::donors::Donors;
 use super::head::{Head, complete_head};
@@ -144,10 +146,8 @@ fn require_room_for(updates: &[Update<'_>], smaller: &[Option<Smaller>]) -> Resu
 /// `folder` is the one that lpak has in the player's.
 pub(crate) fn require_room(folder: &Path, needed: u64) -> Result<()> {
     let Some(room) = lpak_files::room_in(folder).filter(|room| *room < needed) else { return Ok(()) };
-    let (needed, room, folder) = (needed as f64 / 1e6, room as f64 / 1e6, folder.parent().unwrap_or(folder).display());
-    let message = format_args!(
-        "there is no room in {folder}: the update needs {needed:.1} MB of space, and {room:.1} MB is free"
-    );
+    let (needed, room, folder) = (size(needed), size(room), folder.parent().unwrap_or(folder).display());
+    let message = format_args!("there is no room in {folder}: the update needs {needed} of space, and {room} is free");
     Err(error(ErrorKind::NoRoom, message))
 }
 
