@@ -15,6 +15,14 @@ use crate::streaming::NotStarted;
 use crate::telling::Teller;
 use crate::{progress, system, updating};
 
+const USAGE: &str = "\
+Installs or updates the game, and then starts it.
+
+  --into FOLDER  Install it there, not in your data directory. Give this first
+
+Any other arguments go to the game.
+";
+
 /// Two sites may have games of one name, so a checksum of the URL is part of the folder's.
 fn default_folder(url: &str) -> Result<PathBuf> {
     let address = url.split(['?', '#']).next().unwrap_or(url).trim_end_matches(['/', '\\']);
@@ -46,6 +54,10 @@ fn split<'a>(updates: &Updates, arguments: &'a [OsString]) -> Result<(PathBuf, &
 /// The process must have one thread.
 #[allow(unsafe_code)]
 pub(crate) unsafe fn run(settings: &Settings, arguments: &[OsString], teller: &Teller) -> Result<Infallible> {
+    if matches!(arguments, [flag] if flag == "--help" || flag == "-h") {
+        system::print(&teller.title, USAGE);
+        std::process::exit(0)
+    }
     let updates = settings.updates.clone().unwrap_or_default();
     let (folder, arguments) = split(&updates, arguments)?;
     let folder = std::path::absolute(&folder).map_err(|cause| Failure::new(format_args!("--into: {cause}")))?;

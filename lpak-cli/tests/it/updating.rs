@@ -138,6 +138,7 @@ fn an_installer_installs_for_the_user_and_starts_the_game() {
         for key in other ours; do lpak installer $URL --trust $key.pub --runtime runtime -o Setup >&2; cp Setup $key; done
         ./Setup; data-home/lpak/games/*/game; ./Setup --into 'My Game'; My*/game";
     assert_eq!(studio.sh(script).ok(), "111\n".repeat(4));
+    mentions(studio.sh("XDG_DATA_HOME=$PWD/unused ./Setup --help; [ ! -e unused ]").ok(), &["--into FOLDER"]);
     studio.sh("./other --into forged").ends(1, &["cannot install", "another key"]);
     studio.sh("lpak installer $URL -o game").ends(1, &["not an installer"]);
     studio.server.misbehave(|_, _| Some(Fault::Cut(0)));
