@@ -22,7 +22,7 @@ pub(crate) struct Signed {
 
 fn as_altered(cause: impl Into<Error>) -> Error {
     let cause = cause.into();
-    if cause.kind() == ErrorKind::Damaged { cause.within("it is altered or damaged") } else { cause }
+    if cause.kind() == ErrorKind::Damaged { cause.within("it may have been altered") } else { cause }
 }
 
 fn part(pack: &ByteSource, range: &Range<u64>) -> ByteSource {
