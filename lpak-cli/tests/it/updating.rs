@@ -192,6 +192,26 @@ fn publishing_names_what_would_cost_players_their_saves_or_their_updates() {
 }
 
 #[test]
+fn publishing_names_a_key_that_players_would_refuse_but_not_a_planned_change_of_key() {
+    let studio = Studio::with(TOOLS);
+    let sh = |script: &str| studio.sh(&format!("export LPAK_KEY_PASSWORD=; {script}")).ok();
+    let publish = |version: u32, flags: &str, key: &str| {
+        sh(&format!("rm -rf dist; build {version} {flags} 2> /dev/null"));
+        sh(&format!("lpak publish dist --to site --version {version} --sign {key}.key 2>&1 > /dev/null"))
+    };
+    sh("for key in a b c; do lpak keygen -o $key; done");
+    assert_eq!(publish(1, "--sign a.key", "a"), "");
+    assert_eq!(publish(2, "--sign a.key --trust a.pub --trust b.pub", "a"), "");
+    assert_eq!(publish(3, "--sign b.key", "b"), "");
+    mentions(sh("lpak publish --to site --promote 1 --sign b.key 2>&1"), &["does not trust the key"]);
+    mentions(publish(4, "--sign c.key", "c"), &["had another key"]);
+    // With no trust line, only the last signature shows which key players have.
+    assert_eq!(publish(5, "", "c"), "");
+    assert_eq!(publish(6, "", "c"), "");
+    mentions(publish(7, "", "a"), &["had another key"]);
+}
+
+#[test]
 fn a_player_is_told_the_launchers_flags_and_how_to_repair_the_game() {
     let studio = Studio::with(TOOLS);
     studio.sh("UPDATES=1 release 1; lpak fetch $URL -o player").ok();

@@ -3,23 +3,19 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use lpak_files::read_within;
 use lpak_reader::unstable::mounting::IndexFile;
 
+use super::site_folder::release_file;
 use crate::install::{bundled_files, groups_of};
-use crate::manifest::{MAX_MANIFEST_SIZE, Manifest};
+use crate::manifest::Manifest;
 use crate::release::{LAUNCH_FILE, PACKS_INDEX};
 
 /// How many files one warning names.
 const MAX_NAMED: usize = 5;
 
-fn published_file(site: &Path, manifest: &Manifest, name: &str) -> Option<Vec<u8>> {
-    read_within(&site.join(manifest.path_of_release_file(name)?), MAX_MANIFEST_SIZE).ok()
-}
-
 /// Where its launcher looks for updates, if it does.
 fn update_address(site: &Path, manifest: &Manifest) -> Option<String> {
-    let settings: serde_json::Value = serde_json::from_slice(&published_file(site, manifest, LAUNCH_FILE)?).ok()?;
+    let settings: serde_json::Value = serde_json::from_slice(&release_file(site, manifest, LAUNCH_FILE)?).ok()?;
     Some(settings["updates"]["url"].as_str()?.trim_end_matches('/').into())
 }
 
@@ -31,7 +27,7 @@ struct Bundle {
 
 impl Bundle {
     fn of(site: &Path, manifest: &Manifest) -> Option<Bundle> {
-        let text = published_file(site, manifest, PACKS_INDEX)?;
+        let text = release_file(site, manifest, PACKS_INDEX)?;
         let home = IndexFile::parse(PACKS_INDEX.as_ref(), &text).ok()?.home().map(|(name, _)| name.into());
         let files = bundled_files(&String::from_utf8_lossy(&text));
         (!files.is_empty()).then_some(Bundle { files, home })

@@ -4,6 +4,7 @@ mod block_hashes;
 mod deltas;
 mod describing;
 mod in_place;
+mod keys;
 mod lineup;
 mod listing;
 mod losses;

@@ -13,7 +13,7 @@ use lpak_writer::SigningKey;
 use super::deltas::{Deltas, Older};
 use super::site_folder::{self, is_named_by_hash, prepare, prepare_manifest, read_manifest, signatures_in};
 use super::stamping::{Published, stamp};
-use super::{listing, losses, platform, secrets};
+use super::{keys, listing, losses, platform, secrets};
 use crate::error::{cannot, damaged, error, invalid};
 use crate::history::{HISTORY_FILE, History, Version};
 use crate::manifest::{FORMAT, MAX_MANIFEST_SIZE, Manifest, Recipe, parse_json};
@@ -266,6 +266,9 @@ impl Publication {
             platform::refuse_change(&self.site, last, &manifest)?;
         }
         warnings.extend(losses::between(&self.site, last, &manifest));
+        if let Some(key) = &self.key {
+            warnings.extend(keys::warnings(&self.site, last, &manifest, key));
+        }
         let description = serde_json::to_vec(&manifest).map_err(invalid)?;
         let version = Version { description: hash::of_bytes(&description), ..Version::of(&manifest) };
         self.store(&version.description, &mut &description[..])?;

@@ -47,6 +47,11 @@ pub(super) fn read_manifest(path: &Path) -> Result<Option<Manifest>> {
     path.exists().then(read).transpose().map_err(|cause| cause.within(path.display()))
 }
 
+/// A small file of a release that the site has.
+pub(super) fn release_file(site: &Path, manifest: &Manifest, name: &str) -> Option<Vec<u8>> {
+    read_within(&site.join(manifest.path_of_release_file(name)?), MAX_MANIFEST_SIZE).ok()
+}
+
 /// Those of every channel.
 pub(super) fn signatures_in(folder: &Path) -> Vec<String> {
     let names = lpak_files::names_in(folder).unwrap_or_default();
