@@ -122,7 +122,9 @@ fn a_signed_bundle_trusts_its_key() {
     scratch.sh("lpak sign dist/game.lpak --key other.key; dist/cat").ends(78, &["game.lpak", "another key"]);
     let both = "lpak bundle /bin/cat --sign k.key --trust k.pub --trust other.pub -o dist";
     scratch.sh(&format!("{both}; lpak sign dist/game.lpak --key other.key; cd dist; ./cat assets/a")).ok();
-    scratch.sh("lpak bundle /bin/cat --sign k.key --trust other.pub -o dist").ends(1, &["would not start"]);
+    scratch
+        .sh("lpak bundle /bin/cat --sign k.key --trust other.pub -o dist")
+        .ends(1, &["would not start", "signing key too"]);
     scratch.sh("lpak bundle /bin/cat --trust k.pub -o dist").ends(2, &["--sign"]);
 }
 

@@ -46,6 +46,9 @@ fn trusted_keys(trusting: &Trusting, key: Option<&SigningKey>) -> Result<Vec<Str
     let mut trusted = Vec::from_iter(trusting.keys()?.iter().map(|key| key.text().to_owned()));
     match key {
         Some(key) if trusted.is_empty() => trusted.push(key.public_key().into()),
+        Some(key) if !trusted.iter().any(|own| own == key.public_key()) => {
+            anyhow::bail!("the bundle would not start: --trust must name the signing key too")
+        }
         None if !trusted.is_empty() => return Err(bad_usage("--trust needs --sign, or the bundle would not start")),
         _ => {}
     }
