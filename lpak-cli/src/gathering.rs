@@ -8,6 +8,7 @@ use anyhow::Result;
 use lpak_archive::{Archive, Hint};
 use lpak_reader::unstable::trace::{Operation, Outcome};
 use lpak_reader::unstable::tree::snapshot;
+use lpak_reader::unstable::view::canonical;
 use lpak_reader::{MountInfo, Vfs};
 use lpak_writer::unstable::{Version, add_item, folder_warnings, is_output, is_pack_or_empty};
 use lpak_writer::{Summary, Writer};
@@ -81,6 +82,7 @@ impl Gathering {
                 writer.order_next(names_opened(trace)?);
             }
         }
+        self.warn_of_unread_rules();
         writer.use_packignore(!self.no_ignore).strict(self.strict);
         self.threads.inspect(|count| _ = writer.threads(count.get()));
         self.compressing.apply_to(writer);
@@ -110,6 +112,17 @@ impl Gathering {
             writer.add_path(name, path)?;
         }
         Ok(read)
+    }
+
+    /// Whoever wrote them may think that their source art is left out.
+    fn warn_of_unread_rules(&self) {
+        if let Some(base) = self.base.as_ref().filter(|_| !self.no_ignore)
+            && Path::new(".packignore").exists()
+            && !base.join(".packignore").exists()
+            && std::env::current_dir().is_ok_and(|here| canonical(&here.join(base)).starts_with(canonical(&here)))
+        {
+            output::warn(format_args!("./.packignore is not read, because of -C; move it into {}", base.display()));
+        }
     }
 
     /// The roots and what is added, as they were given.

@@ -94,3 +94,11 @@ fn rules_may_end_in_a_carriage_return_but_not_be_a_dangling_link() {
     assert_eq!(scratch.sh("lpak pack >&2; lpak ls game.lpak").ok(), "assets/a\n");
     scratch.sh("ln -sf gone .packignore; lpak pack").ends(1, &[".packignore"]);
 }
+
+#[test]
+fn rules_that_a_change_of_folder_leaves_unread_are_named() {
+    let scratch = Scratch::with(&[("assets/a.psd", ""), ("assets/b", ""), (".packignore", "*.psd")]);
+    scratch.sh("lpak pack -C assets .").ends(0, &[".packignore is not read", "move it into assets"]);
+    let script = "cp .packignore assets; lpak pack -C assets . 2>&1 > /dev/null; lpak ls game.lpak";
+    assert_eq!(scratch.sh(script).ok(), "b\n");
+}
