@@ -42,7 +42,7 @@ pub struct Cli {
 pub enum Command {
     /// Pack folders and files into one .lpak
     Pack(pack::Arguments),
-    /// List the visible files, in byte order
+    /// List the visible files in byte order, or the versions at a site's URL
     Ls(ls::Arguments),
     /// Print files
     Cat(cat::Arguments),
@@ -50,7 +50,7 @@ pub enum Command {
     Extract(extract::Arguments),
     /// Check the structure and every checksum
     Verify(verify::Arguments),
-    /// Show the mounts, sizes by folder and type, and what a traced run missed
+    /// Show the mounts, sizes by folder and type, and what a traced run missed; or what a site's URL offers
     Info(info::Arguments),
     /// Show the source that wins a name, then those that it shadows
     Which(which::Arguments),
