@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::download::Planned;
 use crate::error::{cancelled, damaged, error};
-use crate::install::{Installation, groups_of, is_unpublished_build, left_out};
-use crate::local::{Folder, Installed, Ready};
+use crate::install::{Installation, Purpose, groups_here, groups_of, is_unpublished_build, left_out};
+use crate::local::{Folder, INSTALLED_FILE, Installed, Ready};
 use crate::manifest::{Archive, Manifest};
 use crate::release::{LAUNCH_FILE, Release};
 use crate::session::Session;
@@ -99,9 +99,15 @@ fn open_unless_superseded(session: &mut Session, manifest: &Manifest) -> Result<
 
 fn fetch_release(session: &mut Session, manifest: &Manifest, release: &Release, manner: &Manner) -> Result<Fetched> {
     let folder = open_unless_superseded(session, manifest)?;
+    // A copy from a zip or a store may have come with optional groups, which must not fall behind.
+    if !session.folder.join(INSTALLED_FILE).exists() {
+        let is_unnamed = |group: &&String| manner.groups.iter().all(|(name, _)| name != *group);
+        session.choices.groups.extend(groups_here(manifest, &session.folder).filter(is_unnamed).cloned());
+    }
     let left_out = left_out(manifest, &session.choices.groups);
     let finished = session.finish_partial_packs(&folder, manifest, |name| !left_out.contains(name))?;
-    let installation = Installation::plan(session, folder, manifest, release, manner.repairs)?;
+    let installation =
+        Installation::plan(session, folder, manifest, release, Purpose::Fetch { repairs: manner.repairs })?;
     let mut fetched = Fetched {
         version: release.version.clone(),
         program: release.program.clone(),
@@ -192,7 +198,7 @@ pub(crate) fn switch_if_ready(session: &mut Session) -> Result<bool> {
     let was_ready = Ready::remove(&session.folder);
     let Some(manifest) = metadata::cached_manifest(session).filter(|_| was_ready) else { return Ok(false) };
     let Some(release) = &manifest.release else { return Ok(false) };
-    let installation = Installation::plan(session, folder, &manifest, release, false)?;
+    let installation = Installation::plan(session, folder, &manifest, release, Purpose::Switch)?;
     if !installation.is_downloaded() || is_unpublished_build(&session.folder, release) {
         return Ok(false);
     }

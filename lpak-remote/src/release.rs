@@ -16,6 +16,7 @@ pub(crate) const LAUNCH_FILE: &str = "lpak-launch.json";
 pub(crate) const PACKS_INDEX: &str = "packs.index";
 pub(crate) const MAX_FILE_SIZE: u64 = 1 << 44;
 pub(crate) const MAX_NOTES_SIZE: u64 = 64 << 10;
+pub(crate) const MAX_EARLIER_VERSIONS: usize = 1000;
 const MAX_FILES: usize = 262_144;
 const MAX_LABEL_SIZE: usize = 64;
 
@@ -52,15 +53,26 @@ pub(crate) struct Release {
     /// Whether the site has the files under their own names.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) in_place: bool,
-    /// The hash that [`LAUNCH_FILE`] had in each version that the site has had.
+    /// The other versions that the site has had, oldest first.
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) builds: Vec<String>,
+    pub(crate) earlier: Vec<EarlierVersion>,
     pub(crate) files: BTreeMap<String, File>,
     /// Each link's target.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) links: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) empty_folders: Vec<String>,
+}
+
+/// How to recognise a copy of a version that came from a zip or a store, and what that version installed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct EarlierVersion {
+    /// The name of its [marker](Release::marker).
+    pub(crate) marker: String,
+    /// The marker's hash.
+    pub(crate) sha256: String,
+    /// The hash of a blob with the record that a fetch of it would have left.
+    pub(crate) record: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -147,12 +159,27 @@ impl Release {
         self.files.contains_key(name) || self.links.contains_key(name)
     }
 
+    /// The name and the hash of the file that best tells this version from others.
+    pub(crate) fn marker(&self) -> Option<(&str, &str)> {
+        let (name, file) = [LAUNCH_FILE, &self.program].into_iter().find_map(|name| self.files.get_key_value(name))?;
+        Some((name, &file.sha256))
+    }
+
+    /// Whether this version, or an earlier one, has a marker with this hash.
+    pub(crate) fn knows_marker(&self, sha256: &str) -> bool {
+        self.marker().is_some_and(|(_, own)| own == sha256) || self.earlier.iter().any(|own| own.sha256 == sha256)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.names().count() > MAX_FILES || self.notes.len() as u64 > MAX_NOTES_SIZE {
             return Err(invalid("it is past the limit of 262,144 files, or of 64 KiB for the notes"));
         }
         if !self.program.is_empty() && !self.has(&self.program) {
             return Err(invalid(format_args!("its program {} is not one of its files", self.program)));
+        }
+        let is_legal = |own: &EarlierVersion| fault_of_name(&own.marker).is_none() && hash::is_well_formed(&own.record);
+        if self.earlier.len() > MAX_EARLIER_VERSIONS || !self.earlier.iter().all(is_legal) {
+            return Err(invalid("its list of earlier versions is malformed, or past the limit of 1,000"));
         }
         match self.names().find_map(|name| Some((name, self.fault_of(name)?))) {
             Some((name, why)) => Err(invalid(format_args!("the file \"{name}\" is refused: {why}"))),

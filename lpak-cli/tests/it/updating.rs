@@ -175,6 +175,41 @@ fn a_hosts_second_address_is_used_if_its_first_is_silent() {
     studio.sh(script).ok();
 }
 
+const ADD_PATCH: &str = "mkdir -p fix/assets; printf x > fix/assets/version; lpak pack -C fix -o dist/patch.lpak >&2
+    echo patch.lpak >> dist/packs.index; cp -r fix dist; echo fix >> dist/packs.index";
+
+#[test]
+fn a_game_from_a_zip_drops_the_patches_and_the_libraries_of_its_version() {
+    let to_site = "lpak publish dist --to site --version $version --keep 1";
+    let in_place = "rm -rf site/lib site/fix site/*.lpak; cp -r dist/. site; lpak publish site";
+    for (publish, update) in [(to_site, "zip/game; until_ready zip"), (in_place, "zip/game --lpak-update")] {
+        let studio = Studio::with(TOOLS);
+        studio.sh(&format!("build 1 --updates $URL; {ADD_PATCH}; {publish}; cp -a dist zip")).ok();
+        studio.sh(&format!("for v in 2 3; do rm -r dist; build $v --updates $URL; {publish}; done; {update}")).ok();
+        studio.server.misbehave(|_, _| Some(Fault::Status(404)));
+        let script = "zip/game; find zip/* -name 'only-*' -o -name patch.lpak -o -name version";
+        assert_eq!(studio.sh(script).ok(), "333\nzip/lib/only-3\n");
+    }
+}
+
+#[test]
+fn a_game_from_a_zip_keeps_its_edited_settings_and_is_told_of_a_patch_that_the_site_never_had() {
+    let studio = Studio::with(TOOLS);
+    studio.sh(&format!("build 1 --updates $URL; {ADD_PATCH}; mv dist unknown")).ok();
+    let script = "build 2 --updates $URL; echo default > dist/settings; lpak publish dist --to site --version 2 >&2
+        cp -a dist zip; echo mine > zip/settings; zip/game --lpak-update >&2; cat zip/settings";
+    assert_eq!(studio.sh(script).ok(), "mine\n");
+    studio.sh("unknown/game --lpak-update").ends(0, &["still mounts patch.lpak"]);
+}
+
+#[test]
+fn a_release_of_only_archives_leaves_a_bundle_its_own_pack() {
+    let studio = Studio::with(TOOLS);
+    let script = "build 1; mkdir dlc; lpak pack lib -o dlc/dlc.lpak >&2; lpak publish dlc --to site --version 1 >&2
+        lpak fetch $URL -o dist >&2; dist/game; lpak ls dist/packs.index lib/only-1";
+    assert_eq!(studio.sh(script).ok(), "111\nlib/only-1\n");
+}
+
 #[test]
 fn publishing_names_what_would_cost_players_their_saves_or_their_updates() {
     let studio = Studio::with(TOOLS);
@@ -209,6 +244,7 @@ fn publishing_names_a_key_that_players_would_refuse_but_not_a_planned_change_of_
     assert_eq!(publish(5, "", "c"), "");
     assert_eq!(publish(6, "", "c"), "");
     mentions(publish(7, "", "a"), &["had another key"]);
+    mentions(sh("lpak publish --to site --promote 7 --channel beta --sign b.key 2>&1"), &["had another key"]);
 }
 
 #[test]

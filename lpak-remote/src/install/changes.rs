@@ -101,9 +101,10 @@ impl<'a> Changes<'a> {
         }
         let removed: HashSet<String> = changes.removals.iter().cloned().collect();
         // Where case is ignored, a name that has changed only in that would seem to be here already.
-        let removed_folded: HashSet<String> = removed.iter().map(|name| name.to_lowercase()).collect();
+        let removed_folded: HashMap<String, &String> = removed.iter().map(|name| (name.to_lowercase(), name)).collect();
         for (&name, &entry) in &wanted {
-            let (found, is_renamed) = (survey.look(name), removed_folded.contains(&name.to_lowercase()));
+            let (found, old_spelling) = (survey.look(name), removed_folded.get(&name.to_lowercase()));
+            let is_renamed = old_spelling.is_some();
             if let Found::Behind(obstacle) = &found
                 && !removed.contains(obstacle)
             {
@@ -163,8 +164,10 @@ impl<'a> Changes<'a> {
                 _ => {}
             }
             let is_damaged_archive = archive.is_some() && survey.records.contains_key(name);
+            // Where case counts, the player may have a file of their own under the new spelling.
+            let is_old_spelling = old_spelling.is_some_and(|old| hash.is_some() && survey.hash_of(old) == hash);
             let replaces_players =
-                !(is_older_version || is_damaged_archive || is_renamed || survey.is_as_installed(name));
+                !(is_older_version || is_damaged_archive || is_old_spelling || survey.is_as_installed(name));
             let mut here = |sha256: &String| {
                 let other = by_hash.get(sha256).filter(|other| survey.hash_of(other).as_ref() == Some(sha256));
                 let own = other.map(String::as_str).or((hash.as_ref() == Some(sha256)).then_some(name));

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use lpak_format::Name;
 use lpak_format::text::raw_lines;
-use lpak_reader::unstable::mounting::{IndexFile, Origin};
+use lpak_reader::unstable::mounting::{IndexFile, Listed, Origin};
 
 use crate::Result;
 use crate::local::IndexText;
@@ -39,7 +40,7 @@ pub(crate) fn bundled_files(text: &str) -> Vec<String> {
 pub(super) fn without(published: &str, left_out: &HashSet<&str>) -> Result<String> {
     let index = IndexFile::parse(Path::new("packs.index"), published.as_bytes())?;
     let is_left_out = |path: &Path| {
-        let name = path.to_str().and_then(|path| lpak_format::Name::new(path).ok());
+        let name = path.to_str().and_then(|path| Name::new(path).ok());
         name.is_some_and(|name| left_out.contains(name.as_str()))
     };
     let missed = index
@@ -61,19 +62,30 @@ pub(super) fn without(published: &str, left_out: &HashSet<&str>) -> Result<Strin
 pub(super) fn is_edited_within(last: &str, here: &IndexText) -> bool {
     let is_a_rule = |line: &&str| !line.is_empty() && !line.starts_with('#');
     let rules = |text| raw_lines(text).map(|line| line.trim_start_matches('\u{feff}').trim()).filter(is_a_rule);
-    let carried = merged(last, Some(last), here);
+    let carried = merged(last, last, here, false);
     let mut carried = rules(&carried);
     !rules(&here.text).all(|line| carried.any(|own| own == line))
 }
 
-/// `last` is the text that was published before, if the folder has had a release.
-pub(super) fn merged(new: &str, last: Option<&str>, here: &IndexText) -> String {
-    let was_bundled = last.is_none() && bundled_program(&here.text).is_some();
+/// The archives and folders inside the game's folder that an index mounts by name.
+pub(super) fn mounted_names(text: &str) -> Vec<Name> {
+    let Ok(index) = IndexFile::parse(Path::new("packs.index"), text.as_bytes()) else { return Vec::new() };
+    let name_of = |source: &Listed| match source.origin() {
+        Origin::Path(path) | Origin::Gamedir(path) => Name::new(&path.to_str()?.replace('\\', "/")).ok(),
+        _ => None,
+    };
+    index.sources().iter().filter_map(name_of).collect()
+}
+
+/// `last` is the text that was published before, as far as that is known. With `replaces_bundle`, the lines that
+/// `lpak bundle` writes are not the player's either.
+pub(super) fn merged(new: &str, last: &str, here: &IndexText, replaces_bundle: bool) -> String {
+    let was_bundled = replaces_bundle && bundled_program(&here.text).is_some();
     let is_bundles_own = |line: &str| {
         let is_written = [BUNDLE_SIGNATURE, BUNDLED_FILE, "home", "trust "].iter().any(|start| line.starts_with(start));
         was_bundled && (is_written || ["pack game.lpak", "mods mods"].contains(&line))
     };
-    let mut own = here.players_lines([new, last.unwrap_or_default()], is_bundles_own);
+    let mut own = here.players_lines([new, last], is_bundles_own);
     // The player's saves are in the home that the folder has now. Only a release that names another moves that.
     let has_home = |line: &&str| keyword(line) == "home";
     if !raw_lines(new).any(|line| has_home(&line)) && !own.iter().any(has_home) {

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use lpak_files::{AtomicFile, FETCH_FOLDER, Step, Switch, read_within};
+use lpak_format::Name;
 use lpak_reader::unstable::mounting::IndexFile;
 
 use super::changes::{Changes, Put, Source};
 use super::modes::{has_links, make_link, set_executable};
+use super::recognising::recognise;
 use super::survey::Survey;
 use super::{index, selection};
 use crate::download::{self, Planned, Update};
@@ -29,13 +31,26 @@ const REPLACED_FOLDER: &str = ".lpak-replaced";
 /// A launcher's lock ends as it becomes the game, which has yet to load its libraries.
 const TIME_TO_LOAD: Duration = Duration::from_millis(300);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Fetch {
+        /// Whether a file that the player has changed is put back too.
+        repairs: bool,
+    },
+    /// To use what an earlier fetch has staged. The host is not asked.
+    Switch,
+}
+
 /// One folder's way to one release.
 pub(crate) struct Installation<'a> {
     manifest: &'a Manifest,
     release: &'a Release,
     folder: Folder,
     path: PathBuf,
+    /// What the folder holds, if that is known.
     last: Option<Installed>,
+    /// Whether a fetch has put a release there. Otherwise any copy of the game came another way.
+    has_record: bool,
     left_out: HashSet<&'a str>,
     changes: Changes<'a>,
     repairs: bool,
@@ -43,23 +58,27 @@ pub(crate) struct Installation<'a> {
 
 impl<'a> Installation<'a> {
     pub(crate) fn plan(
-        session: &Session,
+        session: &mut Session,
         folder: Folder,
         manifest: &'a Manifest,
         release: &'a Release,
-        repairs: bool,
+        purpose: Purpose,
     ) -> Result<Installation<'a>> {
         let (path, left_out) = (session.folder.clone(), selection::left_out(manifest, &session.choices.groups));
         let has_links = cfg!(unix) && (release.links.is_empty() || session.is_dry_run || has_links(&folder.scratch()));
-        let last = Installed::read(&path)?;
-        let mut survey = Survey::new(&path, &folder, last.as_ref(), !repairs);
+        let (mut last, repairs) = (Installed::read(&path)?, purpose == Purpose::Fetch { repairs: true });
+        let (mut survey, has_record) = (Survey::new(&path, &folder, last.as_ref(), !repairs), last.is_some());
+        if !has_record && !folder.index().is_fetched() {
+            last = recognise(session, &mut survey, folder.index(), release, purpose != Purpose::Switch)?;
+            last.iter().for_each(|version| survey.take_for(version));
+        }
         if session.streams != Streams::No {
             survey.count_as_here(manifest.files().filter(|own| folder.is_arriving(&own.name, &own.sha256)));
         }
         let changes = Changes::find(&mut survey, (manifest, release), &left_out, has_links, repairs)?;
         // A slip in the folder's name, or a host that was only to give archives, must not replace what lives there.
         let is_the_games =
-            last.is_some() || manifest.is_vouched_for || index::bundled_program(&folder.index().text).is_some();
+            has_record || manifest.is_vouched_for || index::bundled_program(&folder.index().text).is_some();
         if let Some(put) =
             changes.puts.iter().find(|put| put.replaces_players && !put.is_archive && !is_the_games && !repairs)
         {
@@ -69,7 +88,7 @@ impl<'a> Installation<'a> {
                 path.join(put.name).display()
             )));
         }
-        Ok(Installation { manifest, release, folder, path, last, left_out, changes, repairs })
+        Ok(Installation { manifest, release, folder, path, last, has_record, left_out, changes, repairs })
     }
 
     /// The files that are new or have changed.
@@ -189,7 +208,8 @@ impl<'a> Installation<'a> {
     }
 
     fn has_edited_index(&self) -> bool {
-        self.last.as_ref().is_some_and(|last| index::is_edited_within(&last.index, self.folder.index()))
+        self.has_record
+            && self.last.as_ref().is_some_and(|last| index::is_edited_within(&last.index, self.folder.index()))
     }
 
     /// The folder's next index, if that has to be put in place.
@@ -199,7 +219,12 @@ impl<'a> Installation<'a> {
             self.last.as_ref().is_some_and(|last| last.index == published && last.choices.groups == choices.groups);
         let text = match is_same && !self.repairs && self.has_edited_index() {
             true => here.text.clone(),
-            false => index::merged(&index::without(published, &self.left_out)?, last, here),
+            false => index::merged(
+                &index::without(published, &self.left_out)?,
+                last.unwrap_or_default(),
+                here,
+                self.replaces_other_index(),
+            ),
         };
         IndexFile::parse(&here.path, text.as_bytes()).map_err(|cause| invalid(cause).within("nothing was changed"))?;
         // A reader notices a switch by that of the index, even if its text stays the same.
@@ -308,6 +333,7 @@ impl<'a> Installation<'a> {
                 .left_behind
                 .iter()
                 .map(|name| format!("{name} is no longer part of the game, and stays since it was changed"));
+            warnings.extend(index.iter().flat_map(|text| self.unknown_packs(text)));
             warnings.into_iter().chain(changed).for_each(|warning| session.http.watcher.warn(warning));
         }
         for name in &self.changes.edited {
@@ -316,8 +342,25 @@ impl<'a> Installation<'a> {
                 .watcher
                 .warn(format_args!("{name} has been changed here, and stays so; --repair puts it back"));
         }
-        self.tidy();
+        self.tidy(index.as_deref().unwrap_or(&self.folder.index().text));
         Ok(())
+    }
+
+    /// Whether a published index takes the place of one that no fetch has written.
+    fn replaces_other_index(&self) -> bool {
+        !self.has_record && self.release.has(PACKS_INDEX)
+    }
+
+    /// The site may never have had the folder's version, and its patch cannot be told from a pack that the player added.
+    fn unknown_packs(&self, index: &str) -> Vec<String> {
+        if !self.replaces_other_index() || !self.changes.puts.iter().any(|put| put.is_archive) {
+            return Vec::new();
+        }
+        let is_unknown = |name: &Name| !self.release.has(name) && self.path.join(name.as_str()).is_file();
+        let warning = |name| {
+            format!("{PACKS_INDEX} still mounts {name}, over the update; unless it is your own, remove that line")
+        };
+        index::mounted_names(index).into_iter().filter(is_unknown).map(warning).collect()
     }
 
     fn keep_for_running_games(&self) {
@@ -331,7 +374,12 @@ impl<'a> Installation<'a> {
     }
 
     /// Nothing here keeps the game from starting, and the next fetch tries again.
-    fn tidy(&self) {
+    fn tidy(&self, index: &str) {
+        let mounted = index::mounted_names(index);
+        let is_needed = |folder: &str| {
+            self.release.empty_folders.iter().any(|own| own == folder)
+                || mounted.iter().any(|own| own.as_str() == folder)
+        };
         let last_folders = self.last.iter().flat_map(|last| &last.empty_folders).map(|name| format!("{name}/"));
         for name in self.changes.removals.iter().cloned().chain(last_folders) {
             for folder in name
@@ -339,12 +387,7 @@ impl<'a> Installation<'a> {
                 .map(|(at, _)| &name[..at])
                 .filter(|own| crate::release::fault_of_name(own).is_none())
             {
-                let _stays_unless_empty = self
-                    .release
-                    .empty_folders
-                    .iter()
-                    .all(|own| own != folder)
-                    .then(|| fs::remove_dir(self.path.join(folder)));
+                let _stays_unless_empty = (!is_needed(folder)).then(|| fs::remove_dir(self.path.join(folder)));
             }
         }
         for name in &self.release.empty_folders {

@@ -4,10 +4,11 @@ mod changes;
 mod index;
 mod installing;
 mod modes;
+mod recognising;
 mod selection;
 mod survey;
 
 pub(crate) use index::{bundled_files, bundled_program, listed_files};
-pub(crate) use installing::Installation;
-pub(crate) use selection::{groups_of, left_out};
+pub(crate) use installing::{Installation, Purpose};
+pub(crate) use selection::{groups_here, groups_of, left_out};
 pub(crate) use survey::is_unpublished_build;

@@ -1,6 +1,7 @@
 //! Which of a release's archives a player gets.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use crate::manifest::{Archive, Manifest};
 
@@ -16,6 +17,12 @@ pub(crate) fn groups_of(manifest: &Manifest) -> BTreeMap<String, u64> {
         *size = size.saturating_add(archive.size);
     }
     groups
+}
+
+/// Those of which the folder has an archive.
+pub(crate) fn groups_here<'a>(manifest: &'a Manifest, folder: &Path) -> impl Iterator<Item = &'a String> {
+    let is_here = |archive: &&Archive| is_on_request(archive) && folder.join(&archive.name).is_file();
+    manifest.files().filter(is_here).map(|archive| &archive.group)
 }
 
 /// A group brings the packs that it is a patch for. Any other patch comes and goes with its base.

@@ -58,6 +58,12 @@ impl<'a> Survey<'a> {
         Survey { folder, records, games_own, trusts_times, hashes: HashMap::new(), arriving: HashSet::new() }
     }
 
+    /// Takes the folder for a copy of `version`. Its files are then known by their hashes.
+    pub(super) fn take_for(&mut self, version: &Installed) {
+        self.records = version.files.clone();
+        self.games_own.retain(|name| !version.files.contains_key(name));
+    }
+
     pub(super) fn count_as_here<'b>(&mut self, arriving: impl Iterator<Item = &'b Archive>) {
         self.arriving.extend(arriving.map(|archive| archive.name.clone()));
     }
@@ -129,6 +135,6 @@ pub(crate) fn is_unpublished_build(folder: &Path, release: &Release) -> bool {
     let Ok(build) = hash::of_file(&path) else { return false };
     // `lpak bundle` removes this record, so a folder that has one is a player's.
     !folder.join(INSTALLED_FILE).exists()
-        && !release.builds.contains(&build)
+        && !release.knows_marker(&build)
         && path.metadata().and_then(|found| found.modified()).ok() > published
 }

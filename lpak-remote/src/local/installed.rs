@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::error::cannot;
-use crate::manifest::{MAX_MANIFEST_SIZE, parse_json};
-use crate::release::{DEFAULT_CHANNEL, is_default};
+use crate::manifest::{FORMAT, MAX_MANIFEST_SIZE, parse_json};
+use crate::release::{DEFAULT_CHANNEL, PACKS_INDEX, Release, is_default};
 
 /// In a folder that holds a release, it says which.
 pub const INSTALLED_FILE: &str = ".lpak-release";
@@ -60,6 +60,24 @@ pub(crate) struct Record {
 }
 
 impl Installed {
+    /// The files of `release`, whose `packs.index` has the text `index`. It says nothing of when or how they came.
+    pub(crate) fn of_files(release: &Release, index: String) -> Installed {
+        let files = release.files.iter().filter(|(name, _)| *name != PACKS_INDEX).map(|(name, file)| {
+            let (sha256, executable, size) = (file.sha256.clone(), file.executable, file.size);
+            (name.clone(), Record { sha256, executable, size, ..Record::default() })
+        });
+        let links =
+            release.links.iter().map(|(name, link)| (name.clone(), Record { link: link.clone(), ..Record::default() }));
+        Installed {
+            format: FORMAT,
+            program: release.program.clone(),
+            index,
+            files: files.chain(links).collect(),
+            empty_folders: release.empty_folders.clone(),
+            ..Installed::default()
+        }
+    }
+
     /// `None` if the folder holds no release.
     pub(crate) fn read(folder: &Path) -> Result<Option<Installed>> {
         let path = folder.join(INSTALLED_FILE);

@@ -126,6 +126,8 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     let recipes = deltas.add_to(&mut manifest, only, &mut warnings)?;
     let hashes = block_hashes::add_to(&mut manifest, &last, folder)?;
     earlier.extend(last);
+    let folders = extras.previous.iter().map(PathBuf::as_path).chain([folder]);
+    let records = super::earlier::add_to(&mut manifest, folder, &Vec::from_iter(folders.zip(&earlier)))?;
     stamp_if_changed(&mut manifest, &earlier);
 
     let signatures =
@@ -145,6 +147,10 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
     }
     hashes.put_in_place(folder)?;
     deltas.put_in_place().map_err(cannot("write into", folder))?;
-    files.into_iter().flatten().try_for_each(AtomicFile::commit).map_err(cannot("write into", folder))?;
+    records
+        .into_iter()
+        .chain(files.into_iter().flatten())
+        .try_for_each(AtomicFile::commit)
+        .map_err(cannot("write into", folder))?;
     Ok(Published::of(&manifest, recipes, warnings))
 }

@@ -3,6 +3,7 @@
 mod block_hashes;
 mod deltas;
 mod describing;
+mod earlier;
 mod in_place;
 mod keys;
 mod lineup;

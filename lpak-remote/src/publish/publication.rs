@@ -13,7 +13,7 @@ use lpak_writer::SigningKey;
 use super::deltas::{Deltas, Older};
 use super::site_folder::{self, is_named_by_hash, prepare, prepare_manifest, read_manifest, signatures_in};
 use super::stamping::{Published, stamp};
-use super::{keys, listing, losses, platform, secrets};
+use super::{earlier, keys, listing, losses, platform, secrets};
 use crate::error::{cannot, damaged, error, invalid};
 use crate::history::{HISTORY_FILE, History, Version};
 use crate::manifest::{FORMAT, MAX_MANIFEST_SIZE, Manifest, Recipe, parse_json};
@@ -267,7 +267,9 @@ impl Publication {
         }
         warnings.extend(losses::between(&self.site, last, &manifest));
         if let Some(key) = &self.key {
-            warnings.extend(keys::warnings(&self.site, last, &manifest, key));
+            // Players come to a new channel from the default one.
+            let players_have = last.or(current.iter().find(|own| own.channel() == DEFAULT_CHANNEL));
+            warnings.extend(keys::warnings(&self.site, players_have, &manifest, key));
         }
         let description = serde_json::to_vec(&manifest).map_err(invalid)?;
         let version = Version { description: hash::of_bytes(&description), ..Version::of(&manifest) };
@@ -276,6 +278,8 @@ impl Publication {
         let mut deltas = Deltas::new(&self.site, &current, &older, self.compresses);
         let recipes = deltas.add_to(&mut manifest, &[], &mut warnings)?;
         let hashes = super::block_hashes::add_to(&mut manifest, &current, &self.site)?;
+        let in_site = Vec::from_iter(current.iter().map(|own| (self.site.as_path(), own)));
+        let records = earlier::add_to(&mut manifest, &self.site, &in_site)?;
         if let Some(release) = &mut manifest.release {
             stamp(release, &channel, &current, self.is_required);
             release.expires =
@@ -288,7 +292,9 @@ impl Publication {
         let files = prepare_manifest(&self.site, &manifest, self.key.as_ref(), &signatures_in(&self.site))?;
         hashes.put_in_place(&self.site)?;
         deltas.put_in_place().map_err(cannot("write into", &self.site))?;
-        list.into_iter()
+        records
+            .into_iter()
+            .chain(list)
             .chain(files.into_iter().flatten())
             .try_for_each(AtomicFile::commit)
             .map_err(cannot("write into", &self.site))?;
@@ -302,6 +308,7 @@ impl Publication {
         let described = history.versions.iter().map(|own| self.description(own)).collect::<Result<Vec<_>>>()?;
         for manifest in described.into_iter().chain(self.current_manifests(history)?) {
             needed.insert(blob_name(&manifest.index.sha256));
+            needed.extend(manifest.release.iter().flat_map(|own| &own.earlier).map(|own| blob_name(&own.record)));
             needed.extend(manifest.archives.iter().flat_map(|archive| &archive.recipes).map(Recipe::name));
             needed.extend(manifest.archives.iter().flat_map(|archive| &archive.stream).map(|stream| stream.name()));
             for file in manifest.release.iter().flat_map(|release| release.files.values()) {

@@ -2,9 +2,7 @@
 
 use crate::history::Version;
 use crate::manifest::Manifest;
-use crate::release::{LAUNCH_FILE, Release};
-
-const MAX_BUILDS: usize = 1000;
+use crate::release::Release;
 
 /// What [`publish`](crate::publish) or a [`Publication`](crate::Publication) did.
 #[derive(Clone, Debug, Default)]
@@ -40,12 +38,4 @@ pub(super) fn stamp(release: &mut Release, channel: &str, current: &[Manifest], 
     let last_required = earlier().find(|own| own.channel == channel).map_or(0, |own| own.required);
     release.required = if is_required { release.counter } else { last_required };
     release.published = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-    let own_build = release.files.get(LAUNCH_FILE).map(|file| &file.sha256);
-    let mut builds: Vec<String> = Vec::new();
-    for build in earlier().flat_map(|own| &own.builds).chain(own_build) {
-        if !builds.contains(build) {
-            builds.push(build.clone());
-        }
-    }
-    release.builds = builds.split_off(builds.len().saturating_sub(MAX_BUILDS));
 }

@@ -50,6 +50,17 @@ fn a_file_and_a_folder_can_change_places_and_a_moved_file_is_not_downloaded() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_changes_case_does_not_cost_the_player_a_file_of_the_new_spelling() {
+    let world = World::new();
+    update(&world, "1", &[("Settings", "1")]);
+    world.scratch.write("game/settings", "mine");
+    update(&world, "2", &[("settings", "2")]);
+    let kept = format!("game/.lpak-replaced/{}/settings", world.scratch.list("game/.lpak-replaced")[0]);
+    assert_eq!((world.installed(), world.scratch.text(&kept)), ("settings=2".into(), "mine".into()));
+}
+
+#[test]
 fn a_folder_that_is_not_the_games_is_left_alone() {
     let world = World::new();
     world.scratch.write("game/notes", "mine");

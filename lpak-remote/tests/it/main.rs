@@ -7,6 +7,7 @@ mod installing;
 mod lines;
 mod mirrors;
 mod on_first_use;
+mod other_copies;
 mod publishing;
 mod releases;
 mod repair;
