@@ -148,7 +148,11 @@ def seeds(lpak: Path, work: Path) -> dict[str, list[bytes]]:
         "tables": tables(),
         "packs_index": [(INDEX + MORE).encode()],
         "dependencies": [FILES["DEPS"] + b"# c\nmap_2_0123abcd.dpk 2:1-a\n"],
-        "metadata": [b"\0".join(read("lpak-manifest.json", "lpak-index.json")), release + b"\0" + names],
+        "metadata": [
+            b"\0".join(read("lpak-manifest.json", "lpak-index.json")),
+            release + b"\0" + names,
+            (SIGNED.parent / "earlier/lpak-manifest.json").read_bytes(),
+        ],
         "patch": [size.to_bytes(2, "little") + patch.read_bytes() for patch in site.glob("*.patch")],
         "responses": responses(),
         "secret_key": read("secret.key"),

@@ -64,6 +64,18 @@ fn format_2() {
     assert_eq!((contents(&world.mounted()), world.warnings()), ("a=2\n".into(), String::new()));
 }
 
+/// Of version 1, the site has only the record.
+#[test]
+fn format_2_with_an_earlier_version() {
+    let golden = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/earlier");
+    let world = World { server: Server::start(golden), ..World::new() };
+    for (name, text) in [("run", "1"), ("dropped", "old"), ("packs.index", "ignorecase\n")] {
+        world.scratch.write(format!("game/{name}"), text);
+    }
+    world.client().fetch(&[]).unwrap();
+    assert_eq!(world.installed(), "packs.index=verify off\n run=2");
+}
+
 /// `player` has the pack's stub, and the folder that belongs in `.lpak-fetch/partial`.
 #[test]
 fn a_partial_pack() {
