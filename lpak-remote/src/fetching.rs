@@ -101,8 +101,9 @@ fn fetch_release(session: &mut Session, manifest: &Manifest, release: &Release, 
     let folder = open_unless_superseded(session, manifest)?;
     // A copy from a zip or a store may have come with optional groups, which must not fall behind.
     if !session.folder.join(INSTALLED_FILE).exists() {
-        let is_unnamed = |group: &&String| manner.groups.iter().all(|(name, _)| name != *group);
-        session.choices.groups.extend(groups_here(manifest, &session.folder).filter(is_unnamed).cloned());
+        let is_unnamed = |group: &String| manner.groups.iter().all(|(name, _)| name != group);
+        let groups = groups_here(manifest, &session.folder, folder.index());
+        session.choices.groups.extend(groups.into_iter().filter(is_unnamed));
     }
     let left_out = left_out(manifest, &session.choices.groups);
     let finished = session.finish_partial_packs(&folder, manifest, |name| !left_out.contains(name))?;

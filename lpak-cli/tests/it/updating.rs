@@ -203,6 +203,22 @@ fn a_game_from_a_zip_keeps_its_edited_settings_and_is_told_of_a_patch_that_the_s
 }
 
 #[test]
+fn a_game_from_a_zip_keeps_the_home_and_the_pack_that_its_player_changed() {
+    for later in [":", "rm -r dist; build 2 --updates $URL --home a; lpak publish dist --to site --version 2"] {
+        let studio = Studio::with(TOOLS);
+        studio
+            .sh(&format!(
+                "build 1 --updates $URL --home a; lpak publish dist --to site --version 1; cp -a dist zip; {later}"
+            ))
+            .ok();
+        let script =
+            "sed -i 's/^home a/home mine/' zip/packs.index; lpak pack lib -o zip/game.lpak >&2; cp zip/game.lpak mine
+            zip/game --lpak-update >&2; cmp mine zip/.lpak-replaced/*/game.lpak; grep ^home zip/packs.index";
+        assert_eq!(studio.sh(script).ok(), "home mine\n");
+    }
+}
+
+#[test]
 fn a_release_of_only_archives_leaves_a_bundle_its_own_pack() {
     let studio = Studio::with(TOOLS);
     let script = "build 1; mkdir dlc; lpak pack lib -o dlc/dlc.lpak >&2; lpak publish dlc --to site --version 1 >&2

@@ -163,7 +163,7 @@ impl<'a> Changes<'a> {
                 }
                 _ => {}
             }
-            let is_damaged_archive = archive.is_some() && survey.records.contains_key(name);
+            let is_damaged_archive = archive.is_some() && survey.records.contains_key(name) && !survey.is_recognised;
             // Where case counts, the player may have a file of their own under the new spelling.
             let is_old_spelling = old_spelling.is_some_and(|old| hash.is_some() && survey.hash_of(old) == hash);
             let replaces_players =

@@ -77,10 +77,10 @@ pub(super) fn mounted_names(text: &str) -> Vec<Name> {
     index.sources().iter().filter_map(name_of).collect()
 }
 
-/// `last` is the text that was published before, as far as that is known. With `replaces_bundle`, the lines that
-/// `lpak bundle` writes are not the player's either.
+/// `last` is the text that was published before, as far as that is known. With `replaces_bundle`, where it is not, the
+/// lines that `lpak bundle` writes are taken for published ones.
 pub(super) fn merged(new: &str, last: &str, here: &IndexText, replaces_bundle: bool) -> String {
-    let was_bundled = replaces_bundle && bundled_program(&here.text).is_some();
+    let was_bundled = replaces_bundle && bundled_program(&here.text).is_some() && bundled_program(last).is_none();
     let is_bundles_own = |line: &str| {
         let is_written = [BUNDLE_SIGNATURE, BUNDLED_FILE, "home", "trust "].iter().any(|start| line.starts_with(start));
         was_bundled && (is_written || ["pack game.lpak", "mods mods"].contains(&line))

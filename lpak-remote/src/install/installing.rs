@@ -14,7 +14,7 @@ use super::changes::{Changes, Put, Source};
 use super::modes::{has_links, make_link, set_executable};
 use super::recognising::recognise;
 use super::survey::Survey;
-use super::{index, selection};
+use super::{Purpose, index, selection};
 use crate::download::{self, Planned, Update};
 use crate::error::{cannot, damaged, invalid};
 use crate::local::{
@@ -30,16 +30,6 @@ use crate::{Result, hash};
 const REPLACED_FOLDER: &str = ".lpak-replaced";
 /// A launcher's lock ends as it becomes the game, which has yet to load its libraries.
 const TIME_TO_LOAD: Duration = Duration::from_millis(300);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    Fetch {
-        /// Whether a file that the player has changed is put back too.
-        repairs: bool,
-    },
-    /// To use what an earlier fetch has staged. The host is not asked.
-    Switch,
-}
 
 /// One folder's way to one release.
 pub(crate) struct Installation<'a> {
@@ -69,7 +59,7 @@ impl<'a> Installation<'a> {
         let (mut last, repairs) = (Installed::read(&path)?, purpose == Purpose::Fetch { repairs: true });
         let (mut survey, has_record) = (Survey::new(&path, &folder, last.as_ref(), !repairs), last.is_some());
         if !has_record && !folder.index().is_fetched() {
-            last = recognise(session, &mut survey, folder.index(), release, purpose != Purpose::Switch)?;
+            last = recognise(session, &mut survey, folder.index(), release, purpose)?;
             last.iter().for_each(|version| survey.take_for(version));
         }
         if session.streams != Streams::No {
@@ -214,17 +204,20 @@ impl<'a> Installation<'a> {
 
     /// The folder's next index, if that has to be put in place.
     fn next_index(&self, published: &str, choices: &Choices) -> Result<Option<String>> {
-        let (here, last) = (self.folder.index(), self.last.as_ref().map(|last| last.index.as_str()));
+        let here = self.folder.index();
+        let last = match &self.last {
+            // It was recognised as a copy of this very version.
+            Some(last) if !self.has_record && last.index.is_empty() => published,
+            Some(last) => &last.index,
+            None => "",
+        };
         let is_same =
             self.last.as_ref().is_some_and(|last| last.index == published && last.choices.groups == choices.groups);
         let text = match is_same && !self.repairs && self.has_edited_index() {
             true => here.text.clone(),
-            false => index::merged(
-                &index::without(published, &self.left_out)?,
-                last.unwrap_or_default(),
-                here,
-                self.replaces_other_index(),
-            ),
+            false => {
+                index::merged(&index::without(published, &self.left_out)?, last, here, self.replaces_other_index())
+            }
         };
         IndexFile::parse(&here.path, text.as_bytes()).map_err(|cause| invalid(cause).within("nothing was changed"))?;
         // A reader notices a switch by that of the index, even if its text stays the same.

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 
 use lpak_format::text;
 
+use super::Purpose;
 use super::survey::Survey;
+use crate::error::damaged;
 use crate::local::{Cached, IndexText, Installed, Record};
 use crate::manifest::{MAX_MANIFEST_SIZE, parse_json};
 use crate::release::{LAUNCH_FILE, PACKS_INDEX, Release, blob_name, fault_of_name};
@@ -20,17 +22,18 @@ const CACHE_NAME: &str = "earlier-version";
 struct Candidate<'a> {
     marker: &'a str,
     record: Installed,
-    /// The hash and the bytes of its record, if that was downloaded.
+    /// The hash and the bytes of its record, unless it is the current version.
     download: Option<(&'a str, Vec<u8>)>,
 }
 
 /// How well a version fits. The best is the greatest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Fit {
-    /// The files that are here, less those that are not.
-    files: isize,
+    files: usize,
     missing_lines: Reverse<usize>,
     lines: usize,
+    /// These count least, since a player edits files, and a zip may leave out optional ones.
+    missing_files: Reverse<usize>,
 }
 
 fn is_here(survey: &mut Survey<'_>, name: &str, record: &Record) -> bool {
@@ -38,39 +41,55 @@ fn is_here(survey: &mut Survey<'_>, name: &str, record: &Record) -> bool {
 }
 
 fn fit_of(survey: &mut Survey<'_>, index: &IndexText, version: &Installed) -> Fit {
-    let files = version.files.iter().map(|(name, own)| if is_here(survey, name, own) { 1 } else { -1 }).sum();
+    let files = version.files.iter().filter(|(name, own)| is_here(survey, name, own)).count();
     let lines_here: HashSet<&str> = text::lines(&index.text).collect();
     let (found, missing): (Vec<_>, Vec<_>) = text::lines(&version.index).partition(|line| lines_here.contains(line));
-    Fit { files, missing_lines: Reverse(missing.len()), lines: found.len() }
-}
-
-/// `None` if the site no longer has it.
-fn download(session: &mut Session, sha256: &str) -> Result<Option<Vec<u8>>> {
-    let name = blob_name(sha256);
-    let wanted = Wanted { name: &name, max_size: MAX_MANIFEST_SIZE, version: None, is_optional: false };
-    match with_retries(&mut session.http, |http| document(http, &session.hosts.origin, &wanted, None)) {
-        Ok(answer) => Ok(answer.map(|(bytes, _)| bytes)),
-        // S3 refuses what is not there.
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::Refused) => Ok(None),
-        Err(cause) => Err(cause.within(format_args!("cannot fetch {}", session.hosts.origin.shown(&name)))),
+    Fit {
+        files,
+        missing_lines: Reverse(missing.len()),
+        lines: found.len(),
+        missing_files: Reverse(version.files.len() - files),
     }
 }
 
-/// A host's word for a file's time would stand in for hashing it.
-fn parse(bytes: &[u8], sha256: &str) -> Option<Installed> {
-    let mut record: Installed = parse_json(Some(bytes).filter(|own| hash::of_bytes(own) == sha256)?).ok()?;
-    record.files.retain(|name, _| name != PACKS_INDEX && fault_of_name(name).is_none());
-    record.files.values_mut().for_each(|file| file.modified = None);
-    Some(Installed { counter: 0, ..record })
+fn download(session: &mut Session, sha256: &str) -> Result<Vec<u8>> {
+    let name = blob_name(sha256);
+    let wanted = Wanted { name: &name, max_size: MAX_MANIFEST_SIZE, version: None, is_optional: false };
+    let answer = with_retries(&mut session.http, |http| document(http, &session.hosts.origin, &wanted, None));
+    let checked = answer.and_then(|answer| match answer {
+        Some((bytes, _)) if hash::of_bytes(&bytes) == sha256 => Ok(bytes),
+        _ => Err(damaged("it does not have the hash that the manifest gives")),
+    });
+    checked.map_err(|cause| cause.within(format_args!("cannot fetch {}", session.hosts.origin.shown(&name))))
 }
 
-/// The record of the version that the folder holds. Without `is_online`, only one that an earlier call has kept is found.
+/// Without a record that it needs, an update would take an old patch for the player's, for good. So only a repair goes on.
+fn record_bytes(session: &mut Session, sha256: &str, purpose: Purpose) -> Result<Option<Vec<u8>>> {
+    let kept = Cached::load(&session.folder, CACHE_NAME, sha256).filter(|own| hash::of_bytes(&own.body) == sha256);
+    let (None, Purpose::Fetch { repairs }) = (&kept, purpose) else { return Ok(kept.map(|own| own.body)) };
+    // S3 refuses what is not there.
+    let is_lost = |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::Refused | ErrorKind::Damaged);
+    match download(session, sha256) {
+        Err(cause) if repairs && is_lost(cause.kind()) => Ok(None),
+        bytes => bytes.map(Some),
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<Installed> {
+    let mut record: Installed = parse_json(bytes)?;
+    record.files.retain(|name, _| name != PACKS_INDEX && fault_of_name(name).is_none());
+    // A host's word for a file's time would stand in for hashing it.
+    record.files.values_mut().for_each(|file| file.modified = None);
+    Ok(Installed { counter: 0, ..record })
+}
+
+/// The record of the version that the folder holds. That of the current version has no index.
 pub(super) fn recognise(
     session: &mut Session,
     survey: &mut Survey<'_>,
     index: &IndexText,
     release: &Release,
-    is_online: bool,
+    purpose: Purpose,
 ) -> Result<Option<Installed>> {
     let Some((marker, sha256)) = release.marker() else { return Ok(None) };
     let (mut best, mut is_current_whole) = (None, false);
@@ -84,12 +103,9 @@ pub(super) fn recognise(
         if survey.hash_of(&version.marker).as_ref() != Some(&version.sha256) {
             continue;
         }
-        let kept = Cached::load(&session.folder, CACHE_NAME, &version.record).map(|own| own.body);
-        let downloaded = if kept.is_none() && is_online { download(session, &version.record)? } else { None };
-        let Some(record) = kept.as_ref().or(downloaded.as_ref()).and_then(|own| parse(own, &version.record)) else {
-            continue;
-        };
-        let (fit, download) = (fit_of(survey, index, &record), downloaded.map(|own| (version.record.as_str(), own)));
+        let Some(bytes) = record_bytes(session, &version.record, purpose)? else { continue };
+        let record = parse(&bytes)?;
+        let (fit, download) = (fit_of(survey, index, &record), Some((version.record.as_str(), bytes)));
         if best.as_ref().is_none_or(|(best, _)| fit > *best) {
             best = Some((fit, Candidate { marker: &version.marker, record, download }));
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use crate::local::IndexText;
 use crate::manifest::{Archive, Manifest};
 
 fn is_on_request(archive: &Archive) -> bool {
@@ -19,10 +20,13 @@ pub(crate) fn groups_of(manifest: &Manifest) -> BTreeMap<String, u64> {
     groups
 }
 
-/// Those of which the folder has an archive.
-pub(crate) fn groups_here<'a>(manifest: &'a Manifest, folder: &Path) -> impl Iterator<Item = &'a String> {
-    let is_here = |archive: &&Archive| is_on_request(archive) && folder.join(&archive.name).is_file();
-    manifest.files().filter(is_here).map(|archive| &archive.group)
+/// Those of which the folder has an archive, under the name that the manifest or its own index gives that.
+pub(crate) fn groups_here(manifest: &Manifest, folder: &Path, index: &IndexText) -> Vec<String> {
+    let is_here = |name: &str| folder.join(name).is_file();
+    let published =
+        manifest.files().filter(|own| is_on_request(own) && is_here(&own.name)).map(|own| own.group.as_str());
+    let listed = index.packs().filter(|(name, source)| source.is_optional() && is_here(name));
+    published.chain(listed.filter_map(|(_, source)| source.group())).map(Into::into).collect()
 }
 
 /// A group brings the packs that it is a patch for. Any other patch comes and goes with its base.

@@ -27,6 +27,8 @@ pub(super) struct Survey<'a> {
     pub(super) records: BTreeMap<String, Record>,
     /// Files that are the game's, whatever they hold: fetched archives, and those of a bundle that came another way.
     games_own: HashSet<String>,
+    /// Whether the records are those of a version that the folder only seems to hold.
+    pub(super) is_recognised: bool,
     trusts_times: bool,
     hashes: HashMap<String, String>,
     /// The packs whose stubs stand for the versions that are wanted.
@@ -55,12 +57,20 @@ impl<'a> Survey<'a> {
         }
         // The names come from files that the player can edit.
         records.retain(|name, _| fault_of_name(name).is_none());
-        Survey { folder, records, games_own, trusts_times, hashes: HashMap::new(), arriving: HashSet::new() }
+        Survey {
+            folder,
+            records,
+            games_own,
+            is_recognised: false,
+            trusts_times,
+            hashes: HashMap::new(),
+            arriving: HashSet::new(),
+        }
     }
 
     /// Takes the folder for a copy of `version`. Its files are then known by their hashes.
     pub(super) fn take_for(&mut self, version: &Installed) {
-        self.records = version.files.clone();
+        (self.records, self.is_recognised) = (version.files.clone(), true);
         self.games_own.retain(|name| !version.files.contains_key(name));
     }
 

@@ -2,14 +2,28 @@
 
 use std::path::Path;
 
-use lpak_files::{AtomicFile, read_within};
+use lpak_files::read_within;
 
 use super::site_folder::{prepare, release_file};
-use crate::error::invalid;
+use crate::error::{cannot, invalid};
 use crate::local::{IndexText, Installed};
 use crate::manifest::{MAX_MANIFEST_SIZE, Manifest};
-use crate::release::{EarlierVersion, MAX_EARLIER_VERSIONS, PACKS_INDEX, Release, blob_name};
+use crate::release::{EarlierVersion, File, MAX_EARLIER_VERSIONS, PACKS_INDEX, Release, blob_name};
 use crate::{Result, hash};
+
+/// Records that are still to be written, each as its blob's name and its text.
+pub(super) struct Records(Vec<(String, String)>);
+
+impl Records {
+    pub(super) fn put_in_place(self, site: &Path) -> Result<()> {
+        for (name, text) in &self.0 {
+            if let Some(new) = prepare(site, name, text)? {
+                new.commit().map_err(cannot("write into", site))?;
+            }
+        }
+        Ok(())
+    }
+}
 
 /// A site that is published in place may have lost the text. The lines for its archives then stand for it.
 fn index_of(folder: &Path, manifest: &Manifest, release: &Release) -> String {
@@ -21,27 +35,28 @@ fn index_of(folder: &Path, manifest: &Manifest, release: &Release) -> String {
 }
 
 fn has_same_files(one: &Release, other: &Release) -> bool {
-    let hashes = |release: &Release| {
-        Vec::from_iter(release.files.iter().map(|(name, file)| (name.clone(), file.sha256.clone())))
-    };
-    hashes(one) == hashes(other) && one.links == other.links
+    let is_same = |(name, file): (&String, &File)| other.files.get(name).is_some_and(|own| own.sha256 == file.sha256);
+    one.files.len() == other.files.len() && one.files.iter().all(is_same) && one.links == other.links
 }
 
 /// Lists in `new` the `current` versions, each of which comes with its folder, and those that they list. Gives the records
 /// that `site` lacks.
-pub(super) fn add_to(new: &mut Manifest, site: &Path, current: &[(&Path, &Manifest)]) -> Result<Vec<AtomicFile>> {
-    let Some(new) = &mut new.release else { return Ok(Vec::new()) };
+pub(super) fn add_to(new: &mut Manifest, site: &Path, current: &[(&Path, &Manifest)]) -> Result<Records> {
+    let Some(new) = &mut new.release else { return Ok(Records(Vec::new())) };
     let (mut listed, mut records) = (Vec::<EarlierVersion>::new(), Vec::new());
     for (folder, manifest) in current {
         let Some(release) = &manifest.release else { continue };
         for version in &release.earlier {
-            if !listed.contains(version) {
-                listed.push(version.clone());
-                let name = blob_name(&version.record);
-                let copy =
-                    (*folder != site).then(|| read_within(&folder.join(&name), MAX_MANIFEST_SIZE).ok()).flatten();
-                records.extend(copy.and_then(|bytes| String::from_utf8(bytes).ok()).map(|text| (name, text)));
+            let name = blob_name(&version.record);
+            if listed.contains(version) {
+                continue;
             }
+            // A record that is lost is left out, or no copy of that version could be updated.
+            if !site.join(&name).is_file() {
+                let Ok(text) = read_within(&folder.join(&name), MAX_MANIFEST_SIZE) else { continue };
+                records.push((name, String::from_utf8_lossy(&text).into_owned()));
+            }
+            listed.push(version.clone());
         }
         let Some((marker, sha256)) = release.marker().filter(|_| !has_same_files(release, new)) else { continue };
         let record = Installed::of_files(release, index_of(folder, manifest, release));
@@ -54,5 +69,5 @@ pub(super) fn add_to(new: &mut Manifest, site: &Path, current: &[(&Path, &Manife
         }
     }
     new.earlier = listed.split_off(listed.len().saturating_sub(MAX_EARLIER_VERSIONS));
-    records.iter().filter_map(|(name, text)| prepare(site, name, text).transpose()).collect()
+    Ok(Records(records))
 }

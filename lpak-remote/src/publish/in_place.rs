@@ -146,11 +146,8 @@ pub fn publish_with(folder: impl AsRef<Path>, only: &[&str], extras: &Extras) ->
         return Err(damaged(format_args!("{changed} changed while it was being published; try again")));
     }
     hashes.put_in_place(folder)?;
+    records.put_in_place(folder)?;
     deltas.put_in_place().map_err(cannot("write into", folder))?;
-    records
-        .into_iter()
-        .chain(files.into_iter().flatten())
-        .try_for_each(AtomicFile::commit)
-        .map_err(cannot("write into", folder))?;
+    files.into_iter().flatten().try_for_each(AtomicFile::commit).map_err(cannot("write into", folder))?;
     Ok(Published::of(&manifest, recipes, warnings))
 }

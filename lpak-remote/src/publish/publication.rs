@@ -291,10 +291,9 @@ impl Publication {
             prepare(&self.site, HISTORY_FILE, &(serde_json::to_string_pretty(&history).map_err(invalid)? + "\n"))?;
         let files = prepare_manifest(&self.site, &manifest, self.key.as_ref(), &signatures_in(&self.site))?;
         hashes.put_in_place(&self.site)?;
+        records.put_in_place(&self.site)?;
         deltas.put_in_place().map_err(cannot("write into", &self.site))?;
-        records
-            .into_iter()
-            .chain(list)
+        list.into_iter()
             .chain(files.into_iter().flatten())
             .try_for_each(AtomicFile::commit)
             .map_err(cannot("write into", &self.site))?;

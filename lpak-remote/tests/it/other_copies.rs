@@ -12,6 +12,11 @@ fn publish(world: &World, versions: &[Files<'_>]) {
     }
 }
 
+fn first_record(world: &World) -> String {
+    let manifest: serde_json::Value = serde_json::from_slice(&world.scratch.read("site/lpak-manifest.json")).unwrap();
+    format!("site/lpak-{}.blob", manifest["release"]["earlier"][0]["record"].as_str().unwrap())
+}
+
 fn unzip(world: &World, files: Files<'_>) {
     files.iter().for_each(|(name, text)| _ = world.scratch.write(format!("game/{name}"), text));
 }
@@ -61,27 +66,50 @@ fn data_of_a_version_that_the_site_never_had_is_not_taken_for_the_players_edit()
 }
 
 #[test]
-fn an_optional_group_that_it_came_with_is_kept_up_to_date() {
-    let world = World::new();
-    let build = world.build(&[("packs.index", "de.lpak\n  optional\n  group de\n")]);
-    world.scratch.pack("build/de.lpak", &[("a", "new")]);
-    world.site().add(build, "2").unwrap();
-    world.scratch.pack("game/de.lpak", &[("a", "old")]);
-    world.client().fetch(&[]).unwrap();
-    assert_eq!(crate::contents(&world.mounted()), "a=new");
+fn an_optional_group_that_it_came_with_is_kept_up_to_date_under_any_name() {
+    let index = |name: &str| format!("{name}\n  optional\n  group de\n");
+    for (name, index_here) in [("de.lpak", String::new()), ("german.lpak", index("german.lpak"))] {
+        let world = World::new();
+        let build = world.build(&[("packs.index", index("de.lpak"))]);
+        world.scratch.pack("build/de.lpak", &[("a", "new")]);
+        world.site().add(build, "2").unwrap();
+        world.scratch.pack(&format!("game/{name}"), &[("a", "old")]);
+        unzip(&world, &[("packs.index", &index_here)]);
+        world.client().fetch(&[]).unwrap();
+        assert_eq!(world.scratch.read("game/de.lpak"), world.scratch.read("build/de.lpak"));
+    }
 }
 
 #[test]
-fn a_record_that_is_altered_or_missing_removes_nothing() {
+fn files_that_a_zip_left_out_do_not_make_it_pass_for_an_older_version() {
+    let world = World::new();
+    let second = [("run", ""), ("patch", "2"), ("de", "2"), ("fr", "2")];
+    publish(&world, &[&[("run", "")], &second, &[("run", "3")]]);
+    unzip(&world, &second[..2]);
+    world.client().fetch(&[]).unwrap();
+    assert_eq!(world.installed(), "run=3");
+}
+
+#[test]
+fn a_site_that_has_lost_a_record_no_longer_lists_it() {
+    let world = World::new();
+    publish(&world, &[&[("run", "1")], &[("run", "2")]]);
+    world.scratch.remove(&first_record(&world));
+    world.site().program("run").add(world.build(&[("run", "3")]), "3").unwrap();
+    assert!(world.scratch.path(first_record(&world)).exists());
+}
+
+#[test]
+fn a_record_that_is_altered_or_missing_stops_all_but_a_repair() {
     for is_missing in [false, true] {
         let world = World::new();
         publish(&world, &[&[("run", "1"), ("old", "same")], &[("run", "2")]]);
-        let manifest: serde_json::Value =
-            serde_json::from_slice(&world.scratch.read("site/lpak-manifest.json")).unwrap();
-        let record = format!("site/lpak-{}.blob", manifest["release"]["earlier"][0]["record"].as_str().unwrap());
+        let record = first_record(&world);
         world.scratch.write(&record, world.scratch.text(&record).replace("old", "save"));
         is_missing.then(|| world.scratch.remove(&record));
         unzip(&world, &[("run", "1"), ("old", "same"), ("save", "same")]);
+        mentions(world.client().fetch(&[]).unwrap_err(), &["cannot fetch", ".blob"]);
+        assert_eq!(world.installed(), "old=same run=1 save=same");
         world.client().repair(true).fetch(&[]).unwrap();
         assert_eq!(world.installed(), "old=same run=2 save=same");
     }
