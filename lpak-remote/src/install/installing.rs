@@ -12,9 +12,10 @@ use lpak_reader::unstable::mounting::IndexFile;
 
 use super::changes::{Changes, Put, Source};
 use super::modes::{has_links, make_link, set_executable};
+use super::purpose::Purpose;
 use super::recognising::recognise;
 use super::survey::Survey;
-use super::{Purpose, index, selection};
+use super::{index, selection};
 use crate::download::{self, Planned, Update};
 use crate::error::{cannot, damaged, invalid};
 use crate::local::{

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use lpak_format::text;
 
-use super::Purpose;
+use super::purpose::Purpose;
 use super::survey::Survey;
 use crate::error::damaged;
 use crate::local::{Cached, IndexText, Installed, Record};
