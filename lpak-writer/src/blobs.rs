@@ -42,7 +42,8 @@ impl Sharing {
 
 #[derive(Clone, Copy)]
 struct Placed {
-    item: usize,
+    /// A pack has at most 2^24 entries, and a `usize` would cost 16 MB more for a million files.
+    item: u32,
     offset: u64,
     /// Its size in the pack, if it is compressed.
     compressed_size: Option<u64>,
@@ -94,7 +95,7 @@ impl<'a> Blobs<'a> {
         let placed = self.close(piece, digest)?;
         let entry = Entry::file(placed.offset, item.size, digest.checksum, item.executable);
         // A twin's blob is in the coding of the first.
-        let first = &self.items[placed.item];
+        let first = &self.items[placed.item as usize];
         let entry = match (placed.compressed_size, self.style) {
             (Some(size), Style::Compressed(level)) => entry.in_frames(size, level.frame_size_log(first)),
             _ => entry,
@@ -130,7 +131,7 @@ impl<'a> Blobs<'a> {
         let item = &self.items[last.item];
         if item.size == 0 {
             let offset = if self.style == Style::Version1 { self.end } else { 0 };
-            return Ok(Placed { item: last.item, offset, compressed_size: None, is_filtered: false });
+            return Ok(Placed { item: last.item as u32, offset, compressed_size: None, is_filtered: false });
         }
         let key = (item.size, digest, Sharing::of(item));
         let own_bytes = || if last.is_first { Ok(Box::new(last.bytes) as Box<dyn Read>) } else { item.open() };
@@ -169,13 +170,18 @@ impl<'a> Blobs<'a> {
         self.append(&table)?;
         let size = self.end - self.before;
         self.saved_by_compression += self.items[last.item].size - size;
-        Ok(Placed { item: last.item, offset: self.before, compressed_size: Some(size), is_filtered: last.is_filtered })
+        Ok(Placed {
+            item: last.item as u32,
+            offset: self.before,
+            compressed_size: Some(size),
+            is_filtered: last.is_filtered,
+        })
     }
 
     fn close_stored(&mut self, item: usize) -> io::Result<Placed> {
         let offset = self.end - self.items[item].size;
         self.pad(self.alignment(item))?;
-        Ok(Placed { item, offset, compressed_size: None, is_filtered: false })
+        Ok(Placed { item: item as u32, offset, compressed_size: None, is_filtered: false })
     }
 
     /// Reads the item once more, and writes it in place of its frames.
@@ -199,7 +205,7 @@ impl<'a> Blobs<'a> {
 
     /// Whether the blob placed for an earlier item holds exactly the bytes of `other`.
     fn holds(&mut self, placed: Placed, other: &mut dyn Read) -> io::Result<bool> {
-        let item = &self.items[placed.item];
+        let item = &self.items[placed.item as usize];
         let Some(out) = self.out.as_mut().filter(|_| placed.compressed_size.is_none()) else {
             return same_bytes(&mut item.open()?, other, item.size);
         };
